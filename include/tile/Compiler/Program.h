@@ -1,0 +1,78 @@
+//===- Program.h - Kernels lowered for one chip -----------------*- C++ -*-===//
+
+#ifndef TILE_COMPILER_PROGRAM_H
+#define TILE_COMPILER_PROGRAM_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "tile/Target/Chip.h"
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace mlir::tile {
+
+struct CompileOptions {
+  /// Pass each memref as one pointer. Needs static shapes and layouts.
+  bool barePointers = false;
+  /// Build for the CPU device: test the kernel's promises, report a failed
+  /// `cf.assert` by calling `kAssertionHandler`, keep source locations as debug
+  /// locations, and leave libdevice's functions as declarations.
+  bool simulate = false;
+};
+
+/// `void(const char *message)`, which does not return.
+constexpr StringLiteral kAssertionHandler = "__tile_assertion_failed";
+
+/// What a launch needs to know of a kernel. Types are those before lowering.
+struct KernelSignature {
+  std::string name;
+  Location loc;
+  SmallVector<Type> argumentTypes;
+  std::optional<std::array<unsigned, 3>> knownBlockSize;
+  std::optional<std::array<unsigned, 3>> knownGridSize;
+};
+
+/// Every failure is reported as a diagnostic in the source's context, which
+/// must outlive the program.
+class Program {
+public:
+  /// Lowers a copy of every `gpu.module` in `source`. Host code is left out.
+  static FailureOr<Program> lower(ModuleOp source, const Chip &chip,
+                                  const CompileOptions &options = {});
+
+  const Chip &chip() const { return *target; }
+  const CompileOptions &options() const { return settings; }
+  ArrayRef<KernelSignature> kernels() const { return signatures; }
+
+  /// The conversion's output as one unoptimised LLVM module, or null.
+  std::unique_ptr<llvm::Module> translate(llvm::LLVMContext &context) const;
+
+  /// Optimised LLVM IR.
+  FailureOr<std::string> emitLLVM() const;
+  /// PTX or AMDGCN text.
+  FailureOr<std::string> emitAssembly() const;
+  /// A cubin, which needs ptxas, or an hsaco, which needs ld.lld.
+  FailureOr<std::string> emitBinary() const;
+
+private:
+  Program(const Chip &chip, const CompileOptions &options)
+      : target(&chip), settings(options) {}
+
+  const Chip *target;
+  CompileOptions settings;
+  std::vector<KernelSignature> signatures;
+  OwningOpRef<ModuleOp> lowered;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_COMPILER_PROGRAM_H

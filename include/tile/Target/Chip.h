@@ -1,0 +1,80 @@
+//===- Chip.h - What each supported chip can do -----------------*- C++ -*-===//
+
+#ifndef TILE_TARGET_CHIP_H
+#define TILE_TARGET_CHIP_H
+
+#include "mlir/IR/Diagnostics.h"
+#include "mlir/Support/LLVM.h"
+
+#include <cstdint>
+
+namespace mlir::tile {
+
+enum class Vendor : uint8_t { NVIDIA, AMD };
+
+/// One bit for each thing that some chips have and others lack.
+enum Feature : uint32_t {
+  Clusters = 1U << 0,
+  /// A warp-wide reduction of 32-bit integers in one instruction.
+  IntegerRedux = 1U << 1,
+  /// The same for f32 minimum and maximum.
+  FloatRedux = 1U << 2,
+  Match = 1U << 3,
+  /// A block barrier that also counts or votes.
+  VotingBarrier = 1U << 4,
+  /// Lanes can read a neighbour in their row of 16 as part of an operation.
+  RowShuffles = 1U << 5,
+  /// DPP `row_bcast`.
+  RowBroadcast = 1U << 6,
+  /// DPP `row_xmask`, and `permlanex16`.
+  RowExchange = 1U << 7,
+  /// `permlane16_swap` and `permlane32_swap`.
+  RowSwap = 1U << 8,
+  /// Atomic loads, exchanges and compare-and-swaps of 128 bits.
+  Atomics128 = 1U << 9,
+  /// Acquiring is part of an atomic instruction, and cheaper than a fence.
+  AcquiringAtomics = 1U << 10,
+  /// f32 arithmetic gives one NaN, whatever its operands' payloads.
+  CanonicalNaN = 1U << 11,
+  /// LLVM 22 can lose the wait after a release's cache write-back.
+  LosesWriteBackWait = 1U << 12,
+};
+
+/// Chips of one family have the same atomic instructions.
+enum Family : uint8_t {
+  Turing = 1U << 0, // and Ampere and Ada
+  Hopper = 1U << 1, // and Blackwell
+  CDNA2 = 1U << 2,
+  CDNA3 = 1U << 3, // and CDNA4
+  RDNA3 = 1U << 4,
+  RDNA4 = 1U << 5,
+};
+
+struct Chip {
+  StringLiteral name;
+  Vendor vendor;
+  Family family;
+  unsigned warpSize;
+  /// The statically allocated workgroup memory that one block may have.
+  unsigned workgroupBytes;
+  /// LLVM's subtarget features.
+  StringLiteral targetFeatures;
+  uint32_t features;
+
+  bool has(Feature feature) const { return (features & feature) != 0; }
+  StringRef triple() const;
+};
+
+constexpr unsigned kMaxBlockThreads = 1024;
+
+ArrayRef<Chip> allChips();
+
+/// Returns the chip called `name`, or null.
+const Chip *findChip(StringRef name);
+
+/// The same, but reports an unknown name at `loc` with the known ones.
+const Chip *findChip(StringRef name, Location loc);
+
+} // namespace mlir::tile
+
+#endif // TILE_TARGET_CHIP_H
