@@ -31,3 +31,7 @@ include(AddTile)
 add_subdirectory(include/tile)
 add_subdirectory(lib)
 add_subdirectory(tools)
+add_subdirectory(test)
+
+include(Reference)
+include(Standalone)

@@ -46,6 +46,7 @@ function(add_tile_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK_LIBS;MLIR_LIBS;LLVM_COMPONENTS" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
   tile_configure_target(${name} ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY TILE_LIBRARIES ${name})
 endfunction()
 
 # add_tile_tool takes the same arguments.
@@ -53,6 +54,7 @@ function(add_tile_tool name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK_LIBS;MLIR_LIBS;LLVM_COMPONENTS" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   tile_configure_target(${name} ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY TILE_TOOLS ${name})
 endfunction()
 
 # tile_tablegen(File.td Output.inc "-gen-x -flag" [Output.inc "-gen-y"]...)

@@ -1,0 +1,10 @@
+configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
+
+find_package(Python3 COMPONENTS Interpreter)
+find_program(LLVM_EXTERNAL_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR})
+
+get_property(tools GLOBAL PROPERTY TILE_TOOLS)
+add_custom_target(check-tile
+  COMMAND ${Python3_EXECUTABLE} ${LLVM_EXTERNAL_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
+  DEPENDS ${tools}
+  USES_TERMINAL)
