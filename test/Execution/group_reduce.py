@@ -1,0 +1,97 @@
+# RUN: %python %s
+"""Reductions across threads, for every kind and type."""
+
+import collectives
+import numpy as np
+import suite
+from checks import exact, require_close, require_equal
+from combiners import COMBINERS
+from elements import F32, F64, FLOATS
+from groups import Grouping, Groups, draw_grouping, launches
+from kernel import Case, Launch
+from operations import REDUCTIONS, Operation
+
+OVER = ("warp", "block")
+
+
+def grouping(draw, over, split, launch):
+    return draw_grouping(draw, over, launch) if split else Grouping(over)
+
+
+def kinds(draw):
+    rows = REDUCTIONS + [(Operation(kind, "propagate"), F32) for kind in ("add", "mul", "abssum")]
+    factors = {"launch": launches(draw, 4, grid=4), "over": OVER, "split": (False, False, True)}
+    for (operation, element), form in draw.covering(rows, width=(None, None, None, 1, 2, 3, 4), **factors):
+        launch = form["launch"]
+        groups = grouping(draw, form["over"], form["split"], launch)
+        width = form["width"] and min(form["width"], 2) if groups.splits_block else form["width"]
+        yield collectives.reduce(draw, operation, element, launch, groups, width)
+
+
+def combiners(draw):
+    factors = {"launch": launches(draw, 3, grid=2), "over": OVER, "split": (False, True), "width": (None, None, 2)}
+    for combiner, form in draw.covering(COMBINERS * 2, **factors):
+        groups = grouping(draw, form["over"], form["split"], form["launch"])
+        width = None if groups.splits_block else form["width"]
+        yield collectives.combine(draw, combiner, form["launch"], groups, width)
+
+
+def rounded_sum(draw, element, groups, launch):
+    """Every block sums the same values, whose sum depends on the order: all must get the same bits."""
+    case = Case(f"rounded sum {element} {groups}", launch)
+    case.workgroup_bytes = 16 * 1024 if groups.splits_block else 512
+    values = element.array(np.tile(draw.rng.normal(size=launch.threads), launch.grid))
+    case.input("v", element, values)
+    case.emit(f"%r = tile.group_reduce add %v {groups} : {element}")
+    case.output("r", element)
+    layout = Groups(groups, launch, draw.lanes)
+
+    @case.check
+    def _(got):
+        terms = np.where(layout.present(None), layout.gather(values).astype(np.float64), 0)
+        wanted, magnitude = terms.sum(1)[layout.row], np.abs(terms).sum(1)[layout.row]
+        accumulated = terms.shape[1] * magnitude * 2.0 ** -max(element.precision, 24)
+        require_close("r", got["r"], wanted, 2 * accumulated + np.abs(wanted) * float(element.limits.eps) + 2.0**-24)
+        require_equal("r within a group", got["r"], layout.leaders(got["r"]), exact)
+        require_equal("r across blocks", got["r"].reshape(launch.grid, -1), got["r"][: launch.threads], exact)
+
+    return case
+
+
+def repeatable(draw):
+    factors = {"launch": launches(draw, 3, grid=3), "over": OVER, "split": (False, True)}
+    for element, form in draw.covering((*FLOATS, F32, F32, F32, F64), **factors):
+        yield rounded_sum(draw, element, grouping(draw, form["over"], form["split"], form["launch"]), form["launch"])
+
+
+def welford(draw):
+    launch = Launch((draw.pick([100, 192, 257]),))
+    case = Case("welford", launch)
+    values = F32.array(draw.rng.normal(100, 3, launch.total))
+    case.input("x", F32, values)
+    case.emit("""
+        %zero = arith.constant 0.0 : f32
+        %one = arith.constant 1.0 : f32
+        %count, %mean, %m2 = tile.group_reduce %one, %x, %zero over(block) : f32, f32, f32 {
+        ^bb0(%ln: f32, %lmean: f32, %lm2: f32, %rn: f32, %rmean: f32, %rm2: f32):
+          %n = arith.addf %ln, %rn : f32
+          %delta = arith.subf %rmean, %lmean : f32
+          %share = arith.divf %rn, %n : f32
+          %shift = arith.mulf %delta, %share : f32
+          %merged = arith.addf %lmean, %shift : f32
+          %square = arith.mulf %delta, %shift : f32
+          %between = arith.mulf %square, %ln : f32
+          %within = arith.addf %lm2, %rm2 : f32
+          %spread = arith.addf %within, %between : f32
+          tile.yield %n, %merged, %spread : f32, f32, f32
+        }""")
+    case.result("count", F32, launch.total)
+    wide = values.astype(np.float64)
+    for name, wanted in (("mean", wide.mean()), ("m2", wide.var() * wide.size)):
+        case.output(name, F32)
+        case.check(lambda got, name=name, wanted=wanted: require_close(name, got[name], wanted, 1e-4 * wanted))
+        case.check(lambda got, name=name: require_equal(f"{name} within the block", got[name], got[name][0], exact))
+    yield case
+
+
+suite.main(kinds, combiners, repeatable, welford)

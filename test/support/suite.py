@@ -1,0 +1,123 @@
+"""The driver of an execution test: draws its cases, runs them in batches on each target, and reports failures."""
+
+import re
+import sys
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import tools
+from checks import Mismatch
+from draws import Draw, argument_parser
+from elements import I64
+from kernel import Case, Launch, module
+from tools import Target
+
+MAIN_CHIPS = ("sm_75", "sm_90", "gfx942", "gfx1100")
+# Each of these runs a share of its cases, which moves on with the seed.
+OTHER_CHIPS = ("sm_80", "sm_100a", "gfx90a", "gfx950", "gfx1201", "sm_86", "sm_89", "sm_120")
+
+# Starting a tool costs more than most cases do, so a kernel holds as many as every chip has room for.
+MAX_PARAMETER_BYTES = 4000
+MAX_WORKGROUP_BYTES = 40 * 1024
+MAX_FAILURES_IN_FULL = 3
+
+
+class Context(Draw):
+    """What a generator of cases is given: its choices, and the facts of the target that change a result."""
+
+    def __init__(self, target, full, *key):
+        # A GPU gets the cases that the CPU device runs as sm_90, so a difference between the two is easy to study.
+        super().__init__(target.chip or "sm_90", *key)
+        self.lanes, self.full, self.on_gpu = target.lanes, full, target.device == "gpu"
+        self.scopes = ("block", "device", "system") + (("cluster",) if target.has_clusters else ())
+
+
+def _probe_gpu(chip):
+    unknown = Target("gpu", chip, lanes=0, has_clusters=False)
+    case = Case("probe", Launch((64,)))
+    case.emit("%lanes = tile.active_mask")
+    case.output("lanes", I64)
+    lanes = int(tools.run([case], unknown)[0][0].view(np.uint64)[0]).bit_count()
+    case.emit("tile.fence order(acq_rel) scope(cluster)")
+    try:
+        tools.run([case], unknown)
+    except Mismatch:
+        return Target("gpu", chip, lanes, has_clusters=False)
+    return Target("gpu", chip, lanes, has_clusters=True)
+
+
+def targets(options):
+    """Each target, and its place among those that share out their cases, or None if it runs all of them."""
+    if options.device == "gpu":
+        return [(_probe_gpu(chip), None) for chip in options.target or [None]]
+    if options.target or options.full:
+        chips = [(chip, None) for chip in options.target or tools.CHIPS]
+    else:
+        chips = [(chip, None) for chip in MAIN_CHIPS] + [(chip, place) for place, chip in enumerate(OTHER_CHIPS)]
+    return [(Target("cpu", chip, tools.warp_size(chip), tools.has_clusters(chip)), place) for chip, place in chips]
+
+
+def _fits(cases):
+    parameter_bytes = sum(24 + 16 * buffer.contents.ndim for case in cases for buffer in case.buffers)
+    workgroup_bytes = sum(case.workgroup_bytes for case in cases) + max(case.tile_scratch_bytes for case in cases)
+    return parameter_bytes <= MAX_PARAMETER_BYTES and workgroup_bytes <= MAX_WORKGROUP_BYTES
+
+
+def batches(cases):
+    by_launch = defaultdict(list)
+    for case in cases:
+        started = by_launch[case.launch]
+        if started and _fits([*started[-1], case]):
+            started[-1].append(case)
+        else:
+            started.append([case])
+    return [batch for started in by_launch.values() for batch in started]
+
+
+def failures(cases, target, seed):
+    """Runs `cases` together. Each failure is the fewest cases that were seen to fail, and a message."""
+    try:
+        results = tools.run(cases, target, seed)
+    except Mismatch as error:
+        halves = [cases[: len(cases) // 2], cases[len(cases) // 2 :]] if len(cases) > 1 else []
+        return [failure for half in halves for failure in failures(half, target, seed)] or [(cases, str(error))]
+    found = []
+    for case, arrays in zip(cases, results, strict=True):
+        try:
+            with np.errstate(all="ignore"):
+                case.verify(arrays)
+        except Mismatch as error:
+            alone = failures([case], target, seed) if len(cases) > 1 else [(cases, str(error))]
+            found += alone or [(cases, f"{case.name}, which passes alone: {error}")]
+    return found
+
+
+def main(*generators):
+    """Runs the cases of each generator, a function of a `Context`, and exits."""
+    parser = argument_parser(sys.modules["__main__"].__doc__)
+    parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
+    parser.add_argument("--jobs", type=int, default=1, help="how many kernels to run at once")
+    options = parser.parse_args()
+    np.seterr(all="ignore")
+    ran = failed = 0
+    for target, place in targets(options):
+        for seed in range(options.seed, options.seed + options.rounds):
+            cases = [case for each in generators for case in each(Context(target, options.full, seed, each.__name__))]
+            chosen = batches(case for case in cases if re.search(options.only, case.name))
+            if place is not None:
+                first = Draw(Path(sys.argv[0]).name).between(0, len(OTHER_CHIPS)) + place + seed
+                chosen = chosen[first % len(OTHER_CHIPS) :: len(OTHER_CHIPS)]
+            with ThreadPoolExecutor(options.jobs) as pool:
+                runs = [pool.submit(failures, batch, target, seed) for batch in chosen]
+                for culprits, message in (failure for run in runs for failure in run.result()):
+                    failed += 1
+                    name = culprits[0].name if len(culprits) == 1 else f"a kernel of {len(culprits)} cases"
+                    print(f"FAIL {name}, for {target} with seed {seed}\n  {message}")
+                    print(f"  {tools.reproducer(culprits, target, seed)}", flush=True)
+                    if failed <= MAX_FAILURES_IN_FULL and len(culprits) == 1:
+                        print(module(culprits))
+            ran += sum(map(len, chosen))
+    print(f"{ran} cases, {failed} failures")
+    sys.exit(1 if failed or not ran else 0)

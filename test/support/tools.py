@@ -1,0 +1,97 @@
+"""Running the built tools, which are found on PATH, and the chips that they target."""
+
+import re
+import shlex
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from checks import Mismatch, require
+from elements import BF16
+from kernel import module
+
+NVIDIA_CHIPS = ("sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90a", "sm_100", "sm_100a", "sm_120", "sm_120a")
+AMD_CHIPS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
+CHIPS = NVIDIA_CHIPS + AMD_CHIPS
+
+# Only ends a hung tool: no test measures speed.
+TIMEOUT_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where kernels run. A GPU with no `chip` is compiled for as whatever it is."""
+
+    device: str
+    chip: str | None
+    lanes: int
+    has_clusters: bool
+
+    def __str__(self):
+        return f"{self.chip or 'the chip'} on the {self.device.upper()}"
+
+
+def has_clusters(chip):
+    return chip in NVIDIA_CHIPS[NVIDIA_CHIPS.index("sm_90") :]
+
+
+def warp_size(chip):
+    return 64 if chip.startswith("gfx9") else 32
+
+
+def call(*command, source=None):
+    try:
+        return subprocess.run(command, input=source, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        raise Mismatch(f"{command[0]} did not finish") from None
+
+
+def output(*command, source=None):
+    done = call(*command, source=source)
+    require(done.returncode == 0, f"{command[0]} exited with {done.returncode}: {done.stderr[:2000]}")
+    return done.stdout
+
+
+def compile_source(source, chip, *flags):
+    return output("tile-compile", "-", f"--target={chip}", *flags, source=source)
+
+
+def refusal(source, chip):
+    """The line and the message of the error with which `source` must be refused."""
+    done = call("tile-compile", "-", f"--target={chip}", source=source)
+    error = re.search(r":(\d+):\d+: error: (.*)", done.stderr)
+    require(done.returncode == 1 and error, f"exit status {done.returncode} and no located error: {done.stderr[:500]}")
+    require(not done.stdout, "output was written despite the error")
+    return int(error[1]), error[2]
+
+
+def write_run(folder, cases, target, seed):
+    """Writes the kernel and the arguments of `cases` to `folder`, and returns the command that runs them."""
+    launch = cases[0].launch
+    (folder / "kernel.mlir").write_text(module(cases))
+    command = ["tile-run", str(folder / "kernel.mlir"), f"--device={target.device}", f"--grid={launch.grid}"]
+    command += [f"--target={target.chip}"] if target.chip else []
+    command += [f"--seed={seed}"] if target.device == "cpu" else []
+    command += [] if launch.known else [f"--block={','.join(map(str, launch.block))}"]
+    for position, buffer in enumerate(buffer for case in cases for buffer in case.buffers):
+        path = folder / f"in{position}.npy"
+        contents = buffer.contents.view(np.uint16) if buffer.element is BF16 else buffer.contents
+        np.save(path, contents.copy(order="C"))
+        command.append(f"--arg={path}")
+    return command
+
+
+def run(cases, target, seed=0):
+    """Runs `cases` as one kernel, and returns the final contents of each one's buffers."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        output(*write_run(folder, cases, target, seed), f"--save={folder}")
+        saved = (np.load(folder / f"arg{position}.npy") for position in range(sum(len(c.buffers) for c in cases)))
+        return [[next(saved).view(buffer.element.dtype) for buffer in case.buffers] for case in cases]
+
+
+def reproducer(cases, target, seed):
+    """Leaves the files of a run behind, and returns its command line."""
+    return shlex.join(write_run(Path(tempfile.mkdtemp(prefix="tile-failure-")), cases, target, seed))
