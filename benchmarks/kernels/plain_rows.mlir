@@ -1,0 +1,22 @@
+// scatter_rows as Triton has it, for comparing code: one tile a block, nothing merged, and Triton's assumptions.
+
+!Input = memref<${LENGTH}x${WIDTH}x${TYPE}>
+!Keys = memref<${LENGTH}xi32>
+!Output = memref<${SLOTS}x${WIDTH}x${TYPE}>
+!Tile = tensor<${ROWS}x${WIDTH}x${TYPE}>
+!Picks = tensor<${ROWS}xi32>
+
+gpu.module @benchmark {
+  gpu.func @plain_rows(%x: !Input, %keys: !Keys, %out: !Output)
+      kernel attributes {known_block_size = array<i32: ${THREADS}, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %rows = arith.constant ${ROWS} : index
+    %block = gpu.block_id x
+    %row = arith.muli %block, %rows : index
+    %picks = tile.load %keys[%row] in_bounds : !Picks, !Keys
+    %values = tile.load %x[%row, %c0] align(16) in_bounds : !Tile, !Input
+    tile.atomic_rmw ${KIND} %values, %out[%picks : !Picks, %c0] order(relaxed) ${CLAUSES}
+        coarse_grained align(16) in_bounds : !Tile, !Output
+    gpu.return
+  }
+}

@@ -1,0 +1,28 @@
+// The softmax of each row, computed in f32. One block a row.
+
+!Matrix = memref<${LENGTH}x${WIDTH}x${TYPE}>
+!Row = tensor<${WIDTH}x${TYPE}>
+!Wide = tensor<${WIDTH}xf32>
+
+gpu.module @benchmark {
+  gpu.func @softmax(%x: !Matrix, %out: !Matrix)
+      kernel attributes {known_block_size = array<i32: ${THREADS}, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %one = arith.constant dense<1.0> : tensor<f32>
+    %row = gpu.block_id x
+    %narrow = tile.load %x[%row, %c0] align(16) in_bounds : !Row, !Matrix
+    %values = arith.extf %narrow : !Row to !Wide
+    %peak = tile.reduce max %values axis(0) nan(ignore) : !Wide -> tensor<f32>
+    %peaks = tile.broadcast %peak axis(0) : tensor<f32> -> !Wide
+    %shifted = arith.subf %values, %peaks : !Wide
+    // Approximate, as Triton's is.
+    %powers = math.exp %shifted fastmath<afn> : !Wide
+    %sum = tile.reduce add %powers axis(0) : !Wide -> tensor<f32>
+    %scale = arith.divf %one, %sum : tensor<f32>
+    %scales = tile.broadcast %scale axis(0) : tensor<f32> -> !Wide
+    %shares = arith.mulf %powers, %scales : !Wide
+    %result = arith.truncf %shares : !Wide to !Row
+    tile.store %result, %out[%row, %c0] align(16) in_bounds : !Row, !Matrix
+    gpu.return
+  }
+}

@@ -1,0 +1,96 @@
+"""Our contender: the candidates to try for each family, and their compilation by tile-compile.
+
+`Kernel("name", ...)` is the template kernels/name.mlir, whose kernel is `@name`. Its placeholders are the keywords
+given here, THREADS, BLOCKS, the row's CLAUSES and the problem's constants.
+"""
+
+import subprocess
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+from pathlib import Path
+from string import Template
+
+from .kernel import Binary, Failure, Kernel
+from .rows import Problem, Row
+
+
+def chain(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    yield Kernel("chain", grid=1, threads=problem.input.size)
+
+
+def total(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    for tile, threads in product((8192, 16384), (256, 512)):
+        yield Kernel("total", grid=problem.input.size // tile, threads=threads, TILE=tile)
+
+
+def argmax(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    for tile, threads in product((16384, 32768), (256, 512)):
+        yield Kernel("argmax", grid=problem.input.size // tile, threads=threads, TILE=tile)
+
+
+def row_max(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    length, width = problem.input.shape
+    for rows, threads in product({4096: (1, 2, 4), 64: (64, 128, 256), 1001: (4, 8, 16)}[width], (128, 256)):
+        yield Kernel("row_max", grid=length // rows, threads=threads, ROWS=rows)
+
+
+def column_sum(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    length, width = problem.input.shape
+    for (rows, columns), span in product(((16, 256), (16, 512), (8, 1024)), (128, 512)):
+        grid = width // columns, length // span
+        yield Kernel("column_sum", grid=grid, threads=256, ROWS=rows, COLUMNS=columns, SPAN=span)
+
+
+def softmax(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    for threads in (128, 256, 512):
+        yield Kernel("softmax", grid=problem.input.shape[0], threads=threads)
+
+
+def compact(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    for tile, threads in product((2048, 4096, 8192), (256, 512)):
+        yield Kernel("compact", grid=problem.input.size // tile, threads=threads, TILE=tile)
+
+
+def scatter_rows(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    for rows, (threads, resident) in product((32, 64, 128), ((512, 4), (1024, 2))):
+        yield Kernel("scatter_rows", grid=multiprocessors * resident, threads=threads, ROWS=rows)
+
+
+def scatter_keys(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    for each, (threads, resident) in product((4, 8), ((512, 4), (1024, 2))):
+        yield Kernel("scatter_keys", grid=multiprocessors * resident, threads=threads, TILE=each * threads)
+
+
+def histogram(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    for each, (threads, resident) in product((4, 8), ((512, 4), (1024, 2))):
+        yield Kernel("histogram", grid=multiprocessors * resident, threads=threads, TILE=each * threads)
+
+
+def candidates(problem: Problem, multiprocessors: int) -> list[Kernel]:
+    return list(globals()[problem.family](problem, multiprocessors))
+
+
+def source(row: Row, kernel: Kernel) -> str:
+    template = Path(__file__).with_name("kernels") / f"{kernel.name}.mlir"
+    return Template(template.read_text()).substitute(row.problem.constants | kernel.constants, CLAUSES=row.clauses)
+
+
+def tile_compile(text: str, chip: str, emit: str) -> bytes:
+    command = ["tile-compile", "-", f"--target={chip}", f"--emit={emit}"]
+    result = subprocess.run(command, input=text.encode(), capture_output=True)
+    if result.returncode:
+        raise RuntimeError(result.stderr.decode() or f"tile-compile ended with status {result.returncode}")
+    return result.stdout
+
+
+def compile_row(row: Row, chip: str, multiprocessors: int) -> list[Binary | Failure]:
+    def compile_one(kernel: Kernel) -> Binary | Failure:
+        try:
+            cubin = tile_compile(source(row, kernel), chip, "bin")
+        except Exception as error:
+            return Failure.of(str(kernel), error)
+        return Binary(str(kernel), cubin, kernel.name, kernel.grid, kernel.threads)
+
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(compile_one, candidates(row.problem, multiprocessors)))

@@ -1,0 +1,41 @@
+"""Calls the functions of cub.cu, once nvcc has made a library of them."""
+
+import ctypes
+from functools import partial
+from pathlib import Path
+
+import torch
+
+from ..rows import CHAIN_STEPS
+from ..workloads import Run, Workload
+
+BLOCK_ALGORITHMS = ("raking_commutative_only", "raking", "warp_reductions")
+SCRATCH_BYTES = 1 << 26
+
+
+def candidates(workload: Workload, path: Path) -> dict[str, Run]:
+    problem, library = workload.problem, ctypes.CDLL(str(path))
+    buffers, size = workload.buffers, problem.input.size
+
+    def call(function: str, *arguments: torch.Tensor | int) -> None:
+        words = [each if isinstance(each, int) else ctypes.c_void_p(each.data_ptr()) for each in arguments]
+        if status := library[function](*words):
+            raise RuntimeError(f"{function} gave CUDA error {status}")
+
+    def device_wide(*arguments: torch.Tensor | int) -> Run:
+        scratch = torch.empty(SCRATCH_BYTES, dtype=torch.uint8, device="cuda")
+        return partial(call, problem.family, scratch, SCRATCH_BYTES, *arguments, size)
+
+    match problem.family:
+        case "chain":
+            chain = partial(call, "chain", *buffers.values(), CHAIN_STEPS, problem.kind == "max")
+            return {f"BlockReduce {name}": partial(chain, index) for index, name in enumerate(BLOCK_ALGORITHMS)}
+        case "total":
+            return {"DeviceReduce::Sum": device_wide(*buffers.values())}
+        case "argmax":
+            return {"DeviceReduce::ArgMax": device_wide(buffers["x"], buffers["peaks"], buffers["out"])}
+        case "compact":
+            return {"DeviceSelect::If": device_wide(*buffers.values())}
+        case "histogram":
+            return {"DeviceHistogram::HistogramEven": device_wide(*buffers.values(), problem.slots)}
+    return {}

@@ -1,0 +1,64 @@
+"""What a run measured."""
+
+from dataclasses import dataclass, field
+
+from .kernel import Failure
+
+OURS = "tile"
+
+
+@dataclass(frozen=True)
+class Device:
+    name: str
+    chip: str
+    multiprocessors: int
+    read_bytes_per_microsecond: float
+    torch_version: str
+
+
+@dataclass
+class Trials:
+    """One contender on one row."""
+
+    times: dict[str, float] = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
+    best: str | None = None
+    microseconds: float | None = None
+
+
+@dataclass
+class RowResult:
+    name: str
+    target: float | None
+    headline: bool
+    floor: float | None
+    contenders: dict[str, Trials] = field(default_factory=dict)
+
+    def time(self, contender: str) -> float | None:
+        return self.contenders.get(contender, Trials()).microseconds
+
+    def ratio(self, peers: list[str]) -> float | None:
+        """The best of these peers' times over ours."""
+        ours, times = self.time(OURS), [time for peer in peers if (time := self.time(peer))]
+        return min(times) / ours if ours and times else None
+
+
+@dataclass
+class KernelResults:
+    device: Device
+    peers: list[str]
+    """PyTorch, CUB and the installed Triton, for which the targets are set."""
+    extra_peers: list[str]
+    rows: list[RowResult] = field(default_factory=list)
+
+
+@dataclass
+class Table:
+    title: str
+    caption: str
+    header: list[str]
+    rows: list[list[str]] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        lines = [self.header, ["---"] + ["---:"] * (len(self.header) - 1), *self.rows]
+        return f"## {self.title}\n\n{self.caption}\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)

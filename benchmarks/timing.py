@@ -1,0 +1,84 @@
+"""Checks and times one contender's candidates for one row. Runs in the worker process, which owns the GPU."""
+
+import statistics
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from pathlib import Path
+
+import torch
+
+from . import ours
+from .kernel import Binary, Failure
+from .launch import launch
+from .peers import cub, pytorch
+from .results import Device, Trials
+from .rows import Problem, Row
+from .workloads import Run, Workload
+
+workload_for = lru_cache(maxsize=1)(Workload)
+
+
+def microseconds(run: Run, reset: Callable[[], None], repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+        reset()
+        # Keeps the GPU busy while the host queues the work, so that launch overhead is not timed.
+        torch.cuda._sleep(1_000_000)
+        start.record()
+        run()
+        stop.record()
+        stop.synchronize()
+        times.append(1000 * start.elapsed_time(stop))
+    return float(statistics.median(times))
+
+
+def describe_device() -> Device:
+    card = torch.cuda.get_device_properties(0)
+    data = torch.randn(1 << 30, device="cuda")
+    fastest = min(microseconds(read, lambda: None, 7) for read in (data.sum, data.amax))
+    chip = f"sm_{card.major}{card.minor}"
+    return Device(card.name, chip, card.multi_processor_count, data.nbytes / fastest, str(torch.__version__))
+
+
+def tune(workload: Workload, candidates: Mapping[str, Run], failures: list[Failure]) -> Trials:
+    """Times the candidates that give the right result, then the fastest again, free of the luck that chose it."""
+    trials = Trials(failures=failures)
+    for label, run in candidates.items():
+        try:
+            workload.reset()
+            returned = run()
+            workload.check(workload.result() if returned is None else returned)
+            trials.times[label] = microseconds(run, workload.reset, 3)
+        except Exception as error:
+            trials.failures.append(Failure.of(label, error))
+            try:
+                torch.cuda.synchronize()
+            except RuntimeError as fault:
+                # A kernel's fault spoils the CUDA context for good, so the worker must be replaced.
+                raise RuntimeError(f"{label}: {fault}") from None
+    if trials.times:
+        trials.best = min(trials.times, key=trials.times.__getitem__)
+        trials.microseconds = microseconds(candidates[trials.best], workload.reset, 7)
+    return trials
+
+
+def time_binaries(problem: Problem, compiled: list[Binary | Failure]) -> Trials:
+    workload = workload_for(problem)
+    binaries = [each for each in compiled if isinstance(each, Binary)]
+    failures = [each for each in compiled if isinstance(each, Failure)]
+    return tune(workload, {each.label: partial(launch, each, workload.buffers) for each in binaries}, failures)
+
+
+def time_ours(row: Row, device: Device) -> Trials:
+    return time_binaries(row.problem, ours.compile_row(row, device.chip, device.multiprocessors))
+
+
+def time_pytorch(problem: Problem) -> Trials:
+    workload = workload_for(problem)
+    return tune(workload, pytorch.candidates(workload), [])
+
+
+def time_cub(problem: Problem, library: Path) -> Trials:
+    workload = workload_for(problem)
+    return tune(workload, cub.candidates(workload, library), [])
