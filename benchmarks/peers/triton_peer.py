@@ -66,8 +66,9 @@ def compile_for(target: GPUTarget, problem: Problem, kernel: Kernel) -> Any:
     facts = [["tt.divisibility", 16], *([["tt.pointer_range", 32]] if target.backend == "hip" else [])]
     attributes = {(index,): facts for index in range(len(buffers))}
     source = ASTSource(function, signature | dict.fromkeys(constants, "constexpr"), constants, attributes)
+    options = {"num_warps": kernel.threads // target.warp_size, "enable_fp_fusion": True}
     try:
-        return triton.compile(source, target=target, options={"num_warps": kernel.threads // target.warp_size})
+        return triton.compile(source, target=target, options=options)
     except triton.CompilationError as error:
         # Its own text is an excerpt of the source, with the reason last.
         raise RuntimeError(str(error).strip().splitlines()[-1]) from error
