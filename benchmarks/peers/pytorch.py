@@ -1,8 +1,12 @@
 """PyTorch's ways to solve each problem."""
 
+import warnings
+
 import torch
 
 from ..workloads import Run, Workload
+
+warnings.filterwarnings("ignore", "index_reduce.* is in beta")
 
 
 def candidates(workload: Workload) -> dict[str, Run]:
@@ -20,7 +24,7 @@ def candidates(workload: Workload) -> dict[str, Run]:
         case "softmax":
             return {"softmax": lambda: x.softmax(1)}
         case "compact":
-            return {"masked_select": lambda: x.masked_select((x & 1).bool())}
+            return {"masked_select": lambda: x.masked_select((x & 1).bool()), "index": lambda: x[x & 1 == 1]}
         case "histogram":
             bins = problem.slots
             return {"histc": lambda: x.histc(bins, 0, bins), "bincount": lambda: x.bincount(minlength=bins)}

@@ -33,9 +33,9 @@ def candidates(problem: Problem) -> Iterator[Kernel]:
             for tile, span in product((2048, 4096), (1 << 15, 1 << 16, 1 << 17)):
                 yield Kernel("argmax", grid=length // span, threads=256, TILE=tile, SPAN=span)
         case "row_max":
-            for tile, threads in product((4096, 8192, 16384), (128, 256, 512)):
-                rows = tile // triton.next_power_of_2(width)
-                yield Kernel("row_max", grid=length // rows, threads=threads, ROWS=rows)
+            for tile, threads in product((1024, 2048, 4096, 8192, 16384), (64, 128, 256, 512)):
+                if (rows := tile // triton.next_power_of_2(width)) and 8 <= tile // threads <= 64:
+                    yield Kernel("row_max", grid=length // rows, threads=threads, ROWS=rows)
         case "column_sum":
             for (rows, columns), span, threads in product(((16, 256), (16, 512), (8, 1024)), (128, 512), (128, 256)):
                 grid = width // columns, length // span
