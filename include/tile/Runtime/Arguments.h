@@ -1,0 +1,95 @@
+//===- Arguments.h - Checking and packing kernel arguments ------*- C++ -*-===//
+
+#ifndef TILE_RUNTIME_ARGUMENTS_H
+#define TILE_RUNTIME_ARGUMENTS_H
+
+#include "tile/Compiler/Program.h"
+#include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/APSInt.h"
+
+#include <variant>
+
+namespace mlir::tile {
+
+/// An array's element type, as NumPy and DLPack describe it.
+struct DType {
+  enum Kind : uint8_t { Bool, Int, UInt, Float, BFloat, Opaque };
+  Kind kind;
+  unsigned bytes;
+
+  /// NumPy's name, such as "float32".
+  std::string name() const;
+};
+
+/// An array in the memory of the device that will run the kernel.
+struct ArrayView {
+  /// The element whose indices are all zero.
+  void *data;
+  DType dtype;
+  ArrayRef<int64_t> shape;
+  /// In elements. Empty means dense and row-major.
+  ArrayRef<int64_t> strides;
+};
+
+using Argument = std::variant<ArrayView, llvm::APSInt, llvm::APFloat>;
+
+/// What one argument of a kernel must be.
+struct Parameter {
+  enum Kind : uint8_t { Scalar, MemRef, Pointer };
+  Kind kind;
+  /// The scalar's type or the memref's element type. Null for a pointer.
+  Type element;
+  /// A memref's layout. Any entry may be `ShapedType::kDynamic`.
+  SmallVector<int64_t, 4> shape, strides;
+  int64_t offset = 0;
+};
+
+/// Arguments as the lowered kernel takes them. They can be launched many times.
+struct PackedArguments {
+  /// The addresses that an array argument spans.
+  struct Extent {
+    unsigned position;
+    uint64_t begin, end;
+  };
+  /// One lowered parameter each, in the low bytes.
+  SmallVector<uint64_t, 32> slots;
+  SmallVector<Extent, 8> extents;
+};
+
+/// How a kernel takes its arguments. Errors are diagnostics at the kernel.
+class CallingConvention {
+public:
+  /// Fails if the kernel has a parameter that a host cannot pass.
+  static FailureOr<CallingConvention> get(const KernelSignature &signature,
+                                          const CompileOptions &options);
+
+  const KernelSignature &signature() const { return kernel; }
+  ArrayRef<Parameter> parameters() const { return expected; }
+
+  /// Checks each argument against its parameter. Copies no array.
+  FailureOr<PackedArguments> pack(ArrayRef<Argument> arguments) const;
+
+  LogicalResult checkCount(size_t count) const;
+  /// Checks all of an array but where it lies.
+  LogicalResult checkArray(unsigned position, DType dtype,
+                           ArrayRef<int64_t> shape) const;
+  /// Starts an error that names an argument and its type.
+  InFlightDiagnostic emitArgumentError(unsigned position) const;
+
+private:
+  CallingConvention(KernelSignature signature, bool barePointers)
+      : kernel(std::move(signature)), barePointers(barePointers) {}
+
+  LogicalResult packArray(unsigned position, const ArrayView &array,
+                          PackedArguments &packed) const;
+  FailureOr<uint64_t> packScalar(unsigned position,
+                                 const Argument &argument) const;
+
+  KernelSignature kernel;
+  bool barePointers;
+  SmallVector<Parameter, 0> expected;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_RUNTIME_ARGUMENTS_H

@@ -1,0 +1,245 @@
+//===- Arguments.cpp - Checking and packing kernel arguments --------------===//
+
+#include "tile/Runtime/Arguments.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+std::string DType::name() const {
+  static constexpr std::array<const char *, 6> kNames = {
+      "bool", "int", "uint", "float", "bfloat", "void"};
+  return kind == Bool ? kNames[kind] : kNames[kind] + std::to_string(8 * bytes);
+}
+
+static unsigned bitWidth(Type type) {
+  return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
+}
+
+static bool isPassableNumber(Type type) {
+  return type.isIntOrIndexOrFloat() &&
+         llvm::is_contained({1U, 8U, 16U, 32U, 64U}, bitWidth(type));
+}
+
+/// Both vendors number generic memory 0, global memory 1 and constants 4.
+static bool isHostAllocated(uint64_t space) {
+  return space == 0 || space == 1 || space == 4;
+}
+
+static bool isHostAllocated(Attribute space) {
+  if (auto number = dyn_cast_if_present<IntegerAttr>(space))
+    return isHostAllocated(number.getValue().getLimitedValue());
+  auto named = dyn_cast_if_present<gpu::AddressSpaceAttr>(space);
+  return !named || named.getValue() == gpu::AddressSpace::Global;
+}
+
+static std::optional<Parameter> describe(Type type) {
+  if (isPassableNumber(type))
+    return Parameter{Parameter::Scalar, type, {}, {}};
+  if (auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
+      pointer && isHostAllocated(pointer.getAddressSpace()))
+    return Parameter{Parameter::Pointer, {}, {}, {}};
+
+  auto memref = dyn_cast<MemRefType>(type);
+  if (!memref || !isPassableNumber(memref.getElementType()) ||
+      !isHostAllocated(memref.getMemorySpace()))
+    return std::nullopt;
+  Parameter parameter{Parameter::MemRef, memref.getElementType(), {}, {}};
+  llvm::append_range(parameter.shape, memref.getShape());
+  if (failed(memref.getStridesAndOffset(parameter.strides, parameter.offset)))
+    return std::nullopt;
+  return parameter;
+}
+
+FailureOr<CallingConvention>
+CallingConvention::get(const KernelSignature &signature,
+                       const CompileOptions &options) {
+  CallingConvention convention(signature, options.barePointers);
+  for (auto [position, type] : llvm::enumerate(signature.argumentTypes)) {
+    std::optional<Parameter> parameter = describe(type);
+    if (!parameter)
+      return convention.emitArgumentError(position)
+             << "cannot come from a host, which passes numbers, and pointers "
+                "and ranked memrefs of numbers in global memory";
+    convention.expected.push_back(std::move(*parameter));
+  }
+  return convention;
+}
+
+InFlightDiagnostic
+CallingConvention::emitArgumentError(unsigned position) const {
+  return emitError(kernel.loc)
+         << "argument " << position << " of '" << kernel.name << "' ("
+         << kernel.argumentTypes[position] << ") ";
+}
+
+LogicalResult CallingConvention::checkCount(size_t count) const {
+  if (count == expected.size())
+    return success();
+  InFlightDiagnostic error = emitError(kernel.loc);
+  error << "'" << kernel.name << "' takes " << expected.size()
+        << (expected.size() == 1 ? " argument" : " arguments") << ", but got "
+        << count;
+  if (count < expected.size())
+    error << ": argument " << count << " (" << kernel.argumentTypes[count]
+          << ") is missing";
+  return error;
+}
+
+static bool holds(DType dtype, Type element) {
+  if (element.isInteger(1))
+    return dtype.kind == DType::Bool;
+  if (dtype.bytes * 8 != bitWidth(element))
+    return false;
+  if (element.isBF16())
+    return dtype.kind == DType::BFloat;
+  if (isa<FloatType>(element))
+    return dtype.bytes == 1 ? dtype.kind != DType::Bool
+                            : dtype.kind == DType::Float;
+  return dtype.kind == DType::Int || dtype.kind == DType::UInt;
+}
+
+LogicalResult CallingConvention::checkArray(unsigned position, DType dtype,
+                                            ArrayRef<int64_t> shape) const {
+  const Parameter &parameter = expected[position];
+  if (parameter.kind == Parameter::Scalar)
+    return emitArgumentError(position) << "needs a number, but got an array";
+  if (parameter.kind == Parameter::Pointer)
+    return success();
+  if (!holds(dtype, parameter.element))
+    return emitArgumentError(position)
+           << "got an array of dtype " << dtype.name();
+  auto fits = [](int64_t wanted, int64_t size) {
+    return size >= 0 && (ShapedType::isDynamic(wanted) || wanted == size);
+  };
+  if (!llvm::equal(parameter.shape, shape, fits))
+    return emitArgumentError(position)
+           << "got an array of shape (" << shape << ")";
+  return success();
+}
+
+static PackedArguments::Extent
+extentOf(unsigned position, const ArrayView &array, ArrayRef<int64_t> strides) {
+  auto origin = reinterpret_cast<uint64_t>(array.data);
+  if (llvm::is_contained(array.shape, 0))
+    return {position, origin, origin};
+  PackedArguments::Extent extent{position, origin, origin + array.dtype.bytes};
+  for (auto [size, stride] : llvm::zip_equal(array.shape, strides))
+    (stride < 0 ? extent.begin : extent.end) +=
+        static_cast<uint64_t>(size - 1) * stride * array.dtype.bytes;
+  return extent;
+}
+
+LogicalResult CallingConvention::packArray(unsigned position,
+                                           const ArrayView &array,
+                                           PackedArguments &packed) const {
+  if (failed(checkArray(position, array.dtype, array.shape)))
+    return failure();
+  size_t rank = array.shape.size();
+  SmallVector<int64_t, 8> strides(array.strides);
+  if (strides.empty()) {
+    strides.assign(rank, 1);
+    for (size_t axis = rank; axis > 1; --axis)
+      strides[axis - 2] = strides[axis - 1] * array.shape[axis - 1];
+  }
+  if (strides.size() != rank)
+    return emitArgumentError(position)
+           << "got " << strides.size() << " strides for " << rank << " axes";
+  packed.extents.push_back(extentOf(position, array, strides));
+
+  const Parameter &parameter = expected[position];
+  auto address = reinterpret_cast<uint64_t>(array.data);
+  if (parameter.kind == Parameter::Pointer) {
+    packed.slots.push_back(address);
+    return success();
+  }
+  if (address % array.dtype.bytes != 0)
+    return emitArgumentError(position)
+           << "got an array that is not aligned to its elements";
+
+  // An identity layout's strides are dynamic wherever an inner size is, yet
+  // the kernel may take them to be dense.
+  bool dense =
+      cast<MemRefType>(kernel.argumentTypes[position]).getLayout().isIdentity();
+  bool empty = llvm::is_contained(array.shape, 0);
+  int64_t inner = 1;
+  for (size_t axis = rank; axis-- > 0;) {
+    int64_t wanted = dense ? inner : parameter.strides[axis];
+    inner *= array.shape[axis];
+    if (ShapedType::isDynamic(wanted))
+      continue;
+    // Array libraries give any stride to an axis that is never stepped along.
+    if (strides[axis] != wanted && array.shape[axis] > 1 && !empty)
+      return emitArgumentError(position)
+             << "needs stride " << wanted << " along axis " << axis
+             << ", but got " << strides[axis];
+    strides[axis] = wanted;
+  }
+
+  // The kernel adds a static offset itself.
+  uint64_t offset =
+      ShapedType::isDynamic(parameter.offset) ? 0 : parameter.offset;
+  uint64_t base = address - (offset * array.dtype.bytes);
+  packed.slots.push_back(base);
+  if (barePointers)
+    return success();
+  packed.slots.append({base, offset});
+  llvm::append_range(packed.slots, array.shape);
+  llvm::append_range(packed.slots, strides);
+  return success();
+}
+
+FailureOr<uint64_t>
+CallingConvention::packScalar(unsigned position,
+                              const Argument &argument) const {
+  const Parameter &parameter = expected[position];
+  if (parameter.kind != Parameter::Scalar)
+    return emitArgumentError(position) << "needs an array, but got a number";
+  const auto *integer = std::get_if<llvm::APSInt>(&argument);
+
+  if (auto type = dyn_cast<FloatType>(parameter.element)) {
+    constexpr auto kNearest = APFloat::rmNearestTiesToEven;
+    APFloat value = integer ? APFloat(type.getFloatSemantics())
+                            : std::get<APFloat>(argument);
+    bool inexact = false;
+    APFloat::opStatus status =
+        integer
+            ? value.convertFromAPInt(*integer, integer->isSigned(), kNearest)
+            : value.convert(type.getFloatSemantics(), kNearest, &inexact);
+    if (status & APFloat::opOverflow)
+      return emitArgumentError(position) << "got a number out of its range";
+    return value.bitcastToAPInt().getZExtValue();
+  }
+
+  if (!integer)
+    return emitArgumentError(position) << "needs an integer, but got a float";
+  // Integers are signless: 255 and -1 are the same i8.
+  unsigned width = bitWidth(parameter.element);
+  if (integer->isNegative() ? !integer->isSignedIntN(width)
+                            : !integer->isIntN(width))
+    return emitArgumentError(position)
+           << "cannot hold " << llvm::toString(*integer, 10);
+  return integer->extOrTrunc(width).getZExtValue();
+}
+
+FailureOr<PackedArguments>
+CallingConvention::pack(ArrayRef<Argument> arguments) const {
+  if (failed(checkCount(arguments.size())))
+    return failure();
+  PackedArguments packed;
+  for (auto [position, argument] : llvm::enumerate(arguments)) {
+    if (const auto *array = std::get_if<ArrayView>(&argument)) {
+      if (failed(packArray(position, *array, packed)))
+        return failure();
+      continue;
+    }
+    FailureOr<uint64_t> bits = packScalar(position, argument);
+    if (failed(bits))
+      return failure();
+    packed.slots.push_back(*bits);
+  }
+  return packed;
+}

@@ -1,0 +1,35 @@
+set(Boost_USE_STATIC_LIBS ON)
+find_package(Boost CONFIG COMPONENTS context)
+if(NOT Boost_FOUND)
+  message(FATAL_ERROR "tile's CPU device needs Boost.Context (Debian: libboost-context-dev)")
+endif()
+
+add_tile_library(TileRuntime
+  SOURCES
+  Arguments.cpp
+  CUDADevice.cpp
+  Device.cpp
+  HIPDevice.cpp
+  HostArguments.cpp
+  HostArray.cpp
+  HostRun.cpp
+  Npy.cpp
+  CPU/AMDModels.cpp
+  CPU/AtomicModels.cpp
+  CPU/CPUDevice.cpp
+  CPU/InlinePTXModels.cpp
+  CPU/Machine.cpp
+  CPU/MathModels.cpp
+  CPU/Memory.cpp
+  CPU/NVIDIAModels.cpp
+  CPU/Number.cpp
+  CPU/Simplify.cpp
+  CPU/Synchronization.cpp
+  CPU/TranslateArithmetic.cpp
+  CPU/TranslateCalls.cpp
+  CPU/TranslateControl.cpp
+  CPU/TranslateMemory.cpp
+  CPU/TranslateValues.cpp
+
+  LINK_LIBS TileCompiler Boost::context ${CMAKE_DL_LIBS}
+  LLVM_COMPONENTS Analysis Core OrcJIT ScalarOpts TargetParser TransformUtils native)

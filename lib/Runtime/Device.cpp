@@ -1,0 +1,84 @@
+//===- Device.cpp - The checks that all devices share ---------------------===//
+
+#include "tile/Runtime/Device.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+char NoGPUError::ID;
+
+static LogicalResult checkSize(const KernelSignature &kernel, StringRef what,
+                               const Dim3 &size,
+                               const std::optional<Dim3> &known,
+                               const Dim3 &limit) {
+  if (known && *known != size)
+    return emitError(kernel.loc)
+           << what << " size (" << ArrayRef(size) << ") differs from known_"
+           << what << "_size (" << ArrayRef(*known) << ") of '" << kernel.name
+           << "'";
+  for (unsigned axis = 0; axis < 3; ++axis)
+    if (size[axis] == 0 || size[axis] > limit[axis])
+      return emitError(kernel.loc)
+             << what << " size " << size[axis] << " along "
+             << StringRef("xyz").substr(axis, 1) << " is not between 1 and "
+             << limit[axis];
+  return success();
+}
+
+LogicalResult Kernel::launch(const Launch &launch,
+                             const PackedArguments &arguments) const {
+  const KernelSignature &kernel = signature();
+  const Dim3 &block = launch.block;
+  bool nvidia = target.vendor == Vendor::NVIDIA;
+  if (failed(checkSize(kernel, "block", block, kernel.knownBlockSize,
+                       {kMaxBlockThreads, kMaxBlockThreads,
+                        nvidia ? 64 : kMaxBlockThreads})))
+    return failure();
+  if (unsigned threads = block[0] * block[1] * block[2];
+      threads > kMaxBlockThreads)
+    return emitError(kernel.loc) << "a block has at most " << kMaxBlockThreads
+                                 << " threads, not " << threads;
+
+  // AMD's dispatch packet counts each axis in threads, in 32 bits.
+  Dim3 gridLimit = {INT32_MAX, UINT16_MAX, UINT16_MAX};
+  if (!nvidia)
+    for (unsigned axis = 0; axis < 3; ++axis)
+      gridLimit[axis] = std::min(gridLimit[axis], UINT32_MAX / block[axis]);
+  if (failed(checkSize(kernel, "grid", launch.grid, kernel.knownGridSize,
+                       gridLimit)))
+    return failure();
+  return start(launch, arguments);
+}
+
+std::unique_ptr<Kernel>
+Executable::loadKernel(const KernelSignature &signature) {
+  FailureOr<CallingConvention> convention =
+      CallingConvention::get(signature, options);
+  return succeeded(convention) ? makeKernel(std::move(*convention)) : nullptr;
+}
+
+std::unique_ptr<Executable> Device::load(const Program &program, Location loc) {
+  if (!canRun(program.chip())) {
+    emitError(loc) << "this GPU (" << chip().name << ") cannot run code for "
+                   << program.chip().name << "; the CPU device can";
+    return nullptr;
+  }
+  if (program.options().simulate != simulates()) {
+    emitError(loc) << "this device needs a program lowered "
+                   << (simulates() ? "with" : "without") << " 'simulate'";
+    return nullptr;
+  }
+  return makeExecutable(program, loc);
+}
+
+llvm::Expected<std::unique_ptr<Device>> tile::openGPUDevice() {
+  llvm::Expected<std::unique_ptr<Device>> cuda = openCUDADevice(0);
+  if (!cuda.errorIsA<NoGPUError>())
+    return cuda;
+  std::string noCUDA = llvm::toString(cuda.takeError());
+  llvm::Expected<std::unique_ptr<Device>> hip = openHIPDevice(0);
+  if (!hip.errorIsA<NoGPUError>())
+    return hip;
+  return llvm::make_error<NoGPUError>("found no GPU (" + noCUDA + "; " +
+                                      llvm::toString(hip.takeError()) + ")");
+}

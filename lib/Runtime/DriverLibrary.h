@@ -1,0 +1,66 @@
+//===- DriverLibrary.h - A vendor's library, loaded at run time -*- C++ -*-===//
+
+#ifndef TILE_LIB_RUNTIME_DRIVERLIBRARY_H
+#define TILE_LIB_RUNTIME_DRIVERLIBRARY_H
+
+#include "tile/Runtime/Device.h"
+
+#include <dlfcn.h>
+
+namespace mlir::tile {
+
+/// The base of a struct of function pointers, each initialised by `find`. The
+/// library stays loaded, since drivers leave threads running. Its symbols stay
+/// local, unlike `llvm::sys::DynamicLibrary`'s: HIP brings an LLVM of its own.
+class DriverLibrary {
+public:
+  /// Opens the first of `names` that exists.
+  explicit DriverLibrary(ArrayRef<const char *> names) : name(names.front()) {
+    for (const char *candidate : names)
+      if ((handle = dlopen(candidate, RTLD_LAZY | RTLD_LOCAL)))
+        break;
+  }
+
+  /// Says whether the library and all its functions were found.
+  llvm::Error status() const {
+    if (!handle)
+      return llvm::make_error<NoGPUError>(name + Twine(" cannot be loaded"));
+    if (missing)
+      return llvm::make_error<NoGPUError>(name + Twine(" lacks ") + missing);
+    return llvm::Error::success();
+  }
+
+protected:
+  struct Symbol {
+    void *address;
+    template <typename Function>
+    operator Function *() const {
+      return reinterpret_cast<Function *>(address);
+    }
+  };
+
+  Symbol find(const char *symbol) {
+    void *address = handle ? dlsym(handle, symbol) : nullptr;
+    if (!address)
+      missing = symbol;
+    return {address};
+  }
+
+private:
+  const char *name;
+  void *handle = nullptr;
+  const char *missing = nullptr;
+};
+
+/// Both drivers take a pointer to each parameter, and only read through it.
+inline SmallVector<const void *, 32>
+addressesOf(const PackedArguments &arguments) {
+  SmallVector<const void *, 32> addresses;
+  for (const uint64_t &slot : arguments.slots)
+    addresses.push_back(&slot);
+  return addresses;
+}
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_RUNTIME_DRIVERLIBRARY_H
