@@ -1,0 +1,197 @@
+//===- CPUDevice.cpp - Compiling kernels for the host, and launching ------===//
+
+#include "Translator.h"
+
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/Host.h"
+
+#include <mutex>
+
+using namespace mlir;
+using namespace mlir::tile;
+using llvm::Error;
+using llvm::Expected;
+namespace orc = llvm::orc;
+
+/// Where `instruction` came from, or `fallback`.
+static Location locate(const llvm::Instruction *instruction,
+                       Location fallback) {
+  const llvm::DILocation *debug =
+      instruction ? instruction->getDebugLoc().get() : nullptr;
+  if (!debug || debug->getLine() == 0)
+    return fallback;
+  SmallString<128> path;
+  if (!llvm::sys::path::is_absolute(debug->getFilename()))
+    path = debug->getDirectory();
+  llvm::sys::path::append(path, debug->getFilename());
+  return FileLineColLoc::get(fallback.getContext(), path, debug->getLine(),
+                             debug->getColumn());
+}
+
+static LogicalResult report(const cpu::Fault &fault, Location kernel) {
+  Location loc = locate(fault.stack.empty() ? nullptr : fault.stack[0], kernel);
+  InFlightDiagnostic error = emitError(loc) << fault.message;
+  for (size_t depth = 1; depth < std::min<size_t>(fault.stack.size(), 8);
+       ++depth)
+    error.attachNote(locate(fault.stack[depth], kernel)) << "called from here";
+  if (!fault.note.empty())
+    error.attachNote(locate(fault.noteAt, loc)) << fault.note;
+  return error;
+}
+
+namespace {
+
+class CPUKernel : public Kernel {
+public:
+  CPUKernel(CallingConvention convention, const Chip &chip, uint64_t seed)
+      : Kernel(std::move(convention), chip), seed(seed) {}
+
+  cpu::KernelCode code;
+
+private:
+  LogicalResult start(const Launch &launch,
+                      const PackedArguments &arguments) const override {
+    std::optional<cpu::Fault> fault =
+        cpu::Machine(code, chip(), launch, arguments, seed).run();
+    return fault ? report(*fault, signature().loc) : success();
+  }
+
+  uint64_t seed;
+};
+
+/// Compiles each kernel only when it is asked for.
+class CPUExecutable : public Executable {
+public:
+  CPUExecutable(const Program &program,
+                std::unique_ptr<llvm::LLVMContext> context,
+                std::unique_ptr<llvm::Module> source,
+                std::unique_ptr<orc::LLJIT> jit, uint64_t seed)
+      : Executable(program), context(std::move(context)),
+        source(std::move(source)), jit(std::move(jit)), seed(seed) {}
+
+private:
+  std::unique_ptr<Kernel> makeKernel(CallingConvention convention) override;
+
+  std::mutex mutex;
+  orc::ThreadSafeContext context;
+  std::unique_ptr<llvm::Module> source;
+  std::unique_ptr<orc::LLJIT> jit;
+  cpu::GlobalStorage globals;
+  unsigned entries = 0;
+  uint64_t seed;
+};
+
+class CPUDevice : public Device {
+public:
+  explicit CPUDevice(uint64_t seed) : seed(seed) {}
+
+  const Chip &chip() const override { return *findChip("sm_90"); }
+  bool canRun(const Chip &) const override { return true; }
+  bool simulates() const override { return true; }
+
+  Expected<DeviceBuffer> allocate(size_t bytes) override {
+    // The padding keeps an overrun out of the next buffer.
+    constexpr size_t kAlignment = 256;
+    constexpr size_t kPadding = 1 << 16;
+    void *data =
+        bytes > SIZE_MAX / 2
+            ? nullptr
+            : std::aligned_alloc(kAlignment,
+                                 llvm::alignTo(bytes + kPadding, kAlignment));
+    if (!data)
+      return llvm::createStringError("the host is out of memory");
+    return DeviceBuffer(data, std::free);
+  }
+  Error copyToDevice(void *to, const void *from, size_t bytes) override {
+    std::memcpy(to, from, bytes);
+    return Error::success();
+  }
+  Error copyToHost(void *to, const void *from, size_t bytes) override {
+    return copyToDevice(to, from, bytes);
+  }
+  Error synchronize(void *) override { return Error::success(); }
+
+private:
+  std::unique_ptr<Executable> makeExecutable(const Program &program,
+                                             Location loc) override;
+
+  uint64_t seed;
+};
+
+} // namespace
+
+/// Most launches are short, so the time to compile counts for more than the
+/// speed of the code. That code refers to no symbol outside itself.
+static Expected<std::unique_ptr<orc::LLJIT>> makeJIT() {
+  static const bool unsupported = llvm::InitializeNativeTarget() ||
+                                  llvm::InitializeNativeTargetAsmPrinter();
+  if (unsupported)
+    return llvm::createStringError("LLVM has no back end for this host");
+  orc::JITTargetMachineBuilder machine{
+      llvm::Triple(llvm::sys::getProcessTriple())};
+  machine.setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+  return orc::LLJITBuilder()
+      .setJITTargetMachineBuilder(std::move(machine))
+      .setPlatformSetUp(orc::setUpInactivePlatform)
+      .setLinkProcessSymbolsByDefault(false)
+      .create();
+}
+
+std::unique_ptr<Executable> CPUDevice::makeExecutable(const Program &program,
+                                                      Location loc) {
+  auto context = std::make_unique<llvm::LLVMContext>();
+  std::unique_ptr<llvm::Module> source = program.translate(*context);
+  if (!source)
+    return nullptr;
+  Expected<std::unique_ptr<orc::LLJIT>> jit = makeJIT();
+  if (!jit) {
+    emitError(loc) << "cannot start the CPU device: "
+                   << llvm::toString(jit.takeError());
+    return nullptr;
+  }
+  return std::make_unique<CPUExecutable>(
+      program, std::move(context), std::move(source), std::move(*jit), seed);
+}
+
+std::unique_ptr<Kernel>
+CPUExecutable::makeKernel(CallingConvention convention) {
+  std::scoped_lock lock(mutex);
+  auto kernel =
+      std::make_unique<CPUKernel>(std::move(convention), chip(), seed);
+  const KernelSignature &signature = kernel->signature();
+  llvm::Function *function = source->getFunction(signature.name);
+  if (!function) {
+    emitError(signature.loc)
+        << "the program has no kernel '" << signature.name << "'";
+    return nullptr;
+  }
+
+  std::string entry = "entry" + std::to_string(entries++);
+  auto host = std::make_unique<llvm::Module>(entry, source->getContext());
+  host->setDataLayout(jit->getDataLayout());
+  if (std::optional<cpu::Fault> refusal =
+          cpu::Translator(*source, chip(), globals, *host, kernel->code)
+              .translateKernel(*function, entry)) {
+    (void)report(*refusal, signature.loc);
+    return nullptr;
+  }
+
+  Error error = jit->addIRModule({std::move(host), context});
+  Expected<orc::ExecutorAddr> address =
+      error ? std::move(error) : jit->lookup(entry);
+  if (!address) {
+    emitError(signature.loc)
+        << "cannot compile '" << signature.name
+        << "' for the host: " << llvm::toString(address.takeError());
+    return nullptr;
+  }
+  kernel->code.entry = address->toPtr<decltype(kernel->code.entry)>();
+  return kernel;
+}
+
+std::unique_ptr<Device> tile::openCPUDevice(uint64_t seed) {
+  return std::make_unique<CPUDevice>(seed);
+}

@@ -1,0 +1,276 @@
+//===- Machine.h - Threads, warps and blocks of one launch ------*- C++ -*-===//
+//
+// Each GPU thread is a fiber, and one runs at a time. Compiled code does its
+// own arithmetic and branching; for all else it calls the model of a `Site`.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_RUNTIME_CPU_MACHINE_H
+#define TILE_LIB_RUNTIME_CPU_MACHINE_H
+
+#include "Memory.h"
+#include "tile/Runtime/Device.h"
+
+#include <deque>
+#include <random>
+
+namespace llvm {
+class Instruction;
+} // namespace llvm
+
+namespace mlir::tile::cpu {
+
+struct Block;
+class Lanes;
+class Machine;
+struct Warp;
+
+/// Computes a thread's `out` from its `in`.
+using Model = std::function<void(Thread &)>;
+/// The same for all the lanes that execute one instruction together.
+using GroupModel = function_ref<void(Lanes)>;
+
+/// A place where compiled code calls a model.
+struct Site {
+  const llvm::Instruction *instruction;
+  /// Rises along every path of a function but for a loop's back edge, and is
+  /// higher after a loop than anywhere in it.
+  unsigned order;
+  Model model;
+};
+
+/// A kernel compiled for the host.
+struct KernelCode {
+  void (*entry)(Thread *, const uint64_t *arguments) = nullptr;
+  std::deque<Site> sites;
+  Variables workgroup;
+  std::vector<GlobalRange> globals;
+  /// At least the sum of its functions' stack frames.
+  size_t frameBytes = 0;
+};
+
+/// Why a launch stopped.
+struct Fault {
+  std::string message;
+  /// The instruction, then the calls that led to it.
+  SmallVector<const llvm::Instruction *> stack;
+  std::string note;
+  const llvm::Instruction *noteAt = nullptr;
+};
+
+struct Barrier {
+  static constexpr unsigned kCount = 16;
+  /// Where the first thread arrived.
+  const Site *site = nullptr;
+  /// Absent lanes add to `weight`, but not to `threads`.
+  unsigned weight = 0, threads = 0, votes = 0;
+  uint64_t generation = 0;
+  std::vector<Thread *> waiting;
+};
+
+struct BarrierUse {
+  uint64_t id = 0;
+  /// A multiple of the warp size, or 0 for the whole block.
+  uint64_t threads = 0;
+  /// Whether the whole block must arrive at the same instruction.
+  bool aligned = true;
+};
+
+struct Thread {
+  static constexpr unsigned kMaxValues = 12;
+  /// A model's operands and results, zero-extended. Compiled code knows that
+  /// they come first.
+  std::array<uint64_t, kMaxValues> in, out;
+  /// Where the thread is.
+  const Site *site;
+
+  Machine *machine;
+  Block *block;
+  Warp *warp;
+  unsigned lane;
+  Dim3 index;
+  Variables memory;
+
+  struct Call {
+    const Site *site;
+    size_t variables;
+  };
+  SmallVector<Call, 2> calls;
+
+  /// The fiber's saved state while it is suspended, and the end of its stack.
+  void *context;
+  char *stackLimit;
+
+  /// What it waits for in `meet`.
+  uint64_t meetingMask;
+  unsigned meetingOpcode;
+  /// The barrier that it has arrived at and not yet left.
+  Barrier *barrier;
+  uint64_t barrierGeneration;
+  /// Its last loop iteration that changed no value; see `repeat`.
+  const Site *idleLoop;
+  uint64_t idleVersion, idleRound;
+
+  uint64_t laneBit() const { return uint64_t{1} << lane; }
+  /// Ends the launch. Nothing on any fiber's stack is destroyed.
+  [[noreturn]] void fail(const Twine &message);
+  [[noreturn]] void fail(Fault &&fault);
+
+  /// Lets others run, and stays ready.
+  void yield();
+  /// Lets others run until one of them makes this thread ready.
+  void suspend();
+
+  /// Comes before each atomic, so that other threads get between two of them.
+  void interleave();
+  /// Waits for the lanes that a warp in lockstep would have active here, and
+  /// runs `model` on them.
+  void converge(GroupModel model = nullptr);
+  /// Waits until the lanes of `mask` all meet with it and with `opcode`, and
+  /// runs `model` on them.
+  void meet(uint64_t mask, unsigned opcode, GroupModel model);
+
+  void arrive(const BarrierUse &use, bool vote = false);
+  /// Waits for the barrier arrived at. If nothing came between the two, `out`
+  /// then holds how many threads voted true and how many took part.
+  void awaitBarrier();
+
+  /// Comes at the back edge of a loop that may wait for memory to change.
+  /// `changed` says whether the next iteration starts from other values.
+  void repeat(bool changed);
+  /// Whether it goes round a loop that only a write by another thread can end.
+  bool isSpinning() const;
+};
+
+/// The masks have a bit for each lane.
+struct Warp {
+  Thread *threads;
+  uint64_t existing;
+  uint64_t live, ready, converging, meeting;
+  /// Lanes just let out of `converge`, whose model has yet to run.
+  uint64_t released;
+  /// How long converging lanes have been kept waiting.
+  unsigned waited;
+
+  /// Makes ready the converging lanes that execute next, if it is their turn.
+  void reconverge(Machine &machine);
+};
+
+/// Some lanes of a warp, as a range of threads.
+class Lanes {
+public:
+  Lanes(Warp &warp, uint64_t mask) : threads(warp.threads), bits(mask) {}
+
+  uint64_t mask() const { return bits; }
+  bool has(int64_t lane) const {
+    return lane >= 0 && lane < 64 && (bits >> lane & 1);
+  }
+  Thread &operator[](int64_t lane) const { return threads[lane]; }
+  Thread &first() const { return threads[llvm::countr_zero(bits)]; }
+
+  /// The mask of the lanes that satisfy `predicate`.
+  template <typename Predicate>
+  uint64_t where(Predicate predicate) const {
+    uint64_t result = 0;
+    for (Thread &thread : *this)
+      result |= predicate(thread) ? thread.laneBit() : 0;
+    return result;
+  }
+  void broadcast(uint64_t result) const {
+    for (Thread &thread : *this)
+      thread.out[0] = result;
+  }
+
+  struct Iterator {
+    Thread *threads;
+    uint64_t left;
+    Thread &operator*() const { return threads[llvm::countr_zero(left)]; }
+    void operator++() { left &= left - 1; }
+    bool operator!=(const Iterator &other) const { return left != other.left; }
+  };
+  Iterator begin() const { return {threads, bits}; }
+  Iterator end() const { return {threads, 0}; }
+
+private:
+  Thread *threads;
+  uint64_t bits;
+};
+
+struct Block {
+  Dim3 index;
+  std::vector<Thread> threads;
+  std::vector<Warp> warps;
+  std::array<Barrier, Barrier::kCount> barriers;
+  Variables memory;
+  unsigned live;
+  DeviceBuffer stacks;
+
+  /// Explains why no thread of the block can go on.
+  Fault diagnoseDeadlock() const;
+};
+
+/// Runs one launch.
+class Machine {
+public:
+  Machine(const KernelCode &code, const Chip &chip, const Launch &launch,
+          const PackedArguments &arguments, uint64_t seed);
+
+  std::optional<Fault> run();
+
+  /// Whether a warp's lanes share one program counter.
+  bool inLockstep() const { return chip.vendor == Vendor::AMD; }
+  uint64_t random() { return generator(); }
+  bool oneIn(unsigned powerOfTwo) { return random() % powerOfTwo == 0; }
+  /// Bits that no kernel can rely on. No byte is zero.
+  uint64_t junk() { return random() | 0x1010'1010'1010'1010; }
+  void fillWithJunk(MutableArrayRef<char> bytes);
+
+  /// Switches from the running thread to the scheduler.
+  void leave();
+  /// Whether the running thread has stack for one more call.
+  bool hasStackForCall(const Thread &thread) const;
+
+  const KernelCode &code;
+  const Chip &chip;
+  const Launch launch;
+  std::vector<GlobalRange> ranges;
+  /// What an AMD kernel reads its launch sizes from.
+  alignas(64) std::array<char, 64> dispatchPacket;
+  std::array<char, 256> hiddenArguments;
+
+  /// Rises with everything that could end another thread's wait.
+  uint64_t version = 1;
+  /// In a round, each warp in flight gets one turn.
+  uint64_t round = 0;
+  std::optional<Fault> fault;
+
+private:
+  void describeLaunchToAMD();
+  std::unique_ptr<Block> makeBlock();
+  /// Starts the grid's next block. False if there is none, or no room.
+  bool admit();
+  void start(Thread &thread);
+  void resume(Thread &thread);
+  /// These return whether a thread did more than spin.
+  bool step(Warp &warp);
+  bool runRound();
+  /// Returns whether any block has ended.
+  bool retire();
+  Fault diagnoseEndlessWait() const;
+
+  const PackedArguments &arguments;
+  std::mt19937_64 generator;
+  unsigned blockThreads;
+  size_t stackBytes;
+  uint64_t blockCount, nextBlock = 0;
+  std::vector<std::unique_ptr<Block>> inFlight, spare;
+  std::vector<Warp *> turns;
+  void *schedulerContext = nullptr;
+};
+
+/// A fault at the thread's place, whose message ends by naming the thread.
+Fault faultAt(const Thread &thread, const Twine &message);
+
+} // namespace mlir::tile::cpu
+
+#endif // TILE_LIB_RUNTIME_CPU_MACHINE_H

@@ -1,0 +1,139 @@
+//===- Memory.cpp - The simulated address spaces --------------------------===//
+
+#include "Memory.h"
+
+#include "Machine.h"
+
+using namespace mlir::tile;
+using namespace mlir::tile::cpu;
+using llvm::Twine;
+
+std::optional<Space> cpu::spaceOf(unsigned llvmAddressSpace) {
+  switch (llvmAddressSpace) {
+  case 0:
+    return Space::Generic;
+  case 1:
+  case 4: // Constants.
+    return Space::Global;
+  case 3:
+    return Space::Workgroup;
+  case 5:
+    return Space::Private;
+  default:
+    return std::nullopt;
+  }
+}
+
+uint64_t cpu::apertureOf(Space space) {
+  // No host address has these top bits.
+  if (space == Space::Workgroup)
+    return 0xA3A3'0000'0000'0000;
+  return space == Space::Private ? 0xA5A5'0000'0000'0000 : 0;
+}
+
+Space cpu::resolve(Space space, uint64_t address) {
+  if (space != Space::Generic)
+    return space;
+  for (Space window : {Space::Workgroup, Space::Private})
+    if (address - apertureOf(window) <= UINT32_MAX)
+      return window;
+  return Space::Global;
+}
+
+std::optional<uint64_t> Variables::add(uint64_t bytes, llvm::Align align) {
+  uint64_t address = ((list.size() + 1) * kSpacing) + align.value();
+  if (llvm::SaturatingAdd<uint64_t>(storage.size(), bytes) > kMaxBytes ||
+      align.value() >= kSpacing / 4 || address > UINT32_MAX)
+    return std::nullopt;
+  // Storage holds whole words, for atomics on the word around an element.
+  uint64_t offset = storage.size() + (address % 4);
+  list.push_back({address, bytes, offset});
+  storage.resize(llvm::alignTo(offset + bytes, 4));
+  return address;
+}
+
+void Variables::truncate(size_t count) {
+  if (count >= list.size())
+    return;
+  storage.resize(llvm::alignDown(list[count].offset, 4));
+  list.resize(count);
+}
+
+static bool covers(uint64_t begin, uint64_t end, const Access &what,
+                   uint64_t address) {
+  // A narrow atomic is built from one on its aligned word.
+  if (what.atomic && what.bytes == 4 && begin != end) {
+    begin = llvm::alignDown(begin, 4);
+    end = llvm::alignTo(end, 4);
+  }
+  return address >= begin && address <= end && what.bytes <= end - address;
+}
+
+[[noreturn]] static void failOutside(Thread &thread, const Access &what,
+                                     uint64_t address, uint64_t begin,
+                                     uint64_t end, const Twine &name) {
+  thread.fail("access of " + Twine(what.bytes) + " bytes at offset " +
+              Twine(int64_t(address - begin)) + " is outside the " +
+              Twine(end - begin) + " bytes of " + name);
+}
+
+[[noreturn]] static void failAstray(Thread &thread, const Access &what,
+                                    uint64_t address, const Twine &space) {
+  thread.fail("access of " + Twine(what.bytes) + " bytes at 0x" +
+              Twine::utohexstr(address) + " is outside all " + space +
+              " memory of the kernel");
+}
+
+static char *findGlobal(Thread &thread, const Access &what, uint64_t address) {
+  const std::vector<GlobalRange> &ranges = thread.machine->ranges;
+  for (const GlobalRange &range : ranges)
+    if (covers(range.begin, range.end, what, address))
+      return llvm::bit_cast<char *>(address);
+
+  const GlobalRange *nearest = nullptr;
+  uint64_t least = UINT32_MAX;
+  for (const GlobalRange &range : ranges) {
+    uint64_t distance = address < range.begin
+                            ? range.begin - address
+                            : address - std::min(address, range.end);
+    if (distance < least) {
+      least = distance;
+      nearest = &range;
+    }
+  }
+  if (!nearest)
+    failAstray(thread, what, address, "global");
+  failOutside(thread, what, address, nearest->begin, nearest->end,
+              nearest->name);
+}
+
+static char *findVariable(Thread &thread, const Access &what, uint64_t address,
+                          Variables &variables, const char *space) {
+  // An address a little before a variable is blamed on that variable.
+  uint64_t index =
+      ((address + (Variables::kSpacing / 4)) / Variables::kSpacing) - 1;
+  if (index >= variables.list.size())
+    failAstray(thread, what, address, space);
+  const auto &[begin, bytes, offset] = variables.list[index];
+  if (!covers(begin, begin + bytes, what, address))
+    failOutside(thread, what, address, begin, begin + bytes,
+                "a " + Twine(space) + " buffer");
+  return variables.storage.data() + (offset + address - begin);
+}
+
+char *cpu::access(Thread &thread, const Access &what, uint64_t address) {
+  if (!llvm::isAligned(what.align, address))
+    thread.fail("misaligned " + Twine(what.atomic ? "atomic" : "access") +
+                " of " + Twine(what.bytes) + " bytes: the address is " +
+                Twine(address % what.align.value()) + " past a multiple of " +
+                Twine(what.align.value()));
+  Space space = resolve(what.space, address);
+  if (space == Space::Global)
+    return findGlobal(thread, what, address);
+  if (what.space == Space::Generic)
+    address -= apertureOf(space);
+  if (space == Space::Workgroup)
+    return findVariable(thread, what, address, thread.block->memory,
+                        "workgroup");
+  return findVariable(thread, what, address, thread.memory, "private");
+}

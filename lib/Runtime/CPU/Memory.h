@@ -1,0 +1,69 @@
+//===- Memory.h - The simulated address spaces ------------------*- C++ -*-===//
+//
+// Global addresses are the host's. Workgroup and private addresses have 32
+// bits, and are generic once an aperture is added, as on the hardware. Kernels
+// never use an address directly: `access` checks it and finds its bytes.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_RUNTIME_CPU_MEMORY_H
+#define TILE_LIB_RUNTIME_CPU_MEMORY_H
+
+#include "llvm/Support/Alignment.h"
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace mlir::tile::cpu {
+
+struct Thread;
+
+enum class Space : uint8_t { Generic, Global, Workgroup, Private };
+
+/// Both vendors use the same numbers for these.
+std::optional<Space> spaceOf(unsigned llvmAddressSpace);
+/// What makes an address of `space` generic.
+uint64_t apertureOf(Space space);
+/// The space that an address of `space` points into.
+Space resolve(Space space, uint64_t address);
+
+/// Host memory that a kernel may use.
+struct GlobalRange {
+  uint64_t begin, end;
+  std::string name;
+};
+
+/// The variables of a block or a thread. Their addresses lie far apart, so an
+/// overrun hits no neighbour, and are no more aligned than was asked.
+struct Variables {
+  static constexpr uint64_t kSpacing = 1 << 20;
+  /// The local memory of one NVIDIA thread, and more than any block has.
+  static constexpr uint64_t kMaxBytes = 512 << 10;
+
+  struct Variable {
+    uint64_t address, bytes, offset;
+  };
+  std::vector<Variable> list;
+  std::vector<char> storage;
+
+  /// Returns the new variable's address, unless there is no room.
+  std::optional<uint64_t> add(uint64_t bytes, llvm::Align align);
+  /// Keeps the first `count` variables.
+  void truncate(size_t count);
+};
+
+struct Access {
+  Space space;
+  uint64_t bytes;
+  llvm::Align align;
+  bool atomic = false;
+};
+
+/// The bytes at `address`. Fails the launch if the hardware would fault, or if
+/// they are outside every array and variable.
+char *access(Thread &thread, const Access &what, uint64_t address);
+
+} // namespace mlir::tile::cpu
+
+#endif // TILE_LIB_RUNTIME_CPU_MEMORY_H

@@ -1,0 +1,259 @@
+//===- Synchronization.cpp - How threads wait for each other --------------===//
+
+#include "Machine.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir::tile;
+using namespace mlir::tile::cpu;
+using llvm::Twine;
+
+static std::string describe(const Thread &thread) {
+  const Dim3 &block = thread.block->index;
+  return llvm::formatv("thread ({0}, {1}, {2}) of block ({3}, {4}, {5})",
+                       thread.index[0], thread.index[1], thread.index[2],
+                       block[0], block[1], block[2]);
+}
+
+Fault cpu::faultAt(const Thread &thread, const Twine &message) {
+  Fault fault{message.str(), {thread.site->instruction}, {}};
+  for (const Thread::Call &call : llvm::reverse(thread.calls))
+    fault.stack.push_back(call.site->instruction);
+  fault.message += ", in " + describe(thread);
+  return fault;
+}
+
+void Thread::fail(const Twine &message) { fail(faultAt(*this, message)); }
+
+void Thread::fail(Fault &&fault) {
+  machine->fault = std::move(fault);
+  machine->leave();
+  llvm_unreachable("a thread was resumed after a fault");
+}
+
+void Thread::yield() { machine->leave(); }
+
+void Thread::suspend() {
+  warp->ready &= ~laneBit();
+  machine->leave();
+}
+
+void Thread::interleave() {
+  if (machine->inLockstep())
+    converge();
+  else if (machine->oneIn(2))
+    yield();
+}
+
+//===----------------------------------------------------------------------===//
+// Reconvergence
+//===----------------------------------------------------------------------===//
+//
+// Hardware runs one side of a branch and then the other, and a loop until its
+// last lane leaves. So of all the places where lanes wait, the earliest in
+// `Site::order` executes next, with just those lanes active. Back edges are
+// such places too, which keeps the lanes of a loop in the same iteration.
+
+void Thread::converge(GroupModel model) {
+  warp->converging |= laneBit();
+  suspend();
+  if (uint64_t active = std::exchange(warp->released, 0); active && model)
+    model(Lanes(*warp, active));
+}
+
+/// Negative if `a` is at an earlier place than `b`, and zero if at the same.
+static int64_t comparePlaces(const Thread &a, const Thread &b) {
+  for (size_t depth = 0;; ++depth) {
+    bool inCall = depth < a.calls.size() && depth < b.calls.size();
+    auto orderOf = [&](const Thread &thread) -> int64_t {
+      return depth < thread.calls.size() ? thread.calls[depth].site->order
+                                         : thread.site->order;
+    };
+    if (int64_t difference = orderOf(a) - orderOf(b); difference || !inCall)
+      return difference;
+  }
+}
+
+void Warp::reconverge(Machine &machine) {
+  if (!converging)
+    return;
+  Lanes waiting(*this, converging);
+  const Thread *next = nullptr;
+  if (!ready) {
+    next = &waiting.first();
+    for (const Thread &thread : waiting)
+      if (comparePlaces(thread, *next) < 0)
+        next = &thread;
+  }
+
+  // NVIDIA's lanes reconverge too, but none waits for ever on another.
+  if (!machine.inLockstep()) {
+    constexpr unsigned kPatience = 1 << 20;
+    const Thread &running = next ? *next : Lanes(*this, ready).first();
+    waited += running.isSpinning() ? kPatience / 64 : 1;
+    if (waited >= kPatience) {
+      waited = 0;
+      unsigned lane = machine.random() % 64;
+      next = &threads[(lane + llvm::countr_zero(llvm::rotr(converging, lane))) %
+                      64];
+    }
+  }
+  if (!next)
+    return;
+
+  released = waiting.where(
+      [&](const Thread &thread) { return comparePlaces(thread, *next) == 0; });
+  converging &= ~released;
+  ready |= released;
+  if (!converging)
+    waited = 0;
+}
+
+//===----------------------------------------------------------------------===//
+// Member masks
+//===----------------------------------------------------------------------===//
+
+void Thread::meet(uint64_t mask, unsigned opcode, GroupModel model) {
+  if (!(mask & laneBit()))
+    fail("mask 0x" + Twine::utohexstr(mask) + " leaves out its own lane " +
+         Twine(lane));
+  if (uint64_t absent = mask & ~warp->existing)
+    fail("mask 0x" + Twine::utohexstr(mask) + " names lane " +
+         Twine(llvm::countr_zero(absent)) + ", which is absent");
+  meetingMask = mask;
+  meetingOpcode = opcode;
+  warp->meeting |= laneBit();
+
+  Lanes members(*warp, mask);
+  if ((mask & ~warp->meeting) || members.where([&](const Thread &other) {
+        return other.meetingMask != mask || other.meetingOpcode != opcode;
+      })) {
+    suspend();
+    return;
+  }
+  model(members);
+  warp->meeting &= ~mask;
+  warp->ready |= mask;
+}
+
+//===----------------------------------------------------------------------===//
+// Barriers
+//===----------------------------------------------------------------------===//
+
+void Thread::arrive(const BarrierUse &use, bool vote) {
+  unsigned warpSize = machine->chip.warpSize;
+  if (use.id >= Barrier::kCount)
+    fail("there is no barrier number " + Twine(use.id));
+  if (use.threads % warpSize != 0)
+    fail("a barrier's thread count must be a multiple of the warp size");
+  barrier = &block->barriers[use.id];
+  barrierGeneration = barrier->generation;
+  if (barrier->threads == 0)
+    barrier->site = site;
+  if (use.aligned && use.threads == 0 && barrier->site != site) {
+    Fault fault = faultAt(*this, "some threads never reach this barrier");
+    fault.note = "they wait at this one";
+    fault.noteAt = barrier->site->instruction;
+    fail(std::move(fault));
+  }
+
+  // A partial warp counts as a whole one.
+  barrier->weight += lane ? 1 : 1 + warpSize - llvm::popcount(warp->existing);
+  barrier->threads += 1;
+  barrier->votes += vote;
+  if (barrier->weight <
+      (use.threads ? use.threads : block->warps.size() * warpSize))
+    return;
+
+  barrier->waiting.push_back(this);
+  for (Thread *thread : barrier->waiting) {
+    thread->out[0] = barrier->votes;
+    thread->out[1] = barrier->threads;
+    thread->warp->ready |= thread->laneBit();
+  }
+  barrier->waiting.clear();
+  barrier->weight = barrier->threads = barrier->votes = 0;
+  ++barrier->generation;
+}
+
+void Thread::awaitBarrier() {
+  if (!barrier)
+    fail("waits for a barrier that it has not signalled");
+  if (barrier->generation == barrierGeneration) {
+    barrier->waiting.push_back(this);
+    suspend();
+  }
+  barrier = nullptr;
+}
+
+//===----------------------------------------------------------------------===//
+// Waits that never end
+//===----------------------------------------------------------------------===//
+
+void Thread::repeat(bool changed) {
+  if (changed)
+    return;
+  // An iteration that saw no write and changed no value will happen again.
+  idleLoop = idleVersion == machine->version ? site : nullptr;
+  idleVersion = machine->version;
+  idleRound = machine->round;
+}
+
+bool Thread::isSpinning() const {
+  // Another lane's vote can end the loop with no write, so the mark expires.
+  constexpr uint64_t kRoundsPerIteration = 64;
+  return idleLoop && idleVersion == machine->version &&
+         machine->round - idleRound < kRoundsPerIteration;
+}
+
+static bool isLive(const Thread &thread) {
+  return thread.warp->live & thread.laneBit();
+}
+
+static bool isMeeting(const Thread &thread) {
+  return thread.warp->meeting & thread.laneBit();
+}
+
+/// Blames `stuck`'s wait on `missing`.
+static Fault blame(const Thread &stuck, const Thread &missing,
+                   const Twine &message) {
+  Fault fault = faultAt(stuck, message);
+  fault.note = describe(missing);
+  if (!isLive(missing)) {
+    fault.note += " has returned";
+    return fault;
+  }
+  fault.note += " waits here";
+  if (isMeeting(missing))
+    fault.note += " with mask 0x" + llvm::utohexstr(missing.meetingMask, true);
+  fault.noteAt = missing.site->instruction;
+  return fault;
+}
+
+Fault Block::diagnoseDeadlock() const {
+  if (auto stuck = llvm::find_if(threads, isMeeting); stuck != threads.end()) {
+    uint64_t mask = stuck->meetingMask;
+    uint64_t missing =
+        Lanes(*stuck->warp, mask).where([&](const Thread &other) {
+          return !isMeeting(other) || other.meetingMask != mask ||
+                 other.meetingOpcode != stuck->meetingOpcode;
+        });
+    const Thread &other = Lanes(*stuck->warp, missing).first();
+    return blame(*stuck, other,
+                 "mask 0x" + Twine::utohexstr(mask) + " names lane " +
+                     Twine(other.lane) + ", which never reaches this op");
+  }
+
+  const Thread &stuck = *llvm::find_if(threads, isLive);
+  auto missing = llvm::find_if(threads, [&](const Thread &other) {
+    return !isLive(other) || other.barrier != stuck.barrier;
+  });
+  if (missing == threads.end())
+    return faultAt(stuck,
+                   "this barrier counts more threads than the block has");
+  return blame(stuck, *missing,
+               "some threads never reach this barrier: " +
+                   Twine(stuck.barrier->threads) + " of " +
+                   Twine(threads.size()) + " wait");
+}

@@ -1,0 +1,214 @@
+//===- TranslateMemory.cpp - Addresses, variables and accesses ------------===//
+
+#include "Translator.h"
+
+#include "llvm/IR/GetElementPtrTypeIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+using namespace mlir::tile;
+using namespace mlir::tile::cpu;
+using llvm::Align;
+
+void Translator::appendFields(Type *type, uint64_t offset,
+                              SmallVectorImpl<Field> &fields) {
+  auto *vector = dyn_cast<llvm::FixedVectorType>(type);
+  uint64_t bits = layout.getTypeSizeInBits(type->getScalarType());
+  if (auto *record = dyn_cast<llvm::StructType>(type)) {
+    const llvm::StructLayout *members = layout.getStructLayout(record);
+    for (auto [i, member] : llvm::enumerate(record->elements()))
+      appendFields(member, offset + members->getElementOffset(i), fields);
+  } else if (type->isArrayTy()) {
+    Type *element = type->getArrayElementType();
+    for (uint64_t i = 0; i < type->getArrayNumElements(); ++i)
+      appendFields(element, offset + (i * layout.getTypeAllocSize(element)),
+                   fields);
+  } else if (vector && bits % 8 == 0) {
+    for (uint64_t i = 0; i < vector->getNumElements(); ++i)
+      fields.push_back({builder.getIntNTy(bits), offset + (i * bits / 8)});
+  } else {
+    // A vector of i1 is packed into bits.
+    fields.push_back(
+        {builder.getIntNTy(layout.getTypeSizeInBits(type)), offset});
+  }
+}
+
+Parts Translator::fieldValues(Value *value, ArrayRef<Field> fields) {
+  Types types;
+  for (const Field &field : fields)
+    types.push_back(field.type);
+  return regroup(partsOf(value), types);
+}
+
+Space Translator::spaceOfPointer(Value *pointer) {
+  unsigned number = pointer->getType()->getPointerAddressSpace();
+  std::optional<Space> space = spaceOf(number);
+  if (!space)
+    refuse("address space " + Twine(number));
+  return space.value_or(Space::Generic);
+}
+
+uint64_t Translator::addressOf(llvm::GlobalVariable &global) {
+  Type *type = global.getValueType();
+  uint64_t bytes = layout.getTypeAllocSize(type);
+  Align align = global.getAlign().value_or(layout.getABITypeAlign(type));
+  if (spaceOfPointer(&global) == Space::Workgroup) {
+    uint64_t &address = workgroupAddresses[&global];
+    if (!address)
+      address = code.workgroup.add(bytes, align).value_or(0);
+    if (!address)
+      refuse("this much workgroup memory");
+    return address;
+  }
+
+  if (const auto *found = globals.find(&global); found != globals.end())
+    return reinterpret_cast<uint64_t>(found->second->getBufferStart());
+  auto storage = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(
+      bytes, "", std::max(align, Align(16)));
+  if (!storage || !global.hasInitializer()) {
+    refuse("the global '" + global.getName() + "'");
+    return 0;
+  }
+  char *data = storage->getBufferStart();
+  globals[&global] = std::move(storage);
+
+  llvm::Constant *initial = global.getInitializer();
+  std::memset(data, initial->isNullValue() ? 0 : 0x6D, bytes);
+  if (initial->isNullValue() || isa<llvm::UndefValue>(initial))
+    return reinterpret_cast<uint64_t>(data);
+  SmallVector<Field> fields;
+  appendFields(type, 0, fields);
+  for (auto [field, part] : llvm::zip(fields, fieldValues(initial, fields)))
+    llvm::StoreIntToMemory(cast<llvm::ConstantInt>(part)->getValue(),
+                           reinterpret_cast<uint8_t *>(data + field.offset),
+                           layout.getTypeStoreSize(field.type));
+  return reinterpret_cast<uint64_t>(data);
+}
+
+Parts Translator::translateAddress(llvm::GetElementPtrInst &gep) {
+  return elementwise(gep, [&](ArrayRef<Value *> in) {
+    Value *address = in.front();
+    Type *type = address->getType();
+    auto step = llvm::gep_type_begin(gep);
+    for (Value *index : in.drop_front()) {
+      Value *offset = nullptr;
+      if (llvm::StructType *record = step.getStructTypeOrNull())
+        offset = llvm::ConstantInt::get(
+            type, layout.getStructLayout(record)->getElementOffset(
+                      cast<llvm::ConstantInt>(index)->getZExtValue()));
+      else
+        offset = builder.CreateMul(
+            builder.CreateSExtOrTrunc(index, type),
+            llvm::ConstantInt::get(type,
+                                   step.getSequentialElementStride(layout)));
+      address = builder.CreateAdd(address, offset);
+      ++step;
+    }
+    return address;
+  });
+}
+
+Parts Translator::translateAlloca(llvm::AllocaInst &alloca) {
+  uint64_t elementBytes = layout.getTypeAllocSize(alloca.getAllocatedType());
+  // NVIDIA's allocas give generic pointers.
+  uint64_t aperture = spaceOfPointer(&alloca) == Space::Generic
+                          ? apertureOf(Space::Private)
+                          : 0;
+  return invokePacked(
+      [=, align = alloca.getAlign()](Thread &thread) {
+        Variables &memory = thread.memory;
+        size_t before = memory.storage.size();
+        std::optional<uint64_t> address = memory.add(
+            llvm::SaturatingMultiply(elementBytes, thread.in[0]), align);
+        if (!address)
+          thread.fail("the thread is out of private memory");
+        thread.machine->fillWithJunk(
+            MutableArrayRef(memory.storage).drop_front(before));
+        thread.out[0] = aperture + *address;
+      },
+      alloca.getArraySize());
+}
+
+Parts Translator::translateAccess(Instruction &instruction) {
+  Type *type = llvm::getLoadStoreType(&instruction);
+  Value *pointer = llvm::getLoadStorePointerOperand(&instruction);
+  auto *store = dyn_cast<llvm::StoreInst>(&instruction);
+  Access what = {spaceOfPointer(pointer), layout.getTypeStoreSize(type),
+                 llvm::getLoadStoreAlignment(&instruction)};
+  bool isVolatile = instruction.isVolatile();
+  convergingSites += isVolatile && chip.vendor == Vendor::AMD;
+  Model model = [=, writes = store != nullptr](Thread &thread) {
+    if (isVolatile)
+      thread.interleave();
+    thread.out[0] =
+        reinterpret_cast<uint64_t>(access(thread, what, thread.in[0]));
+    thread.machine->version += writes;
+  };
+  Value *bytes = builder.CreateIntToPtr(
+      invoke(std::move(model), partOf(pointer), builder.getInt64Ty()).front(),
+      builder.getPtrTy());
+
+  SmallVector<Field> fields;
+  appendFields(type, 0, fields);
+  if (store) {
+    for (auto [field, part] :
+         llvm::zip(fields, fieldValues(store->getValueOperand(), fields)))
+      builder.CreateAlignedStore(part, offsetFrom(bytes, field.offset),
+                                 Align(1));
+    return {};
+  }
+  Parts loaded;
+  for (const Field &field : fields) {
+    // Memory may hold anything above the bits of an i1.
+    Type *whole = builder.getIntNTy(layout.getTypeStoreSizeInBits(field.type));
+    loaded.push_back(builder.CreateTrunc(
+        builder.CreateAlignedLoad(whole, offsetFrom(bytes, field.offset),
+                                  Align(1)),
+        field.type));
+  }
+  return regroup(loaded, partTypes(type));
+}
+
+Parts Translator::translateAtomic(Instruction &atomic) {
+  Model model = findAtomicModel(atomic, chip);
+  if (!model)
+    return refuse("this atomic '" + Twine(atomic.getOpcodeName()) + "'");
+  convergingSites += chip.vendor == Vendor::AMD;
+  // The model takes the address first and the expected value last.
+  SmallVector<Value *, 3> operands(atomic.operands());
+  if (isa<llvm::StoreInst, llvm::AtomicCmpXchgInst>(atomic))
+    std::swap(operands.end()[-1], operands.end()[-2]);
+  return invokePacked(std::move(model), operands);
+}
+
+std::optional<Parts> Translator::translateMemoryIntrinsic(CallInst &call) {
+  if (call.getIntrinsicID() == llvm::Intrinsic::stacksave)
+    return invokePacked(
+        reading([](Thread &thread) { return thread.memory.list.size(); }), {});
+  if (call.getIntrinsicID() == llvm::Intrinsic::stackrestore)
+    return invokePacked(
+        [](Thread &thread) { thread.memory.truncate(thread.in[0]); },
+        call.getArgOperand(0));
+
+  auto *fill = dyn_cast<llvm::MemIntrinsic>(&call);
+  if (!fill)
+    return std::nullopt;
+  Space to = spaceOfPointer(fill->getRawDest());
+  std::optional<Space> from;
+  if (auto *copy = dyn_cast<llvm::MemTransferInst>(fill))
+    from = spaceOfPointer(copy->getRawSource());
+  return invokePacked(
+      [=](Thread &thread) {
+        uint64_t bytes = thread.in[2];
+        if (bytes == 0)
+          return;
+        char *target = access(thread, {to, bytes, Align(1)}, thread.in[0]);
+        if (from)
+          std::memmove(target,
+                       access(thread, {*from, bytes, Align(1)}, thread.in[1]),
+                       bytes);
+        else
+          std::memset(target, int(thread.in[1]), bytes);
+        ++thread.machine->version;
+      },
+      {call.getArgOperand(0), call.getArgOperand(1), fill->getLength()});
+}
