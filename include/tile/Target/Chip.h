@@ -30,14 +30,21 @@ enum Feature : uint32_t {
   RowExchange = 1U << 7,
   /// `permlane16_swap` and `permlane32_swap`.
   RowSwap = 1U << 8,
-  /// Atomic loads, exchanges and compare-and-swaps of 128 bits.
-  Atomics128 = 1U << 9,
+  /// Compare-and-swap of 128 bits.
+  CompareAndSwap128 = 1U << 9,
   /// Acquiring is part of an atomic instruction, and cheaper than a fence.
   AcquiringAtomics = 1U << 10,
   /// f32 arithmetic gives one NaN, whatever its operands' payloads.
   CanonicalNaN = 1U << 11,
   /// LLVM 22 can lose the wait after a release's cache write-back.
   LosesWriteBackWait = 1U << 12,
+  CompareAndSwap16 = 1U << 13,
+  /// Atomic loads and stores of two 64-bit halves.
+  PairedLoads = 1U << 14,
+  /// One instruction for min and max under either NaN policy, up to f32.
+  FloatExtrema = 1U << 15,
+  /// Warp instructions name the lanes that take part.
+  MemberMasks = 1U << 16,
 };
 
 /// Chips of one family have the same atomic instructions.

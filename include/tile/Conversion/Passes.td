@@ -1,0 +1,79 @@
+//===- Passes.td - Conversions to the vendors' dialects ----*- tablegen -*-===//
+
+#ifndef TILE_CONVERSION_PASSES_TD
+#define TILE_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def TileConversion_ChipOption
+    : Option<"chip", "chip", "std::string", "", "The chip, such as sm_90 or gfx942">;
+
+def ConvertTileToNVVM : Pass<"convert-tile-to-nvvm"> {
+  let summary = "Select NVIDIA instructions for legalised tile ops";
+  let description = [{
+    Rewrites `tile` ops, and nothing else, to the LLVM and NVVM dialects, and
+    marks functions `convergent`. Atomics become inline PTX, because LLVM 22
+    drops their order and scope.
+  }];
+  let options = [TileConversion_ChipOption];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect"];
+}
+
+def ConvertTileToROCDL : Pass<"convert-tile-to-rocdl"> {
+  let summary = "Select AMD instructions for legalised tile ops";
+  let description = [{
+    Rewrites `tile` ops, and nothing else, to the LLVM and ROCDL dialects, and
+    marks functions `convergent`.
+  }];
+  let options = [TileConversion_ChipOption];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::ROCDL::ROCDLDialect"];
+}
+
+def TileExpandMath : Pass<"tile-expand-math"> {
+  let summary = "Build math functions from the chip's instructions";
+  let description = [{
+    Keeps kernels free of ROCm's libraries, and of libdevice for the commonest
+    functions.
+  }];
+  let options = [TileConversion_ChipOption];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect", "::mlir::arith::ArithDialect",
+    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"];
+}
+
+def TileExpandUpstreamOps : Pass<"tile-expand-upstream-ops"> {
+  let summary = "Rewrite upstream ops that have no direct lowering to LLVM";
+  let description = [{
+    Expands `affine` ops, views of memrefs, transfers and n-D ops on
+    vectors, and the `gpu` ops that describe warps. It never merges blocks.
+  }];
+  let options = [TileConversion_ChipOption];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::gpu::GPUDialect", "::mlir::index::IndexDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
+}
+
+def ConvertKernelsToLLVM : Pass<"convert-kernels-to-llvm", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Lower the upstream dialects in a gpu.module, and attach its target";
+  let description = [{
+    Does the work of `convert-gpu-to-nvvm` or `convert-gpu-to-rocdl`, but never
+    merges blocks, needs none of ROCm's libraries for `gpu.block_dim` and
+    `gpu.grid_dim`, and reports any op that is left over.
+  }];
+  let options = [
+    TileConversion_ChipOption,
+    Option<"barePointers", "bare-pointers", "bool", "false",
+           "Pass each memref as one pointer">,
+    Option<"assertionHandler", "assertion-handler", "std::string", "",
+           "A function for a failed cf.assert to call with its message, in place of a trap">];
+  let dependentDialects = [
+    "::mlir::LLVM::LLVMDialect", "::mlir::NVVM::NVVMDialect",
+    "::mlir::ROCDL::ROCDLDialect", "::mlir::arith::ArithDialect",
+    "::mlir::cf::ControlFlowDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
+}
+
+#endif // TILE_CONVERSION_PASSES_TD

@@ -1,0 +1,110 @@
+//===- HardwareOps.td - Ops that map to one instruction ----*- tablegen -*-===//
+
+#ifndef TILE_IR_HARDWAREOPS_TD
+#define TILE_IR_HARDWAREOPS_TD
+
+include "tile/IR/TileBase.td"
+
+def Tile_HwAddressOp : Tile_Op<"hw.address", [Pure]> {
+  let summary = "The address of a memref's element";
+  let description = [{
+    The indices may lie outside the memref. The pointer's address space is the
+    one proved: 1 for global, 3 for workgroup, 0 if unknown.
+  }];
+  let arguments = (ins AnyMemRef:$base, Variadic<Index>:$indices);
+  let results = (outs Tile_Pointer:$result);
+  let assemblyFormat = "$base `[` $indices `]` attr-dict `:` type($base) `->` type($result)";
+  let hasVerifier = 1;
+}
+
+class Tile_HwAtomicOp<string mnemonic, dag values, string valueSyntax,
+                      list<Trait> traits = [], dag extras = (ins)>
+    : Tile_SharedOp<"hw." # mnemonic, traits> {
+  let description = "The address is aligned to the whole value, and the chip has the instruction.";
+  let arguments = !con(values,
+      (ins Tile_Pointer:$address, Tile_OrderAttr:$order, Tile_ScopeAttr:$scope), extras);
+  let assemblyFormat = valueSyntax #
+      "$address $order $scope attr-dict `:` type($value) `,` type($address)";
+}
+
+def Tile_HwRMWOp : Tile_HwAtomicOp<"rmw", (ins Tile_KindAttr:$kind, AnyType:$value),
+    "$kind $value `,` ", [AllTypesMatch<["value", "result"]>],
+    (ins UnitAttr:$coarse_grained, UnitAttr:$update_only)> {
+  let summary = "The chip's read-modify-write, with its own ways with NaN and subnormals";
+  let results = (outs AnyType:$result);
+}
+
+def Tile_HwCASOp : Tile_HwAtomicOp<"cas",
+    (ins AnySignlessInteger:$expected, AnySignlessInteger:$value),
+    "$expected `,` $value `,` ", [AllTypesMatch<["value", "expected", "result"]>]> {
+  let summary = "The chip's compare-and-swap";
+  let results = (outs AnySignlessInteger:$result);
+}
+
+def Tile_HwLoadOp : Tile_HwAtomicOp<"load", (ins), ""> {
+  let summary = "The chip's atomic load";
+  let results = (outs SignlessIntegerLike:$value);
+}
+
+def Tile_HwStoreOp
+    : Tile_HwAtomicOp<"store", (ins SignlessIntegerLike:$value), "$value `,` "> {
+  let summary = "The chip's atomic store";
+}
+
+def Tile_HwShuffleOp : Tile_SharedOp<"hw.shuffle"> {
+  let summary = "Moves 32 bits between lanes";
+  let description = [{
+    `up` and `down` take an offset below `width`, and keep the lane's own value
+    outside the segment. `xor` takes an offset below `width`, and `idx` a place
+    in the segment. Reading a lane that does not take part gives junk.
+    `uniform` says that all active lanes pass the same offset.
+  }];
+  let arguments = (ins Tile_ShuffleKindAttr:$kind, I32:$value, I32:$offset,
+                       I32Attr:$width, Optional<I64>:$lanes, UnitAttr:$uniform);
+  let results = (outs I32:$result);
+  let assemblyFormat = [{
+    $kind $value `,` $offset `width` `(` $width `)` (`mask` `(` $lanes^ `)`)?
+    (`uniform` $uniform^)? attr-dict
+  }];
+}
+
+def Tile_HwCarryOp : Tile_SharedOp<"hw.carry"> {
+  let summary = "Passes a half segment's last value to the next half";
+  let description = [{
+    The upper half of each segment of `width` lanes, 32 or 64, reads the last
+    lane of the lower half. The lower half gets junk.
+  }];
+  let arguments = (ins I32:$value, I32Attr:$width);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$value `width` `(` $width `)` attr-dict";
+}
+
+def Tile_HwReduxOp : Tile_SharedOp<"hw.redux", [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Reduces across a warp in one instruction";
+  let description = "Floats have a NaN policy, and rank -0 below +0.";
+  let arguments = (ins Tile_KindAttr:$kind, AnyTypeOf<[I32, F32]>:$value,
+                       OptionalAttr<Tile_NanPolicyAttr>:$nan, Optional<I64>:$lanes);
+  let results = (outs AnyTypeOf<[I32, F32]>:$result);
+  let assemblyFormat = [{
+    $kind $value oilist(`nan` `(` $nan `)` | `mask` `(` $lanes `)`) attr-dict `:` type($value)
+  }];
+}
+
+def Tile_HwScratchOp : Tile_SharedOp<"hw.scratch"> {
+  let summary = "Workgroup memory for one exchange";
+  let description = [{
+    The whole block reaches this op, writes the memory, passes a barrier, and
+    reads it before the next `tile.hw.scratch`. The address is a multiple of 16.
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$bytes);
+  let results = (outs Tile_Pointer:$result);
+  let assemblyFormat = "$bytes attr-dict `:` type($result)";
+}
+
+def Tile_HwBarrierOp : Tile_SharedOp<"hw.barrier"> {
+  let summary = "A block barrier that orders workgroup memory only";
+  let description = "On AMD it does not wait for outstanding global accesses.";
+  let assemblyFormat = "attr-dict";
+}
+
+#endif // TILE_IR_HARDWAREOPS_TD

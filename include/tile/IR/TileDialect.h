@@ -1,0 +1,78 @@
+//===- TileDialect.h - The tile dialect and its attributes ------*- C++ -*-===//
+
+#ifndef TILE_IR_TILEDIALECT_H
+#define TILE_IR_TILEDIALECT_H
+
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/TensorEncoding.h"
+
+#include "tile/IR/TileDialect.h.inc"
+#include "tile/IR/TileEnums.h.inc"
+
+namespace mlir::tile {
+
+/// One digit of a tile coordinate: `(source / stride) % extent`.
+struct Digit {
+  enum Source : uint8_t { Register, Thread };
+
+  unsigned axis;
+  Source source;
+  int64_t extent;
+  int64_t stride;
+
+  bool isThread() const { return source == Thread; }
+  int64_t of(int64_t index) const { return index / stride % extent; }
+  auto tie() const { return std::tie(axis, source, extent, stride); }
+  bool operator==(const Digit &other) const { return tie() == other.tie(); }
+};
+
+// NOLINTNEXTLINE(readability-identifier-naming): found by LLVM's hashing.
+inline llvm::hash_code hash_value(const Digit &digit) {
+  return llvm::hash_value(digit.tie());
+}
+
+constexpr int64_t kMaxTileRank = 4;
+constexpr int64_t kMaxTileElements = 1 << 20;
+/// The longest vector, and the most elements of a tile that one thread holds.
+constexpr int64_t kMaxThreadElements = 4096;
+
+inline bool acquires(Order order) {
+  return order != Order::Relaxed && order != Order::Release;
+}
+inline bool releases(Order order) {
+  return order != Order::Relaxed && order != Order::Acquire;
+}
+inline bool isBitwise(Kind kind) {
+  return kind == Kind::And || kind == Kind::Or || kind == Kind::Xor;
+}
+/// Whether `kind` picks one of its operands by rank.
+inline bool isExtremum(Kind kind) {
+  return kind == Kind::Min || kind == Kind::Max || kind == Kind::UMin ||
+         kind == Kind::UMax || kind == Kind::AbsMax;
+}
+
+} // namespace mlir::tile
+
+#define GET_ATTRDEF_CLASSES
+#include "tile/IR/TileAttrs.h.inc"
+
+namespace mlir::tile {
+
+enum class MatrixInstruction : uint8_t { MmaSync, Wgmma, Mfma16x16, Mfma32x32 };
+
+/// The accumulator layout of a `shape` tile that a grid of `warps` computes.
+/// Consecutive warps take consecutive rows of instructions, and the grid
+/// repeats to cover the tile. A thread's registers hold one instruction's
+/// fragment after another, in row-major order of the repeats.
+LayoutAttr getAccumulatorLayout(MLIRContext *context,
+                                MatrixInstruction instruction,
+                                std::array<int64_t, 2> shape,
+                                std::array<int64_t, 2> warps);
+
+/// The layout of a tile type, or null.
+LayoutAttr getLayout(Type type);
+
+} // namespace mlir::tile
+
+#endif // TILE_IR_TILEDIALECT_H

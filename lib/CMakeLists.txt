@@ -1,0 +1,5 @@
+add_subdirectory(IR)
+add_subdirectory(Target)
+add_subdirectory(Transforms)
+add_subdirectory(Conversion)
+add_subdirectory(Compiler)

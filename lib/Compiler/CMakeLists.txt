@@ -1,0 +1,20 @@
+add_tile_library(TileCompiler
+  SOURCES Backend.cpp Pipelines.cpp Program.cpp Source.cpp Toolchain.cpp
+  LINK_LIBS TileExpandMath TileKernelsToLLVM TileToNVVM TileToROCDL TileTransforms
+  MLIR_LIBS
+    MLIRBuiltinToLLVMIRTranslation
+    MLIRFuncInlinerExtension
+    MLIRGPUToLLVMIRTranslation
+    MLIRLLVMIRTransforms
+    MLIRLLVMToLLVMIRTranslation
+    MLIRNVVMTarget
+    MLIRNVVMToLLVMIRTranslation
+    MLIRParser
+    MLIRROCDLTarget
+    MLIRROCDLToLLVMIRTranslation
+    MLIRSCFToControlFlow
+    MLIRTargetLLVMIRExport
+    MLIRTransforms
+  LLVM_COMPONENTS AMDGPU IRReader Linker NVPTX Passes)
+set_source_files_properties(Toolchain.cpp PROPERTIES
+  COMPILE_DEFINITIONS TILE_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}")

@@ -1,0 +1,84 @@
+//===- Pipelines.cpp - From tile ops to a vendor's dialects ---------------===//
+
+#include "tile/Compiler/Pipelines.h"
+
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "tile/Conversion/Passes.h"
+#include "tile/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+void tile::buildTilePipeline(OpPassManager &manager, const Chip &chip,
+                             const CompileOptions &options) {
+  std::string name = chip.name.str();
+  OpPassManager &kernels = manager.nest<gpu::GPUModuleOp>();
+  kernels.addPass(createTileDeclareWorkgroupBuffers());
+  if (options.simulate)
+    kernels.addPass(createTileCheckPromises({name}));
+  kernels.addPass(createTileLegalize({name}));
+  kernels.addPass(createTileAllocateScratch({name}));
+  kernels.addPass(createTileExpandMath({name}));
+  kernels.addPass(createTileExpandUpstreamOps({name}));
+  kernels.addPass(createCSEPass());
+  kernels.addPass(createSCFToControlFlowPass({/*allowPatternRollback=*/false}));
+  kernels.addPass(chip.vendor == Vendor::NVIDIA
+                      ? createConvertTileToNVVM({name})
+                      : createConvertTileToROCDL({name}));
+  kernels.addPass(createConvertKernelsToLLVM(
+      {name, options.barePointers,
+       options.simulate ? kAssertionHandler.str() : ""}));
+}
+
+namespace {
+struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
+  Option<std::string> chip{*this, "chip",
+                           llvm::cl::desc("The chip to compile for")};
+  Option<bool> barePointers{*this, "bare-pointers",
+                            llvm::cl::desc("Pass each memref as one pointer")};
+};
+} // namespace
+
+static void registerPipeline(StringRef name, StringRef description,
+                             Vendor vendor) {
+  auto build = [=](OpPassManager &manager, StringRef text,
+                   function_ref<LogicalResult(const Twine &)> fail) {
+    PipelineOptions options;
+    if (failed(options.parseFromString(text)))
+      return failure();
+    const Chip *chip = findChip(options.chip);
+    if (chip && chip->vendor == vendor) {
+      buildTilePipeline(manager, *chip, {options.barePointers});
+      return success();
+    }
+    SmallVector<StringRef> known;
+    for (const Chip &one : allChips())
+      if (one.vendor == vendor)
+        known.push_back(one.name);
+    return fail("unknown chip '" + options.chip + "' for " + name +
+                "; its chips are " + llvm::join(known, ", "));
+  };
+  registerPassPipeline(
+      name, description, build,
+      [](function_ref<void(const detail::PassOptions &)> describe) {
+        describe(PipelineOptions());
+      });
+}
+
+void tile::registerTilePasses() {
+  static const bool kOnce = [] {
+    registerTileTransformsPasses();
+    registerTileConversionPasses();
+    registerPipeline("tile-to-nvvm",
+                     "Lower kernels to the LLVM and NVVM dialects",
+                     Vendor::NVIDIA);
+    registerPipeline("tile-to-rocdl",
+                     "Lower kernels to the LLVM and ROCDL dialects",
+                     Vendor::AMD);
+    return true;
+  }();
+  (void)kOnce;
+}

@@ -1,0 +1,24 @@
+//===- Toolchain.h - The programs and libraries outside LLVM ----*- C++ -*-===//
+
+#ifndef TILE_LIB_COMPILER_TOOLCHAIN_H
+#define TILE_LIB_COMPILER_TOOLCHAIN_H
+
+#include "tile/Target/Chip.h"
+
+#include <optional>
+#include <string>
+
+namespace mlir::tile {
+
+/// The CUDA Toolkit is where `CUDA_ROOT`, `CUDA_HOME` or `CUDA_PATH` says. If
+/// none is set, it is around the `ptxas` on `PATH`, or else in /usr/local/cuda.
+std::optional<std::string> findLibdevice();
+
+/// Runs ptxas on PTX, or ld.lld on an AMDGPU object. Errors are reported at
+/// `loc`.
+FailureOr<std::string> makeCubin(StringRef ptx, const Chip &chip, Location loc);
+FailureOr<std::string> makeHsaco(StringRef object, Location loc);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_COMPILER_TOOLCHAIN_H

@@ -1,0 +1,45 @@
+add_tile_library(TileConversionCommon
+  SOURCES TileCommon/Common.cpp
+  LINK_LIBS TileIR TileTarget
+  MLIR_LIBS MLIRGPUToGPURuntimeTransforms MLIRLLVMCommonConversion MLIRPass)
+target_include_directories(TileConversionCommon PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+
+add_tile_library(TileToNVVM
+  SOURCES TileToNVVM/Atomics.cpp TileToNVVM/Lanes.cpp TileToNVVM/TileToNVVM.cpp
+  LINK_LIBS TileConversionCommon
+  MLIR_LIBS MLIRNVVMDialect)
+
+add_tile_library(TileToROCDL
+  SOURCES TileToROCDL/Atomics.cpp TileToROCDL/Lanes.cpp TileToROCDL/TileToROCDL.cpp
+  LINK_LIBS TileConversionCommon
+  MLIR_LIBS MLIRROCDLDialect)
+
+add_tile_library(TileExpandMath
+  SOURCES ExpandMath/ExpandMath.cpp
+  LINK_LIBS TileTarget
+  MLIR_LIBS MLIRMathTransforms MLIRPass MLIRTransformUtils)
+
+add_tile_library(TileKernelsToLLVM
+  SOURCES KernelsToLLVM/ExpandUpstreamOps.cpp KernelsToLLVM/KernelsToLLVM.cpp KernelsToLLVM/VendorPatterns.cpp
+  LINK_LIBS TileConversionCommon
+  MLIR_LIBS
+    MLIRAMDGPUToROCDL
+    MLIRAffineToStandard
+    MLIRAffineTransforms
+    MLIRArithToLLVM
+    MLIRArithTransforms
+    MLIRControlFlowToLLVM
+    MLIRFuncToLLVM
+    MLIRGPUToNVVMTransforms
+    MLIRGPUToROCDLTransforms
+    MLIRGPUTransforms
+    MLIRIndexToLLVM
+    MLIRMathToLLVM
+    MLIRMemRefToLLVM
+    MLIRMemRefTransforms
+    MLIRNVGPUToNVVM
+    MLIRNVVMToLLVM
+    MLIRUBToLLVM
+    MLIRVectorToLLVM
+    MLIRVectorToSCF
+    MLIRVectorTransforms)

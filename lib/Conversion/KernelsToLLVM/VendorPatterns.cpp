@@ -1,0 +1,152 @@
+//===- VendorPatterns.cpp - Upstream's GPU lowerings, mended --------------===//
+
+#include "KernelsToLLVM/VendorPatterns.h"
+
+#include "TileCommon/Common.h"
+#include "mlir/Conversion/AMDGPUToROCDL/AMDGPUToROCDL.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/GPUToROCDL/GPUToROCDLPass.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
+#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
+#include "mlir/Dialect/AMDGPU/Utils/Chipset.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static void erasePatternsIf(RewritePatternSet &patterns,
+                            function_ref<bool(StringRef)> matchesRoot) {
+  llvm::erase_if(patterns.getNativePatterns(), [&](const auto &pattern) {
+    std::optional<OperationName> root = pattern->getRootKind();
+    return root && matchesRoot(root->getStringRef());
+  });
+}
+
+/// Whether LLVM compiles the op exactly on both vendors, so that it needs no
+/// library.
+static bool isIntrinsic(StringRef name) {
+  static const llvm::StringSet<> kNames = {
+      "arith.maxnumf", "arith.minnumf", "math.absf",      "math.absi",
+      "math.ceil",     "math.copysign", "math.ctlz",      "math.ctpop",
+      "math.cttz",     "math.floor",    "math.fma",       "math.isfinite",
+      "math.isnan",    "math.round",    "math.roundeven", "math.rsqrt",
+      "math.sqrt",     "math.trunc"};
+  return kNames.contains(name);
+}
+
+/// Reads a launch extent from the hidden kernel arguments of code object 5 and
+/// later, which start with the grid as three i32s and the block as three i16s.
+static Value emitHiddenExtent(Selector &b, unsigned start, unsigned bytes,
+                              gpu::Dimension dimension,
+                              DenseI32ArrayAttr known) {
+  auto axis = static_cast<unsigned>(dimension);
+  if (known)
+    return b.constant(b.getI64Type(), known[axis]);
+  constexpr unsigned kConstantSpace = 4;
+  Type pointer = LLVM::LLVMPointerType::get(b.getContext(), kConstantSpace);
+  Value address =
+      LLVM::GEPOp::create(b, pointer, b.getI8Type(),
+                          b.intrinsic("llvm.amdgcn.implicitarg.ptr", pointer),
+                          b.i32(start + axis * bytes));
+  return b.resize(
+      LLVM::LoadOp::create(b, b.getIntegerType(8 * bytes), address, bytes), 64);
+}
+
+static DenseI32ArrayAttr getKnownSize(Operation *op, StringRef name) {
+  return op->getParentOfType<FunctionOpInterface>()
+      ->getAttrOfType<DenseI32ArrayAttr>(name);
+}
+
+static Value selectGridDim(Selector &b, gpu::GridDimOp op,
+                           gpu::GridDimOp::Adaptor) {
+  return emitHiddenExtent(
+      b, 0, 4, op.getDimension(),
+      getKnownSize(op, gpu::GPUDialect::KnownGridSizeAttrHelper::getNameStr()));
+}
+
+static Value selectBlockDim(Selector &b, gpu::BlockDimOp op,
+                            gpu::BlockDimOp::Adaptor) {
+  return emitHiddenExtent(
+      b, 12, 2, op.getDimension(),
+      getKnownSize(op,
+                   gpu::GPUDialect::KnownBlockSizeAttrHelper::getNameStr()));
+}
+
+void tile::populateVendorPatterns(LLVMTypeConverter &converter,
+                                  RewritePatternSet &patterns,
+                                  const Chip &chip) {
+  if (chip.vendor == Vendor::NVIDIA) {
+    configureGpuToNVVMTypeConverter(converter);
+    populateGpuToNVVMConversionPatterns(converter, patterns);
+    populateGpuWMMAToNVVMConversionPatterns(converter, patterns);
+    populateNVGPUToNVVMConversionPatterns(converter, patterns);
+    populateNVVMToLLVMConversionPatterns(patterns);
+  } else {
+    amdgpu::Chipset chipset = *amdgpu::Chipset::parse(chip.name);
+    addAddressSpaceConversions(converter);
+    populateAMDGPUToROCDLConversionPatterns(converter, patterns, chipset);
+    populateGpuToROCDLConversionPatterns(converter, patterns,
+                                         gpu::amd::Runtime::HIP, chipset);
+    // Upstream's patterns for these call ROCm's libraries.
+    erasePatternsIf(patterns, [](StringRef name) {
+      return name == gpu::BlockDimOp::getOperationName() ||
+             name == gpu::GridDimOp::getOperationName() ||
+             name == arith::RemFOp::getOperationName() ||
+             name.starts_with("math.");
+    });
+    addSelections(converter, patterns, chip, selectGridDim, selectBlockDim);
+  }
+  erasePatternsIf(patterns, isIntrinsic);
+
+  RewritePatternSet intrinsics(patterns.getContext());
+  populateMathToLLVMConversionPatterns(converter, intrinsics);
+  erasePatternsIf(intrinsics,
+                  [](StringRef name) { return !isIntrinsic(name); });
+  for (auto &pattern : intrinsics.getNativePatterns())
+    patterns.add(std::move(pattern));
+}
+
+/// AMDGPU has its stack in address space 5 only.
+static void moveToPrivateSpace(LLVM::AllocaOp alloca) {
+  constexpr unsigned kPrivate = 5;
+  LLVM::LLVMPointerType type = alloca.getType();
+  if (type.getAddressSpace() != 0)
+    return;
+  alloca.getResult().setType(
+      LLVM::LLVMPointerType::get(type.getContext(), kPrivate));
+  OpBuilder builder(alloca->getNextNode());
+  auto generic =
+      LLVM::AddrSpaceCastOp::create(builder, alloca.getLoc(), type, alloca);
+  alloca.getResult().replaceAllUsesExcept(generic, generic);
+}
+
+void tile::finishModule(gpu::GPUModuleOp module, const Chip &chip) {
+  Builder b(module);
+  constexpr int kOptLevel = 3;
+  if (chip.vendor == Vendor::NVIDIA) {
+    module.setTargetsAttr(b.getArrayAttr(
+        NVVM::NVVMTargetAttr::get(b.getContext(), kOptLevel, chip.triple(),
+                                  chip.name, chip.targetFeatures)));
+    return;
+  }
+  module.walk(moveToPrivateSpace);
+  auto *rocdl = b.getContext()->getLoadedDialect<ROCDL::ROCDLDialect>();
+  // Left alone, a kernel of unknown size could be launched with 256 threads
+  // only.
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (rocdl->getKernelAttrHelper().isAttrPresent(function) &&
+        !rocdl->getFlatWorkGroupSizeAttrHelper().isAttrPresent(function) &&
+        !rocdl->getReqdWorkGroupSizeAttrHelper().isAttrPresent(function) &&
+        !rocdl->getMaxFlatWorkGroupSizeAttrHelper().isAttrPresent(function))
+      rocdl->getMaxFlatWorkGroupSizeAttrHelper().setAttr(
+          function, b.getI32IntegerAttr(kMaxBlockThreads));
+  DictionaryAttr flags;
+  if (chip.warpSize == 32)
+    flags = b.getDictionaryAttr(b.getNamedAttr("no_wave64", b.getUnitAttr()));
+  module.setTargetsAttr(b.getArrayAttr(ROCDL::ROCDLTargetAttr::get(
+      b.getContext(), kOptLevel, chip.triple(), chip.name, chip.targetFeatures,
+      /*abiVersion=*/"600", flags)));
+}

@@ -1,0 +1,23 @@
+add_tile_library(TileIR
+  SOURCES
+    ArithOps.cpp
+    AtomicOps.cpp
+    Folds.cpp
+    GroupOps.cpp
+    Layout.cpp
+    Memory.cpp
+    PrivatizeOps.cpp
+    Syntax.cpp
+    TensorOps.cpp
+    TileDialect.cpp
+    TileOps.cpp
+    TypeRules.cpp
+    VoteOps.cpp
+  MLIR_LIBS
+    MLIRArithDialect
+    MLIRGPUDialect
+    MLIRIR
+    MLIRLLVMDialect
+    MLIRMemRefDialect
+    MLIRMemRefUtils
+    MLIRTransformUtils)

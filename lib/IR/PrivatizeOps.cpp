@@ -1,0 +1,92 @@
+//===- PrivatizeOps.cpp - What a privatize region may hold ----------------===//
+
+#include "mlir/Interfaces/ViewLikeInterface.h"
+#include "tile/IR/Memory.h"
+#include "tile/IR/TileOps.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Whether `value` is `memref`, a view of it, or something that it is a view
+/// of.
+static bool isVisibleAlias(Value value, Value memref) {
+  if (!isa<BaseMemRefType>(value.getType()))
+    return false;
+  auto isViewOf = [](Value view, Value source) {
+    while (view != source) {
+      auto op = view.getDefiningOp<ViewLikeOpInterface>();
+      if (!op)
+        return llvm::is_contained(getMemoryRoots(view), source);
+      view = op.getViewSource();
+    }
+    return true;
+  };
+  return isViewOf(value, memref) || isViewOf(memref, value);
+}
+
+SmallVector<AtomicRMWOp> PrivatizeOp::getUpdates() {
+  SmallVector<AtomicRMWOp> updates;
+  getRegion().walk([&](AtomicRMWOp op) {
+    if (isVisibleAlias(op.getBase(), getMemref()))
+      updates.push_back(op);
+  });
+  return updates;
+}
+
+LogicalResult PrivatizeOp::verify() {
+  if (getBudget() && static_cast<int64_t>(*getBudget()) < 0)
+    return emitOpError("needs a budget of 0 bytes or more");
+  if (!getStatedSpace(getMemref().getType()))
+    return emitOpError("needs global, workgroup or generic memory");
+  return success();
+}
+
+/// Why `op`, which takes the privatized memref, may not be in the region.
+/// `first` is the region's first update. Empty if it may.
+static StringRef findObjection(Operation *op, AtomicRMWOp first) {
+  auto update = dyn_cast<AtomicRMWOp>(op);
+  if (!update) {
+    if (isa<PrivatizeOp>(op))
+      return "is nested in another region on the same memref";
+    if (isMemoryEffectFree(op) ||
+        op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+      return "";
+    return "accesses a privatized memref, which only a relaxed "
+           "tile.atomic_rmw may do";
+  }
+  if (update.getOrder() != Order::Relaxed)
+    return "must be relaxed on a privatized memref";
+  if (!update.isUpdateOnly())
+    return "must leave its result unused on a privatized memref";
+  if (llvm::is_contained({Kind::Xchg, Kind::Inc, Kind::Dec}, update.getKind()))
+    return "cannot use the kind xchg, inc or dec on a privatized memref";
+  if (update.getKind() != first.getKind())
+    return "must have the same kind as the other updates of a privatized "
+           "memref";
+  if (update.getScope() != first.getScope())
+    return "must have the same scope as the other updates of a privatized "
+           "memref";
+  if (update.getNan() != first.getNan())
+    return "must have the same nan policy as the other updates of a privatized "
+           "memref";
+  return "";
+}
+
+LogicalResult PrivatizeOp::verifyRegions() {
+  if (getBody()->getTerminator()->getNumOperands() != 0)
+    return emitOpError("yields nothing");
+  SmallVector<AtomicRMWOp> updates = getUpdates();
+  WalkResult result = getRegion().walk([&](Operation *op) {
+    if (llvm::none_of(op->getOperands(), [&](Value operand) {
+          return isVisibleAlias(operand, getMemref());
+        }))
+      return WalkResult::advance();
+    StringRef objection =
+        findObjection(op, updates.empty() ? nullptr : updates.front());
+    if (objection.empty())
+      return WalkResult::advance();
+    op->emitOpError(objection).attachNote(getLoc()) << "privatized here";
+    return WalkResult::interrupt();
+  });
+  return failure(result.wasInterrupted());
+}

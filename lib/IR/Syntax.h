@@ -1,0 +1,59 @@
+//===- Syntax.h - Custom directives of the assembly formats -----*- C++ -*-===//
+
+#ifndef TILE_LIB_IR_SYNTAX_H
+#define TILE_LIB_IR_SYNTAX_H
+
+#include "mlir/IR/OpImplementation.h"
+#include "tile/IR/TileDialect.h"
+
+namespace mlir::tile {
+
+using ParsedOperand = OpAsmParser::UnresolvedOperand;
+
+/// `%ptr`, or `%m[%i, %rows : tensor<8xi32>]`.
+ParseResult parseAddress(OpAsmParser &parser, ParsedOperand &base,
+                         SmallVectorImpl<ParsedOperand> &indices,
+                         SmallVectorImpl<Type> &indexTypes);
+void printAddress(OpAsmPrinter &printer, Operation *op, Value base,
+                  OperandRange indices, TypeRange indexTypes);
+
+/// `%x`, which has the type of its definition. If that comes later in the text,
+/// `%x : type`.
+ParseResult parseUntypedOperand(OpAsmParser &parser,
+                                std::optional<ParsedOperand> &operand,
+                                Type &type);
+void printUntypedOperand(OpAsmPrinter &printer, Operation *op, Value operand,
+                         Type type);
+
+/// The same, with the second form in parentheses.
+ParseResult parseMask(OpAsmParser &parser, std::optional<ParsedOperand> &mask,
+                      Type &type);
+void printMask(OpAsmPrinter &printer, Operation *op, Value mask, Type type);
+
+ParseResult parseOptionalKind(OpAsmParser &parser, KindAttr &kind);
+void printOptionalKind(OpAsmPrinter &printer, Operation *op, KindAttr kind);
+
+/// Nothing. Sets a flag whose keyword was just parsed where a later directive
+/// can refer to it.
+ParseResult parseFlag(OpAsmParser &parser, UnitAttr &flag);
+inline void printFlag(OpAsmPrinter &, Operation *, UnitAttr) {}
+
+/// One list of types, for both operands and results.
+ParseResult parseSameTypes(OpAsmParser &parser, SmallVectorImpl<Type> &operands,
+                           SmallVectorImpl<Type> &results);
+void printSameTypes(OpAsmPrinter &printer, Operation *op, TypeRange operands,
+                    TypeRange results);
+
+/// The same, also for a scan's identity and totals.
+ParseResult parseScanTypes(OpAsmParser &parser, UnitAttr total,
+                           ArrayRef<ParsedOperand> identity,
+                           SmallVectorImpl<Type> &operands,
+                           SmallVectorImpl<Type> &identityTypes,
+                           SmallVectorImpl<Type> &results);
+void printScanTypes(OpAsmPrinter &printer, Operation *op, UnitAttr total,
+                    OperandRange identity, TypeRange operands,
+                    TypeRange identityTypes, TypeRange results);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_IR_SYNTAX_H

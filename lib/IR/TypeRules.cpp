@@ -1,0 +1,257 @@
+//===- TypeRules.cpp - Checks that several verifiers share ----------------===//
+
+#include "TypeRules.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+bool tile::isPointer(Type type) { return isa<LLVM::LLVMPointerType>(type); }
+
+Type tile::getI1SameShape(Type type) {
+  Type i1 = IntegerType::get(type.getContext(), 1);
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped ? shaped.clone(i1) : i1;
+}
+
+bool tile::isTileLevel(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<TensorType>) ||
+         llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+}
+
+LogicalResult tile::verifyThreadShape(Operation *op, Type type) {
+  if (!isa<ShapedType>(type))
+    return success();
+  auto vector = dyn_cast<VectorType>(type);
+  if (!vector || vector.getRank() != 1 || vector.isScalable())
+    return op->emitOpError("takes a scalar or a fixed 1-D vector, not ")
+           << type;
+  if (vector.getNumElements() > kMaxThreadElements)
+    return op->emitOpError("has a vector of ")
+           << vector.getNumElements() << " elements; the limit is "
+           << kMaxThreadElements;
+  return success();
+}
+
+LogicalResult tile::verifyTileShape(Operation *op, Type type) {
+  auto tile = dyn_cast<RankedTensorType>(type);
+  if (!tile || !tile.hasStaticShape())
+    return op->emitOpError("needs a tile with a static shape, not the dynamic ")
+           << type;
+  if (tile.getRank() > kMaxTileRank)
+    return op->emitOpError("has a tile of rank ")
+           << tile.getRank() << "; the limit is " << kMaxTileRank;
+  int64_t elements = 1;
+  for (int64_t extent : tile.getShape()) {
+    if (extent == 0)
+      return op->emitOpError("has the empty tile ") << type;
+    if (extent > kMaxTileElements / elements)
+      return op->emitOpError("has a tile that is too large: ")
+             << type << " exceeds the limit of " << kMaxTileElements
+             << " elements";
+    elements *= extent;
+  }
+  if (tile.getEncoding() && !getLayout(tile))
+    return op->emitOpError("has a tile whose encoding is not a #tile.layout: ")
+           << type;
+  return success();
+}
+
+LogicalResult tile::verifyMovable(Operation *op, Type element) {
+  if (element.isIndex() || isPointer(element) ||
+      (element.isIntOrFloat() && element.getIntOrFloatBitWidth() >= 8 &&
+       element.getIntOrFloatBitWidth() <= 64))
+    return success();
+  return op->emitOpError("needs an element type of 8 to 64 bits, not ")
+         << element;
+}
+
+static bool isArithmeticInteger(Type type) {
+  return type.isIndex() || type.isSignlessInteger(8) ||
+         type.isSignlessInteger(16) || type.isSignlessInteger(32) ||
+         type.isSignlessInteger(64);
+}
+
+static bool isArithmeticFloat(Type type) {
+  return type.isF16() || type.isBF16() || type.isF32() || type.isF64();
+}
+
+/// `type` as it is spelled, without the quotes that diagnostics add.
+static std::string spell(Type type) {
+  std::string text;
+  llvm::raw_string_ostream(text) << type;
+  return text;
+}
+
+LogicalResult tile::verifyKind(Operation *op, Kind kind, Type element,
+                               std::optional<NanPolicy> nan) {
+  auto complain = [&] {
+    return op->emitOpError() << stringifyKind(kind) << " on " << spell(element);
+  };
+  bool isFloat = isArithmeticFloat(element);
+  bool isFlag = element.isSignlessInteger(1) && isBitwise(kind);
+  if (!isFloat && !isArithmeticInteger(element) && !isFlag)
+    return complain() << " is not supported; the element types are i8, i16, "
+                         "i32, i64, index, f16, bf16, f32 and f64";
+  bool needsInteger = isBitwise(kind) || kind == Kind::UMin ||
+                      kind == Kind::UMax || kind == Kind::Inc ||
+                      kind == Kind::Dec;
+  if (needsInteger && isFloat)
+    return complain() << " needs an integer type";
+  if ((kind == Kind::AbsSum || kind == Kind::AbsMax) && !isFloat)
+    return complain() << " needs a float type";
+  if (nan && !isFloat)
+    return complain() << " takes no nan policy";
+  if (!nan && isFloat && isExtremum(kind))
+    return complain() << " needs nan(propagate) or nan(ignore)";
+  return success();
+}
+
+LogicalResult tile::verifyMask(Operation *op, Value mask, Type valueType) {
+  if (!mask || mask.getType().isSignlessInteger(1))
+    return success();
+  auto maskTile = dyn_cast<RankedTensorType>(mask.getType());
+  auto valueTile = dyn_cast<RankedTensorType>(valueType);
+  if (maskTile && valueTile && maskTile.getShape() == valueTile.getShape() &&
+      maskTile.getElementType().isSignlessInteger(1))
+    return verifyTileShape(op, maskTile);
+  if (mask.getType() == getI1SameShape(valueType))
+    return success();
+  return op->emitOpError(
+             "needs a mask of i1, or of i1 in the value's shape, not ")
+         << mask.getType();
+}
+
+LogicalResult tile::verifyKindOrCombiner(Operation *op,
+                                         std::optional<Kind> kind,
+                                         std::optional<NanPolicy> nan,
+                                         TypeRange valueTypes,
+                                         Region &combiner) {
+  if (kind.has_value() != combiner.empty())
+    return op->emitOpError("needs either a kind or a combiner region");
+  if (valueTypes.empty() || (kind && valueTypes.size() != 1))
+    return op->emitOpError("needs one value, or with a combiner one or more");
+  if (kind) {
+    if (llvm::is_contained({Kind::Sub, Kind::Xchg, Kind::Inc, Kind::Dec},
+                           *kind))
+      return op->emitOpError("cannot use the kind ")
+             << stringifyKind(*kind) << ", which is only for atomics";
+    return verifyKind(op, *kind, getElementTypeOrSelf(valueTypes[0]), nan);
+  }
+  if (nan)
+    return op->emitOpError("takes no nan policy with a combiner");
+  auto shapeOf = [](Type type) -> std::optional<ArrayRef<int64_t>> {
+    if (auto shaped = dyn_cast<ShapedType>(type))
+      return shaped.getShape();
+    return std::nullopt;
+  };
+  for (Type type : valueTypes) {
+    if (shapeOf(type) != shapeOf(valueTypes[0]))
+      return op->emitOpError("needs values of one shape");
+    Type element = getElementTypeOrSelf(type);
+    if (!element.isSignlessInteger(1) && failed(verifyMovable(op, element)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult tile::verifyCombinerBody(Operation *op, TypeRange valueTypes,
+                                       Region &combiner) {
+  if (combiner.empty())
+    return success();
+  auto elements = llvm::map_to_vector(
+      valueTypes, [](Type type) { return getElementTypeOrSelf(type); });
+  SmallVector<Type> arguments = elements;
+  llvm::append_range(arguments, elements);
+  if (!llvm::equal(combiner.getArgumentTypes(), arguments))
+    return op->emitOpError("needs a combiner with the arguments ") << arguments;
+  auto yield = dyn_cast<YieldOp>(combiner.front().back());
+  if (!yield || !llvm::equal(yield.getOperandTypes(), elements))
+    return op->emitOpError("needs a combiner that ends in a tile.yield of ")
+           << elements;
+  WalkResult result = combiner.walk([&](Operation *inner) {
+    // Calls are let through: MLIR cannot tell whether a function has effects.
+    if (!isTileLevel(inner) &&
+        (isa<CallOpInterface>(inner) || isMemoryEffectFree(inner) ||
+         inner->hasTrait<OpTrait::HasRecursiveMemoryEffects>()))
+      return WalkResult::advance();
+    op->emitOpError("needs a combiner that is free of side effects and tiles")
+            .attachNote(inner->getLoc())
+        << "this op is not";
+    return WalkResult::interrupt();
+  });
+  return failure(result.wasInterrupted());
+}
+
+static LogicalResult verifyIndices(AccessOpInterface op, MemRefType memref) {
+  if (op.getIndices().size() != static_cast<size_t>(memref.getRank()))
+    return op.emitOpError("has ")
+           << op.getIndices().size() << " indices for a memref of rank "
+           << memref.getRank();
+  auto shaped = dyn_cast<ShapedType>(op.getAccessType());
+  int64_t rank = shaped ? shaped.getRank() : 0;
+  bool gathers = false;
+  for (auto [dimension, type] : llvm::enumerate(op.getIndices().getTypes())) {
+    if (type.isIndex())
+      continue;
+    auto index = dyn_cast<RankedTensorType>(type);
+    if (!index || !isa<TensorType>(op.getAccessType()) ||
+        !isArithmeticInteger(index.getElementType()))
+      return op.emitOpError("index ")
+             << dimension << " must be an index or, for a tile, a tile of "
+             << "integers, not " << type;
+    if (failed(verifyTileShape(op, index)))
+      return failure();
+    if (index.getShape() == shaped.getShape()) {
+      gathers = true;
+      continue;
+    }
+    int64_t axis = static_cast<int64_t>(dimension) + rank - memref.getRank();
+    if (axis < 0 || index.getShape() != shaped.getShape().slice(axis, 1))
+      return op.emitOpError("index ")
+             << dimension << " must have the value's shape, or rank 1 and the "
+             << "extent of its axis, not " << type;
+  }
+  if (rank > memref.getRank() && !gathers)
+    return op.emitOpError("accesses a value of rank ")
+           << rank << " in a memref of rank " << memref.getRank();
+  return success();
+}
+
+LogicalResult tile::verifyAccess(AccessOpInterface op) {
+  Type type = op.getAccessType();
+  auto tile = dyn_cast<TensorType>(type);
+  if (failed(tile ? verifyTileShape(op, type) : verifyThreadShape(op, type)))
+    return failure();
+  Type element = getElementTypeOrSelf(type);
+  bool isPlainFlag =
+      element.isSignlessInteger(1) && !isa<AtomicOpInterface>(*op);
+  if (!isPlainFlag && failed(verifyMovable(op, element)))
+    return failure();
+  if (element.isIntOrFloat() &&
+      !llvm::isPowerOf2_32(element.getIntOrFloatBitWidth()))
+    return op.emitOpError("needs an element type of 1, 2, 4 or 8 bytes, not ")
+           << element;
+
+  auto pointer = dyn_cast<LLVM::LLVMPointerType>(element);
+  if (pointer && pointer.getAddressSpace() > 1)
+    return op.emitOpError("moves only generic and global pointers, whose size "
+                          "is the same on every chip");
+
+  if (auto memref = dyn_cast<MemRefType>(op.getBase().getType())) {
+    if (memref.getElementType() != element)
+      return op.emitOpError("has a value of element type ")
+             << element << " for a memref of element type "
+             << memref.getElementType();
+    if (failed(verifyIndices(op, memref)))
+      return failure();
+  } else if (!op.getIndices().empty() || (tile && tile.getRank() > 1)) {
+    return op.emitOpError("takes no indices and at most one axis on a pointer");
+  }
+
+  if (op.getAlign() && (!llvm::isPowerOf2_64(*op.getAlign()) ||
+                        *op.getAlign() > (uint64_t{1} << 32)))
+    return op.emitOpError("needs a power of two up to 2^32 in align");
+  return verifyMask(op, op.getMask(), type);
+}

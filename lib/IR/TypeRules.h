@@ -1,0 +1,39 @@
+//===- TypeRules.h - Checks that several verifiers share --------*- C++ -*-===//
+
+#ifndef TILE_LIB_IR_TYPERULES_H
+#define TILE_LIB_IR_TYPERULES_H
+
+#include "tile/IR/TileOps.h"
+
+namespace mlir::tile {
+
+/// A scalar, or a 1-D vector within the limit.
+LogicalResult verifyThreadShape(Operation *op, Type type);
+
+/// A static shape within the limits, and no encoding but a layout.
+LogicalResult verifyTileShape(Operation *op, Type type);
+
+/// An element type whose bits an op can move.
+LogicalResult verifyMovable(Operation *op, Type element);
+
+/// An element type that `kind` can combine, with a NaN policy if one is needed.
+LogicalResult verifyKind(Operation *op, Kind kind, Type element,
+                         std::optional<NanPolicy> nan);
+
+/// Null, i1, or i1 in the shape of `valueType`.
+LogicalResult verifyMask(Operation *op, Value mask, Type valueType);
+
+/// A reduction or scan has a kind and one value, or else a combiner.
+LogicalResult verifyKindOrCombiner(Operation *op, std::optional<Kind> kind,
+                                   std::optional<NanPolicy> nan,
+                                   TypeRange valueTypes, Region &combiner);
+
+LogicalResult verifyCombinerBody(Operation *op, TypeRange valueTypes,
+                                 Region &combiner);
+
+/// The value's shape, the destination, indices, mask and promises.
+LogicalResult verifyAccess(AccessOpInterface op);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_IR_TYPERULES_H

@@ -1,0 +1,3 @@
+add_tile_library(TileTarget
+  SOURCES Atomics.cpp Chip.cpp
+  LINK_LIBS TileIR)

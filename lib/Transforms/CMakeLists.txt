@@ -1,0 +1,33 @@
+add_tile_library(TileTransforms
+  SOURCES
+    AllocateScratch.cpp
+    CheckPromises.cpp
+    Combine.cpp
+    DeclareWorkgroupBuffers.cpp
+    Legalize/Accumulator.cpp
+    Legalize/AtomicAccess.cpp
+    Legalize/AtomicInstructions.cpp
+    Legalize/BlockTree.cpp
+    Legalize/GroupOps.cpp
+    Legalize/Groups.cpp
+    Legalize/Legalize.cpp
+    Legalize/VoteOps.cpp
+    Legalize/WarpTree.cpp
+    Support/Addressing.cpp
+    Support/Emitter.cpp
+    Support/Threads.cpp
+    Support/WorkgroupMemory.cpp
+  LINK_LIBS
+    TileIR
+    TileTarget
+  MLIR_LIBS
+    MLIRAnalysis
+    MLIRControlFlowDialect
+    MLIRFuncDialect
+    MLIRMathDialect
+    MLIRPass
+    MLIRSCFDialect
+    MLIRTensorDialect
+    MLIRTransformUtils
+    MLIRVectorDialect)
+target_include_directories(TileTransforms PRIVATE .)

@@ -1,0 +1,70 @@
+//===- CheckPromises.cpp - Assertions for thread-level promises -----------===//
+
+#include "Support/Addressing.h"
+#include "Support/PassDialects.h"
+#include "Support/Threads.h"
+#include "tile/Transforms/Passes.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_TILECHECKPROMISES
+#include "tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static void checkAccess(AccessOpInterface op) {
+  Emitter b(op);
+  Type type = op.getAccessType();
+  Place first(op.getBase(), op.getIndices(), getElementTypeOrSelf(type));
+  Value anyTouched = b.flag(false), anyOutside = b.flag(false);
+  for (int64_t i = 0; i < getLength(type); ++i) {
+    Value on = op.getMask() ? b.element(op.getMask(), i) : b.flag(true);
+    Value inside = first.advance(b, i).isInBounds(b);
+    inside = inside ? inside : b.flag(true);
+    anyTouched = b.bitOr(anyTouched, b.bitAnd(on, inside));
+    anyOutside = b.bitOr(anyOutside, b.bitAnd(on, b.bitNot(inside)));
+  }
+  if (op.getInBounds())
+    b.check(b.bitNot(anyOutside), kFalseBoundsPromise);
+  if (Value aligned = first.isAligned(b, op.getAlign().value_or(1)))
+    b.check(b.bitOr(aligned, b.bitNot(anyTouched)), kFalseAlignPromise);
+}
+
+static void checkLanes(Operation *op, Value lanes, const Chip &chip) {
+  Emitter b(op);
+  Threads threads(b, op, chip);
+  // Bits past the warp size name no lane, so one mask can serve every chip.
+  Type bits = b.getIntegerType(chip.warpSize);
+  Value named = b.zext(lanes, bits);
+  Value live = b.zext(threads.liveMask(b), bits);
+  b.check(b.eq(b.bitAnd(named, b.bitNot(live)), 0),
+          "the mask names an absent lane");
+  b.check(b.zext(b.shr(named, b.zext(threads.lane, bits)), b.getI1Type()),
+          "the mask does not name the calling lane");
+}
+
+namespace {
+struct CheckPromises : tile::impl::TileCheckPromisesBase<CheckPromises> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    const Chip *target = findChip(chip, getOperation()->getLoc());
+    if (!target || failed(verifyForChip(getOperation(), *target)))
+      return signalPassFailure();
+    getOperation()->walk([&](Operation *op) {
+      llvm::TypeSwitch<Operation *>(op)
+          .Case([](AccessOpInterface access) {
+            if (access.getInBounds() || access.getAlign())
+              checkAccess(access);
+          })
+          .Case<VoteOp, BallotOp, MatchOp, ElectOp, ShuffleOp, SyncWarpOp>(
+              [&](auto masked) {
+                if (masked.getLanes())
+                  checkLanes(op, masked.getLanes(), *target);
+              });
+    });
+  }
+};
+} // namespace

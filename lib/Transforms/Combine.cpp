@@ -1,0 +1,225 @@
+//===- Combine.cpp - What each kind and NaN policy means ------------------===//
+
+#include "tile/Transforms/Combine.h"
+
+#include "Support/Emitter.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/IRMapping.h"
+#include "tile/IR/TileOps.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static bool isFloat(Type type) {
+  return isa<FloatType>(getElementTypeOrSelf(type));
+}
+
+static Value makeConstant(ImplicitLocOpBuilder &b, TypedAttr value) {
+  return arith::ConstantOp::create(b, value);
+}
+
+static TypedAttr splatTo(Type type, TypedAttr scalar) {
+  auto shaped = dyn_cast<ShapedType>(type);
+  return shaped ? DenseElementsAttr::get(shaped, scalar) : scalar;
+}
+
+static Value makeInteger(ImplicitLocOpBuilder &b, Type type,
+                         const APInt &value) {
+  return makeConstant(
+      b, splatTo(type, IntegerAttr::get(getElementTypeOrSelf(type), value)));
+}
+
+static unsigned getStorageWidth(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  return element.isIndex() ? IndexType::kInternalStorageBitWidth
+                           : element.getIntOrFloatBitWidth();
+}
+
+static Value combineWrapping(ImplicitLocOpBuilder &b, Kind kind, Value old,
+                             Value limit) {
+  Type type = old.getType();
+  Value zero = makeInteger(b, type, APInt(getStorageWidth(type), 0));
+  Value one = makeInteger(b, type, APInt(getStorageWidth(type), 1));
+  if (kind == Kind::Inc) {
+    Value wraps =
+        arith::CmpIOp::create(b, arith::CmpIPredicate::uge, old, limit);
+    return arith::SelectOp::create(b, wraps, zero,
+                                   arith::AddIOp::create(b, old, one));
+  }
+  // 0 - 1 is the largest unsigned value, so both reasons to wrap are a minimum.
+  return arith::MinUIOp::create(b, arith::SubIOp::create(b, old, one), limit);
+}
+
+Value tile::combine(ImplicitLocOpBuilder &b, Combining how, Value lhs,
+                    Value rhs) {
+  bool floats = isFloat(lhs.getType());
+  bool ignores = how.nan == NanPolicy::Ignore;
+  switch (how.kind) {
+  case Kind::Add:
+  case Kind::AbsSum:
+    return floats ? b.createOrFold<arith::AddFOp>(lhs, rhs)
+                  : b.createOrFold<arith::AddIOp>(lhs, rhs);
+  case Kind::Sub:
+    return floats ? b.createOrFold<arith::SubFOp>(lhs, rhs)
+                  : b.createOrFold<arith::SubIOp>(lhs, rhs);
+  case Kind::Mul:
+    return floats ? b.createOrFold<arith::MulFOp>(lhs, rhs)
+                  : b.createOrFold<arith::MulIOp>(lhs, rhs);
+  case Kind::Min:
+    if (!floats)
+      return b.createOrFold<arith::MinSIOp>(lhs, rhs);
+    return ignores ? b.createOrFold<MinimumNumOp>(lhs, rhs)
+                   : b.createOrFold<arith::MinimumFOp>(lhs, rhs);
+  case Kind::Max:
+  case Kind::AbsMax:
+    if (!floats)
+      return b.createOrFold<arith::MaxSIOp>(lhs, rhs);
+    return ignores ? b.createOrFold<MaximumNumOp>(lhs, rhs)
+                   : b.createOrFold<arith::MaximumFOp>(lhs, rhs);
+  case Kind::UMin:
+    return b.createOrFold<arith::MinUIOp>(lhs, rhs);
+  case Kind::UMax:
+    return b.createOrFold<arith::MaxUIOp>(lhs, rhs);
+  case Kind::And:
+    return b.createOrFold<arith::AndIOp>(lhs, rhs);
+  case Kind::Or:
+    return b.createOrFold<arith::OrIOp>(lhs, rhs);
+  case Kind::Xor:
+    return b.createOrFold<arith::XOrIOp>(lhs, rhs);
+  case Kind::Xchg:
+    return rhs;
+  case Kind::Inc:
+  case Kind::Dec:
+    return combineWrapping(b, how.kind, lhs, rhs);
+  }
+  llvm_unreachable("unknown kind");
+}
+
+static APFloat getFloatIdentity(Combining how,
+                                const llvm::fltSemantics &format) {
+  if (isExtremum(how.kind) && how.nan == NanPolicy::Ignore)
+    return APFloat::getQNaN(format);
+  if (how.kind == Kind::Min || how.kind == Kind::Max)
+    return APFloat::getInf(format, /*Negative=*/how.kind == Kind::Max);
+  return how.kind == Kind::Mul ? APFloat::getOne(format)
+                               : APFloat::getZero(format);
+}
+
+static APInt getIntegerIdentity(Kind kind, unsigned width) {
+  switch (kind) {
+  case Kind::Mul:
+    return {width, 1};
+  case Kind::Min:
+    return APInt::getSignedMaxValue(width);
+  case Kind::Max:
+    return APInt::getSignedMinValue(width);
+  case Kind::UMin:
+  case Kind::And:
+    return APInt::getAllOnes(width);
+  default:
+    return APInt::getZero(width);
+  }
+}
+
+TypedAttr tile::getIdentity(Combining how, Type type) {
+  Type element = getElementTypeOrSelf(type);
+  if (auto format = dyn_cast<FloatType>(element))
+    return splatTo(
+        type, FloatAttr::get(
+                  element, getFloatIdentity(how, format.getFloatSemantics())));
+  return splatTo(
+      type, IntegerAttr::get(
+                element, getIntegerIdentity(how.kind, getStorageWidth(type))));
+}
+
+TypedAttr tile::getNeutral(Combining how, Type type) {
+  if (isFloat(type) && how.kind == Kind::Add)
+    return splatTo(type, FloatAttr::get(getElementTypeOrSelf(type), -0.0));
+  return getIdentity(how, type);
+}
+
+Type tile::getAccumulatorType(Kind kind, Type type) {
+  if (isFloat(type) && !isExtremum(kind) && getStorageWidth(type) < 32)
+    return withElement(type, Float32Type::get(type.getContext()));
+  return type;
+}
+
+Value tile::convertTerm(ImplicitLocOpBuilder &b, Kind kind, Value value,
+                        Type type) {
+  Type from = value.getType();
+  if (from == type)
+    return value;
+  bool widens = getStorageWidth(type) > getStorageWidth(from);
+  if (isFloat(type))
+    return widens ? b.createOrFold<arith::ExtFOp>(type, value)
+                  : b.createOrFold<arith::TruncFOp>(type, value);
+  bool isUnsigned =
+      kind == Kind::UMin || kind == Kind::UMax || getStorageWidth(from) == 1;
+  if (getElementTypeOrSelf(from).isIndex() ||
+      getElementTypeOrSelf(type).isIndex())
+    return isUnsigned ? b.createOrFold<arith::IndexCastUIOp>(type, value)
+                      : b.createOrFold<arith::IndexCastOp>(type, value);
+  if (!widens)
+    return b.createOrFold<arith::TruncIOp>(type, value);
+  return isUnsigned ? b.createOrFold<arith::ExtUIOp>(type, value)
+                    : b.createOrFold<arith::ExtSIOp>(type, value);
+}
+
+Value tile::makeTerm(ImplicitLocOpBuilder &b, Combining how, Value value,
+                     Type type) {
+  Value term = convertTerm(b, how.kind, value, type);
+  if (how.kind == Kind::AbsSum || how.kind == Kind::AbsMax)
+    term = b.createOrFold<math::AbsFOp>(term);
+  if (how.nan != NanPolicy::Ignore || isExtremum(how.kind))
+    return term;
+  Value skipped =
+      b.createOrFold<arith::CmpFOp>(arith::CmpFPredicate::UNO, term, term);
+  return b.createOrFold<arith::SelectOp>(
+      skipped, makeConstant(b, getIdentity(how, type)), term);
+}
+
+Combining tile::getTermCombining(Combining how) {
+  if (isExtremum(how.kind))
+    return {how.kind == Kind::AbsMax ? Kind::Max : how.kind, how.nan};
+  return {how.kind == Kind::AbsSum ? Kind::Add : how.kind, std::nullopt};
+}
+
+/// Flips the magnitude of negative values, which is its own inverse.
+static Value flipNegatives(ImplicitLocOpBuilder &b, Value bits) {
+  Type type = bits.getType();
+  unsigned width = getStorageWidth(type);
+  Value sign = b.createOrFold<arith::ShRSIOp>(
+      bits, makeInteger(b, type, APInt(width, width - 1)));
+  Value magnitude = makeInteger(b, type, APInt::getSignedMaxValue(width));
+  return b.createOrFold<arith::XOrIOp>(
+      bits, b.createOrFold<arith::AndIOp>(sign, magnitude));
+}
+
+Value tile::toOrderKey(ImplicitLocOpBuilder &b, Combining how, Value value) {
+  unsigned width = getStorageWidth(value.getType());
+  Type type = withElement(value.getType(), b.getIntegerType(width));
+  Value key = flipNegatives(b, b.createOrFold<arith::BitcastOp>(type, value));
+  // Both ends of the integers are the keys of NaNs.
+  bool ranksLast = (how.kind == Kind::Min) == (how.nan == NanPolicy::Ignore);
+  APInt nanKey = ranksLast ? APInt::getSignedMaxValue(width)
+                           : APInt::getSignedMinValue(width);
+  return b.createOrFold<arith::SelectOp>(
+      b.createOrFold<arith::CmpFOp>(arith::CmpFPredicate::UNO, value, value),
+      makeInteger(b, type, nanKey), key);
+}
+
+Value tile::fromOrderKey(ImplicitLocOpBuilder &b, Value key, Type type) {
+  return b.createOrFold<arith::BitcastOp>(type, flipNegatives(b, key));
+}
+
+SmallVector<Value> tile::applyCombiner(OpBuilder &builder, Region &combiner,
+                                       ValueRange lhs, ValueRange rhs) {
+  IRMapping mapping;
+  mapping.map(combiner.getArguments().take_front(lhs.size()), lhs);
+  mapping.map(combiner.getArguments().drop_front(lhs.size()), rhs);
+  for (Operation &op : combiner.front().without_terminator())
+    builder.clone(op, mapping);
+  return llvm::map_to_vector(
+      combiner.front().getTerminator()->getOperands(),
+      [&](Value result) { return mapping.lookupOrDefault(result); });
+}

@@ -1,0 +1,52 @@
+//===- Accumulator.h - The form in which values cross threads ---*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_LEGALIZE_ACCUMULATOR_H
+#define TILE_LIB_TRANSFORMS_LEGALIZE_ACCUMULATOR_H
+
+#include "Support/Emitter.h"
+#include "tile/Target/Chip.h"
+#include "tile/Transforms/Combine.h"
+
+namespace mlir::tile {
+
+/// Scalars, and pairs of 16-bit elements, that hold a partial result.
+using Parts = Values;
+
+/// Turns a group op's values into the parts that are cheapest to move and
+/// combine on a chip, and the parts back into results.
+class Accumulator {
+public:
+  /// `wholeWarp` says that a warp-wide reduction will run on the parts.
+  Accumulator(Emitter &b, const Chip &chip, Combining how, Type type,
+              bool wholeWarp);
+  Accumulator(Emitter &b, Region &combiner, TypeRange types);
+
+  SmallVector<Type> getPartTypes() const;
+  Parts enter(ValueRange values) const;
+  Values leave(const Parts &parts) const;
+  /// `earlier` comes first in the order of the reduction or scan.
+  Parts combine(const Parts &earlier, const Parts &later) const;
+  /// The same where `condition` holds, and else `otherwise`. Where it does not,
+  /// the operands may be junk.
+  Parts combineIf(Value condition, const Parts &earlier, const Parts &later,
+                  const Parts &otherwise) const;
+
+  /// How each part combines; none for a combiner region.
+  std::optional<Combining> getPartCombining() const { return partCombining; }
+  /// Parts that change nothing. Not for a combiner region.
+  Parts neutral() const;
+
+private:
+  Emitter &b;
+  SmallVector<Type> types;
+  Region *combiner = nullptr;
+  Combining how = {};
+  std::optional<Combining> partCombining;
+  /// The element type of a term, and of a part, which may be its order key.
+  Type termElement, partElement;
+  int64_t partLength = 1;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_LEGALIZE_ACCUMULATOR_H

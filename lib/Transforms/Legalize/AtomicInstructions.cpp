@@ -1,0 +1,348 @@
+//===- AtomicInstructions.cpp - One aligned piece of an atomic ------------===//
+
+#include "Legalize/AtomicInstructions.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "tile/Transforms/Combine.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+namespace {
+/// The smallest unit that compare-and-swap takes, around a value of `type`.
+class Word {
+public:
+  Word(Emitter &b, Value pointer, Type type)
+      : address(pointer), b(b), type(type),
+        bits(b.getIntegerType(8 * b.bytesOf(type))) {
+    if (bits.getWidth() >= 32)
+      return;
+    Value byte = b.bitAnd(b.toBits(pointer), 3);
+    address =
+        b.offsetBytes(pointer, b.sub(b.constant(byte.getType(), 0), byte));
+    shift = b.mul(b.zext(byte, b.getI32Type()), 8);
+  }
+
+  Type getType() const { return shift ? shift.getType() : Type(bits); }
+
+  Value extract(Value word) {
+    return b.bitcast(shift ? b.zext(b.shr(word, shift), bits) : word, type);
+  }
+
+  /// `word` with `value` in its place.
+  Value insert(Value word, Value value) {
+    value = b.bitcast(value, bits);
+    if (!shift)
+      return value;
+    Value field = b.shl(b.i32((int64_t{1} << bits.getWidth()) - 1), shift);
+    return b.bitOr(b.bitAnd(word, b.bitNot(field)),
+                   b.shl(b.zext(value, b.getI32Type()), shift));
+  }
+
+  Value address;
+
+private:
+  Emitter &b;
+  Type type;
+  IntegerType bits;
+  Value shift;
+};
+} // namespace
+
+AtomicInstructions::AtomicInstructions(Emitter &b, AtomicOpInterface op,
+                                       const Chip &chip)
+    : b(b), op(op), chip(chip), space(getProvedSpace(op.getBase())),
+      element(getElementTypeOrSelf(op.getAccessType())),
+      update(dyn_cast<AtomicRMWOp>(*op)) {
+  if (update) {
+    kind = update.getKind() == Kind::Sub ? Kind::Add : update.getKind();
+    isUpdateOnly = update.isUpdateOnly();
+  }
+  if (kind == Kind::Xchg || element.isIndex())
+    element = b.getIntegerType(b.widthOf(element));
+}
+
+Type AtomicInstructions::getPieceType(int64_t length) const {
+  return withLength(element, length);
+}
+
+AtomicSupport AtomicInstructions::getSupport(Type type) const {
+  AtomicRMWOp rmw = update;
+  return getAtomicSupport(chip, {kind, rmw.getNan(), type, space,
+                                 rmw.getScope(), rmw.getCoarseGrained()});
+}
+
+AtomicInstructions::Means
+AtomicInstructions::chooseMeans(int64_t length) const {
+  unsigned width = b.widthOf(element) * length;
+  auto has = [&](Type type) { return getSupport(type) != AtomicSupport::None; };
+  if (isa<AtomicCASOp>(op))
+    return length == 1 &&
+                   (width >= 32 || (width == 16 && chip.has(CompareAndSwap16)))
+               ? Means::Native
+               : Means::Loop;
+  if (!update)
+    return width <= (chip.has(PairedLoads) ? 128U : 64U) ? Means::Native
+                                                         : Means::Loop;
+  if (has(getPieceType(length)))
+    return Means::Native;
+  if ((isBitwise(kind) || kind == Kind::Xchg) && has(b.getIntegerType(width)))
+    return Means::Bits;
+  if (isBitwise(kind) && width < 32 && has(b.getI32Type()))
+    return Means::Word;
+  return Means::Loop;
+}
+
+int64_t AtomicInstructions::choosePieceLength(int64_t limit) const {
+  if (isa<AtomicCASOp>(op))
+    return 1;
+  int64_t widest = std::min<int64_t>(llvm::bit_floor<uint64_t>(limit),
+                                     128 / b.widthOf(element));
+  for (int64_t length = widest; length >= 1; length /= 2)
+    if (chooseMeans(length) != Means::Loop)
+      return length;
+  unsigned swapWidth = chip.has(CompareAndSwap128) ? 128 : 64;
+  return std::min<int64_t>(widest, swapWidth / b.widthOf(element));
+}
+
+Values AtomicInstructions::withOrder(ArrayRef<int64_t> lengths,
+                                     function_ref<Values(Order)> body) {
+  return withOrder(
+      op.getMemoryOrder(),
+      lengths.size() == 1 && chooseMeans(lengths[0]) != Means::Loop, body);
+}
+
+Values AtomicInstructions::withOrder(Order order, bool isOneInstruction,
+                                     function_ref<Values(Order)> body) {
+  if (isOneInstruction)
+    return body(order);
+  if (releases(order))
+    FenceOp::create(b, order == Order::SeqCst ? order : Order::Release,
+                    op.getScope());
+  if (!acquires(order) || isa<AtomicStoreOp>(op))
+    return body(Order::Relaxed);
+  if (chip.has(AcquiringAtomics))
+    return body(Order::Acquire);
+  Values results = body(Order::Relaxed);
+  FenceOp::create(b, Order::Acquire, op.getScope());
+  return results;
+}
+
+/// The type in which `tile.hw.load` and `tile.hw.store` move `type`.
+static Type getTransferType(Emitter &b, Type type) {
+  unsigned width = 8 * b.bytesOf(type);
+  return width > 64 ? withLength(b.getI64Type(), 2) : b.getIntegerType(width);
+}
+
+Value AtomicInstructions::emitLoad(Value address, Type type, Order order) {
+  return b.bitcast(HwLoadOp::create(b, getTransferType(b, type), address, order,
+                                    op.getScope()),
+                   type);
+}
+
+Value AtomicInstructions::emitNative(Value address, Value operand,
+                                     Order order) {
+  return HwRMWOp::create(b, kind, operand, address, order, op.getScope(),
+                         op.getCoarseGrained(), isUpdateOnly);
+}
+
+Value AtomicInstructions::emitLoop(Value address, Value operand, Order order) {
+  Word word(b, address, operand.getType());
+  Value first = emitLoad(word.address, word.getType(), Order::Relaxed);
+  Values last = b.doWhile(first, [&](ValueRange state) {
+    Value old = state[0];
+    Value desired = word.insert(
+        old, combine(b, {kind, update.getNan()}, word.extract(old), operand));
+    Values seen = b.ifElse(
+        isUpdateOnly ? b.ne(desired, old) : Value(),
+        [&]() -> Values {
+          return {HwCASOp::create(b, old, desired, word.address, order,
+                                  op.getScope())};
+        },
+        [&]() -> Values { return {old}; });
+    // Bits are compared, so the loop also ends on a NaN.
+    return std::pair(b.ne(seen[0], old), seen);
+  });
+  return word.extract(last[0]);
+}
+
+/// An f32 add that flushes subnormals is exact for an operand of this magnitude
+/// or more: a subnormal in memory is lost in rounding anyway, and the sum is
+/// zero or normal.
+constexpr double kLeastSafeAddend = 0x1p-100;
+
+/// Whether every element of `operand` passes `predicate` against `bound`.
+static Value compareMagnitude(Emitter &b, arith::CmpFPredicate predicate,
+                              Value operand, double bound) {
+  Value limit = b.constant(b.getF32FloatAttr(static_cast<float>(bound)));
+  Value all;
+  for (Value one : b.elements(operand))
+    all = b.both(all, b.make<arith::CmpFOp>(predicate,
+                                            b.make<math::AbsFOp>(one), limit));
+  return all;
+}
+
+static Value isSafeAddend(Emitter &b, Value operand) {
+  return compareMagnitude(b, arith::CmpFPredicate::UGE, operand,
+                          kLeastSafeAddend);
+}
+
+static Value isZeroAddend(Emitter &b, Value operand) {
+  return compareMagnitude(b, arith::CmpFPredicate::OEQ, operand, 0);
+}
+
+Value AtomicInstructions::emitCarefulAdd(Value address, Value operand,
+                                         Order order) {
+  auto addOne = [&](Value at, Value addend, Order left) {
+    auto addZero = [&]() -> Values {
+      if (isUpdateOnly)
+        return {addend};
+      // An integer add of 0 reads and writes, and flushes nothing.
+      return {b.bitcast(emitNative(at, b.i32(0), left), element)};
+    };
+    return b.ifElse(
+        isSafeAddend(b, addend),
+        [&]() -> Values { return {emitNative(at, addend, left)}; },
+        [&] {
+          return b.ifElse(isZeroAddend(b, addend), addZero, [&]() -> Values {
+            return {emitLoop(at, addend, left)};
+          });
+        })[0];
+  };
+  Values old = withOrder(order, /*isOneInstruction=*/false, [&](Order left) {
+    Values results;
+    for (auto [i, addend] : llvm::enumerate(b.elements(operand)))
+      results.push_back(addOne(
+          b.offsetBytes(address, static_cast<int64_t>(4 * i)), addend, left));
+    return results;
+  });
+  return b.concat(old, operand.getType());
+}
+
+Value AtomicInstructions::callCarefulAdd(Value address, Value operand,
+                                         Order order) {
+  Type type = operand.getType();
+  std::string name = llvm::formatv(
+      "__tile_add_{0}xf32_p{1}_{2}_{3}{4}{5}", getLength(type),
+      static_cast<unsigned>(space), stringifyOrder(order),
+      stringifyScope(op.getScope()), op.getCoarseGrained() ? "_coarse" : "",
+      isUpdateOnly ? "_update" : "");
+  Operation *module = SymbolTable::getNearestSymbolTable(op);
+  auto function =
+      dyn_cast_or_null<func::FuncOp>(SymbolTable::lookupSymbolIn(module, name));
+  if (!function) {
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPointToStart(&module->getRegion(0).front());
+    function = func::FuncOp::create(
+        b, name,
+        b.getFunctionType({address.getType(), type},
+                          isUpdateOnly ? TypeRange() : TypeRange(type)));
+    function.setPrivate();
+    function.setNoInline(true);
+    function->setAttr(
+        "llvm.linkage",
+        LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));
+    b.setInsertionPointToStart(function.addEntryBlock());
+    Value old =
+        emitCarefulAdd(function.getArgument(0), function.getArgument(1), order);
+    func::ReturnOp::create(b, isUpdateOnly ? ValueRange() : ValueRange(old));
+  }
+  auto call = func::CallOp::create(b, function, ValueRange{address, operand});
+  return isUpdateOnly ? Value() : call.getResult(0);
+}
+
+Value AtomicInstructions::emitGuardedAdd(Value address, Value operand,
+                                         Order order) {
+  auto keep = [&](Value old) {
+    return givesResults() ? Values{old} : Values();
+  };
+  Values old = b.ifElse(
+      isSafeAddend(b, operand),
+      [&] { return keep(emitNative(address, operand, order)); },
+      [&] {
+        if (!isUpdateOnly)
+          return keep(callCarefulAdd(address, operand, order));
+        b.ifThen(b.bitNot(isZeroAddend(b, operand)),
+                 [&] { callCarefulAdd(address, operand, order); });
+        return Values();
+      });
+  return old.empty() ? Value() : old[0];
+}
+
+Value AtomicInstructions::emitUpdate(Value address, Value operand,
+                                     Order order) {
+  Type type = operand.getType();
+  Type bits = b.getIntegerType(8 * b.bytesOf(type));
+  if (update.getKind() == Kind::Sub)
+    operand = isa<FloatType>(element) ? b.make<arith::NegFOp>(operand)
+                                      : b.sub(b.zero(type), operand);
+  switch (chooseMeans(getLength(type))) {
+  case Means::Loop:
+    return emitLoop(address, operand, order);
+  case Means::Bits:
+    return b.bitcast(emitNative(address, b.bitcast(operand, bits), order),
+                     type);
+  case Means::Word: {
+    Word word(b, address, type);
+    Value others = b.constant(getIdentity({kind, {}}, word.getType()));
+    return word.extract(
+        emitNative(word.address, word.insert(others, operand), order));
+  }
+  case Means::Native:
+    break;
+  }
+  if (getSupport(type) == AtomicSupport::Flushing && !update.getDenormal())
+    return emitGuardedAdd(address, operand, order);
+  if (!isUpdateOnly || !isExtremum(kind) || space != Space::Global)
+    return emitNative(address, operand, order);
+  // Most operands of a min or max lose, and a load is cheaper than an atomic.
+  Value old = emitLoad(address, type, Order::Relaxed);
+  Value next = combine(b, {kind, update.getNan()}, old, operand);
+  b.ifThen(b.ne(b.bitcast(next, bits), b.bitcast(old, bits)),
+           [&] { emitNative(address, operand, order); });
+  return {};
+}
+
+Value AtomicInstructions::emitCompareAndSwap(Value address, Value expected,
+                                             Value desired, Order order) {
+  if (chooseMeans(1) == Means::Native)
+    return HwCASOp::create(b, expected, desired, address, order, op.getScope());
+  Word word(b, address, element);
+  Value first = emitLoad(word.address, word.getType(), Order::Relaxed);
+  Values last = b.doWhile(first, [&](ValueRange state) {
+    Value guess = word.insert(state[0], expected);
+    Value seen = HwCASOp::create(b, guess, word.insert(state[0], desired),
+                                 word.address, order, op.getScope());
+    // A failure that only the neighbours caused is not the user's.
+    Value again = b.both(b.ne(seen, guess), b.eq(word.extract(seen), expected));
+    return std::pair(again, Values{seen});
+  });
+  return word.extract(last[0]);
+}
+
+Values AtomicInstructions::emitPiece(Value address, int64_t length,
+                                     ValueRange operands, Order order) {
+  Type type = getPieceType(length);
+  Values inputs = llvm::map_to_vector(
+      operands, [&](Value operand) { return b.bitcast(operand, type); });
+  Values results;
+  if (update) {
+    results = {emitUpdate(address, inputs[0], order)};
+  } else if (isa<AtomicCASOp>(op)) {
+    Value old = emitCompareAndSwap(address, inputs[0], inputs[1], order);
+    results = {old, b.eq(old, inputs[0])};
+  } else if (isa<AtomicLoadOp>(op)) {
+    results = {emitLoad(address, type, order)};
+  } else {
+    HwStoreOp::create(b, b.bitcast(inputs[0], getTransferType(b, type)),
+                      address, order, op.getScope());
+  }
+  if (!givesResults())
+    return {};
+  results[0] = b.bitcast(
+      results[0], withLength(getElementTypeOrSelf(op.getAccessType()), length));
+  return results;
+}

@@ -1,0 +1,61 @@
+//===- BlockTree.h - Joining the segments of a group ------------*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_LEGALIZE_BLOCKTREE_H
+#define TILE_LIB_TRANSFORMS_LEGALIZE_BLOCKTREE_H
+
+#include "Legalize/Accumulator.h"
+#include "Legalize/Groups.h"
+
+namespace mlir::tile {
+
+/// Each segment writes its total to scratch, and after one barrier every thread
+/// folds the totals of its own group, all in the same order.
+class BlockTree {
+public:
+  /// Takes the kernel's scratch unless `hostScratch` is given.
+  BlockTree(Emitter &b, const Threads &threads, const Groups &groups,
+            const Accumulator &accumulator, Value hostScratch = {});
+
+  static int64_t countBytes(Emitter &b, const Groups &groups,
+                            const Accumulator &accumulator);
+
+  /// One member of each segment is its `writer`. A barrier must follow.
+  void write(const Parts &parts, Value writer);
+
+  /// The group's total.
+  Parts reduce();
+
+  struct Prefix {
+    /// The total of the earlier segments, which is junk unless there are `any`.
+    Parts parts;
+    Value any;
+    /// The group's total, if it was asked for.
+    Parts total;
+  };
+  Prefix scan(bool reverse, bool withTotal);
+
+private:
+  Value addressOf(size_t part, Value segment);
+  /// The parts of the group's segment number `segment`.
+  Parts read(Value segment);
+  Parts reduceUnrolled(int64_t count);
+  bool canUseLanes() const;
+  /// Reduces the segments for which `counts` holds, one in each lane.
+  Parts reduceByLanes(function_ref<Value(Value)> counts);
+  Prefix scanInLoop(bool reverse);
+
+  Emitter &b;
+  const Threads &threads;
+  const Groups &groups;
+  const Accumulator &accumulator;
+  SmallVector<Type> partTypes;
+  Slots slots;
+  Value scratch;
+  unsigned scratchAlignment;
+  /// Where each part's array of slots starts.
+  SmallVector<int64_t> offsets;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_LEGALIZE_BLOCKTREE_H

@@ -1,0 +1,34 @@
+//===- Legalize.h - The expansion of each thread-level op -------*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_LEGALIZE_LEGALIZE_H
+#define TILE_LIB_TRANSFORMS_LEGALIZE_LEGALIZE_H
+
+#include "Support/Emitter.h"
+#include "tile/IR/TileOps.h"
+#include "tile/Target/Chip.h"
+
+namespace mlir::tile {
+
+// Each builds the op from what the chip has, and returns its results. A result
+// that is unused may be null. Failure means that the chip has the op as it is.
+using Expansion = FailureOr<Values>;
+
+Expansion expand(Emitter &b, AtomicOpInterface op, const Chip &chip);
+Expansion expand(Emitter &b, GroupReduceOp op, const Chip &chip);
+Expansion expand(Emitter &b, GroupScanOp op, const Chip &chip);
+Expansion expand(Emitter &b, VoteOp op, const Chip &chip);
+Expansion expand(Emitter &b, BallotOp op, const Chip &chip);
+Expansion expand(Emitter &b, MatchOp op, const Chip &chip);
+Expansion expand(Emitter &b, ElectOp op, const Chip &chip);
+Expansion expand(Emitter &b, ShuffleOp op, const Chip &chip);
+Expansion expand(Emitter &b, SyncCountOp op, const Chip &chip);
+Expansion expand(Emitter &b, SyncVoteOp op, const Chip &chip);
+Expansion expand(Emitter &b, SyncWarpOp op, const Chip &chip);
+
+/// The bytes of scratch that a group op needs if its host supplies them.
+int64_t countScratchBytes(GroupReduceOp op, const Chip &chip);
+int64_t countScratchBytes(GroupScanOp op, const Chip &chip);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_LEGALIZE_LEGALIZE_H

@@ -1,0 +1,198 @@
+//===- WarpTree.cpp - Reductions and scans within a warp ------------------===//
+
+#include "Legalize/WarpTree.h"
+
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "tile/IR/TileOps.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// The lanes that DPP reaches.
+constexpr int64_t kRowLanes = 16;
+
+Value tile::moveWords(Emitter &b, Value value,
+                      function_ref<Value(Value)> move) {
+  return b.fromWords(llvm::map_to_vector(b.toWords(value), move),
+                     value.getType());
+}
+
+WarpTree::WarpTree(Emitter &b, const Threads &threads, const Groups &groups,
+                   const Accumulator &accumulator)
+    : b(b), threads(threads), groups(groups), accumulator(accumulator),
+      segment(b, groups, threads), members(threads.memberMask(b)) {}
+
+Parts WarpTree::shuffle(const Parts &parts, ShuffleKind kind, Value offset,
+                        int64_t width, bool uniform) {
+  return llvm::map_to_vector(parts, [&](Value part) {
+    return moveWords(b, part, [&](Value word) -> Value {
+      return HwShuffleOp::create(b, kind, word, offset, width, members,
+                                 uniform);
+    });
+  });
+}
+
+Parts WarpTree::carry(const Parts &parts, int64_t width) {
+  return llvm::map_to_vector(parts, [&](Value part) {
+    return moveWords(b, part, [&](Value word) -> Value {
+      return HwCarryOp::create(b, word, width);
+    });
+  });
+}
+
+Parts WarpTree::readMember(const Parts &parts, Value position) {
+  if (groups.segmentSize() == 1)
+    return parts;
+  if (groups.isWholeWarp())
+    return shuffle(parts, ShuffleKind::Idx, position, threads.warpSize,
+                   /*uniform=*/true);
+  Value lane = b.add(threads.lane,
+                     b.mul(b.sub(position, segment.position), groups.stride));
+  return shuffle(parts, ShuffleKind::Idx, lane, threads.warpSize);
+}
+
+/// Null if the chip has no instruction that helps.
+Value WarpTree::reduceByInstruction(Value part) {
+  Combining how = *accumulator.getPartCombining();
+  Type type = part.getType();
+  auto redux = [&](Kind kind, Value word) -> Value {
+    auto nan = how.nan ? NanPolicyAttr::get(b.getContext(), *how.nan) : nullptr;
+    return HwReduxOp::create(b, kind, word, nan, members);
+  };
+  if (type.isInteger(1)) {
+    if (how.kind != Kind::Xor)
+      return VoteOp::create(
+          b, how.kind == Kind::And ? VoteKind::All : VoteKind::Any, part,
+          members);
+    return b.zext(b.make<math::CtPopOp>(BallotOp::create(b, part, members)),
+                  type);
+  }
+  if (type.isF32() && isExtremum(how.kind) && threads.chip.has(FloatRedux))
+    return redux(how.kind, part);
+  if (!type.isInteger() || how.kind == Kind::Mul ||
+      !threads.chip.has(IntegerRedux))
+    return {};
+  if (b.widthOf(type) <= 32)
+    return b.zext(
+        redux(how.kind, convertTerm(b, how.kind, part, b.getI32Type())), type);
+  if (isBitwise(how.kind))
+    return moveWords(b, part,
+                     [&](Value word) { return redux(how.kind, word); });
+  if (!isExtremum(how.kind))
+    return {};
+  // The high words decide, and the low words of their winners break the tie.
+  Values words = b.toWords(part);
+  Value high = redux(how.kind, words[1]);
+  Kind tieBreak =
+      how.kind == Kind::Min || how.kind == Kind::UMin ? Kind::UMin : Kind::UMax;
+  Value loser = b.constant(getIdentity({tieBreak, {}}, b.getI32Type()));
+  Value low = redux(tieBreak, b.select(b.eq(words[1], high), words[0], loser));
+  return b.fromWords({low, high}, type);
+}
+
+/// Every lane exchanges with its partner at each step, and ends with the total.
+Parts WarpTree::reduceByButterfly(Parts parts, bool inEveryLane) {
+  const Chip &chip = threads.chip;
+  bool crossesRowsByCarry = chip.has(RowBroadcast) && groups.isWholeWarp() &&
+                            accumulator.getPartCombining() &&
+                            groups.segmentSize() == threads.warpSize;
+  int64_t end = crossesRowsByCarry ? kRowLanes : groups.segmentSize();
+  for (int64_t step = 1; step < end; step *= 2) {
+    // Both halves are uniform by now, so any lane of the other one will do, and
+    // these chips can mirror a half row in one instruction but not swap in it.
+    bool mirrors = chip.has(RowBroadcast) && groups.stride == 1 && step == 4;
+    int64_t partner = mirrors ? 2 * step - 1 : step * groups.stride;
+    Parts other =
+        shuffle(parts, ShuffleKind::Xor, b.i32(partner), threads.warpSize);
+    if (accumulator.getPartCombining()) {
+      parts = accumulator.combine(parts, other);
+      continue;
+    }
+    Value isEarlier = b.eq(b.bitAnd(segment.position, step), 0);
+    Parts earlier = b.select(isEarlier, parts, other);
+    parts = accumulator.combine(earlier, b.select(isEarlier, other, parts));
+  }
+  if (crossesRowsByCarry) {
+    for (int64_t width = 2 * kRowLanes; width <= threads.warpSize; width *= 2)
+      parts = accumulator.combine(carry(parts, width), parts);
+    return readMember(parts, b.i32(threads.warpSize - 1));
+  }
+  if (!inEveryLane || !accumulator.getPartCombining() || end == 1)
+    return parts;
+
+  // a + b and b + a can be different NaNs.
+  Type element = getElementTypeOrSelf(parts[0]);
+  if (!isa<FloatType>(element) || (chip.has(CanonicalNaN) && !element.isF64()))
+    return parts;
+  if (chip.has(RowShuffles) && groups.isWholeWarp())
+    return readMember(parts, b.i32(0));
+  Value nan = b.constant(getIdentity({Kind::Max, NanPolicy::Ignore}, element));
+  return llvm::map_to_vector(
+      parts, [&](Value part) { return b.select(b.isNaN(part), nan, part); });
+}
+
+Parts WarpTree::reduce(Parts parts, bool inEveryLane) {
+  if (groups.segmentSize() == 1)
+    return parts;
+  if (groups.isWholeWarp() && accumulator.getPartCombining()) {
+    // The parts are of one type, or else are pairs, which have no instruction.
+    if (Value first = reduceByInstruction(parts[0])) {
+      for (Value &part : llvm::drop_begin(parts))
+        part = reduceByInstruction(part);
+      parts[0] = first;
+      return parts;
+    }
+  }
+  if (groups.isFull())
+    return reduceByButterfly(std::move(parts), inEveryLane);
+
+  // Members may be missing at the end, so the total moves towards the first.
+  // The members that matter read the same lane by `xor`, which DPP has.
+  ShuffleKind kind = groups.isAligned() ? ShuffleKind::Xor : ShuffleKind::Down;
+  for (int64_t step = 1; step < groups.segmentSize(); step *= 2) {
+    Parts later =
+        shuffle(parts, kind, b.i32(step * groups.stride), threads.warpSize);
+    Value exists = b.lt(b.add(segment.position, step), segment.members);
+    if (!accumulator.getPartCombining())
+      exists = b.both(exists, b.eq(b.rem(segment.position, 2 * step), 0));
+    parts = accumulator.combineIf(exists, parts, later, /*otherwise=*/parts);
+  }
+  return inEveryLane ? readMember(parts, b.i32(0)) : parts;
+}
+
+Parts WarpTree::scan(Parts parts, bool reverse) {
+  // DPP shifts within a row, and carries from one row to the next.
+  bool byRows = threads.chip.has(RowShuffles) && !reverse &&
+                groups.stride == 1 && groups.isAligned();
+  int64_t size = groups.segmentSize();
+  int64_t width = byRows ? kRowLanes : threads.warpSize;
+  Value before = reverse ? b.sub(b.sub(segment.members, 1), segment.position)
+                         : segment.position;
+  if (byRows)
+    before = b.rem(before, kRowLanes);
+  for (int64_t step = 1; step < std::min(size, width); step *= 2) {
+    Parts earlier =
+        shuffle(parts, reverse ? ShuffleKind::Down : ShuffleKind::Up,
+                b.i32(step * groups.stride), width);
+    parts = accumulator.combineIf(b.ge(before, step), earlier, parts, parts);
+  }
+  for (int64_t half = width; half < size; half *= 2)
+    parts = accumulator.combineIf(b.ne(b.bitAnd(segment.position, half), 0),
+                                  carry(parts, 2 * half), parts, parts);
+  return parts;
+}
+
+Parts WarpTree::readPrevious(const Parts &parts, bool reverse) {
+  if (groups.segmentSize() == 1)
+    return parts;
+  return shuffle(parts, reverse ? ShuffleKind::Down : ShuffleKind::Up,
+                 b.i32(groups.stride), threads.warpSize);
+}
+
+Parts WarpTree::readLast(const Parts &parts, bool reverse) {
+  return readMember(parts, reverse ? b.i32(0) : b.sub(segment.members, 1));
+}
+
+Value WarpTree::isFirst(bool reverse) {
+  return b.eq(segment.position, reverse ? b.sub(segment.members, 1) : b.i32(0));
+}

@@ -1,0 +1,29 @@
+//===- WorkgroupMemory.h - Counting and taking workgroup memory -*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_SUPPORT_WORKGROUPMEMORY_H
+#define TILE_LIB_TRANSFORMS_SUPPORT_WORKGROUPMEMORY_H
+
+#include "Support/Emitter.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace mlir::tile {
+
+/// Scratch is aligned for the widest access.
+constexpr int64_t kScratchAlignment = 16;
+
+/// An exchange of more bytes than this goes in rounds where it can.
+constexpr int64_t kScratchRoundBytes = 8192;
+
+/// The bytes of workgroup memory that `function` and its callees declare.
+int64_t countWorkgroupBytes(FunctionOpInterface function);
+
+/// Declares a workgroup buffer next to `function`, and returns a memref of it.
+/// It is aligned for the widest access at least. `type` may leave out the
+/// space.
+Value declareWorkgroupBuffer(Emitter &b, FunctionOpInterface function,
+                             StringRef name, MemRefType type,
+                             int64_t alignment = 1);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_SUPPORT_WORKGROUPMEMORY_H

@@ -1,0 +1,2 @@
+add_subdirectory(tile-compile)
+add_subdirectory(tile-opt)

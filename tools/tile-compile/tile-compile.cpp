@@ -1,0 +1,87 @@
+//===- tile-compile.cpp - Compiles kernels for one chip -------------------===//
+
+#include "tile/Compiler/Program.h"
+#include "tile/Compiler/Source.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+namespace cl = llvm::cl;
+
+namespace {
+enum class Format : uint8_t { Assembly, Binary, LLVM };
+
+struct Options {
+  cl::OptionCategory category{"tile-compile options"};
+  cl::opt<std::string> input{cl::Positional, cl::desc("<input file>"),
+                             cl::init("-"), cl::cat(category)};
+  cl::opt<std::string> target{
+      "target", cl::desc("The chip, such as sm_90 or gfx942"),
+      cl::value_desc("chip"), cl::Required, cl::cat(category)};
+  cl::opt<Format> format{
+      "emit", cl::desc("What to write"), cl::init(Format::Assembly),
+      cl::values(
+          clEnumValN(Format::Assembly, "asm", "PTX or AMDGCN text (default)"),
+          clEnumValN(Format::Binary, "bin", "A cubin or hsaco"),
+          clEnumValN(Format::LLVM, "llvm", "Optimised LLVM IR")),
+      cl::cat(category)};
+  cl::opt<std::string> output{"o", cl::desc("Where to write it"), cl::init("-"),
+                              cl::value_desc("file"), cl::cat(category)};
+  cl::opt<bool> barePointers{"bare-pointers",
+                             cl::desc("Pass each memref as one pointer"),
+                             cl::cat(category)};
+};
+} // namespace
+
+static FailureOr<std::string> emit(const Program &program, Format format) {
+  if (format == Format::LLVM)
+    return program.emitLLVM();
+  return format == Format::Binary ? program.emitBinary()
+                                  : program.emitAssembly();
+}
+
+static LogicalResult compile(const Options &options) {
+  DialectRegistry registry;
+  registerKernelDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  llvm::SourceMgr sources;
+  SourceMgrDiagnosticHandler printer(sources, &context);
+  Location nowhere = UnknownLoc::get(&context);
+
+  const Chip *chip = findChip(options.target, nowhere);
+  if (!chip)
+    return failure();
+  OwningOpRef<ModuleOp> source =
+      parseKernelFile(options.input, sources, context);
+  if (!source)
+    return failure();
+  CompileOptions settings;
+  settings.barePointers = options.barePointers;
+  FailureOr<Program> program = Program::lower(*source, *chip, settings);
+  if (failed(program))
+    return failure();
+  FailureOr<std::string> code = emit(*program, options.format);
+  if (failed(code))
+    return failure();
+  if (llvm::Error error =
+          llvm::writeToOutput(options.output, [&](raw_ostream &file) {
+            file << *code;
+            return llvm::Error::success();
+          }))
+    return emitError(nowhere, "cannot write ")
+           << llvm::toString(std::move(error));
+  return success();
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  Options options;
+  cl::HideUnrelatedOptions(options.category);
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Compiles tile kernels to PTX or AMDGCN\n");
+  return failed(compile(options)) ? 1 : 0;
+}
