@@ -18,6 +18,7 @@ add_tile_library(TileRuntime
   CPU/AtomicModels.cpp
   CPU/CPUDevice.cpp
   CPU/InlinePTXModels.cpp
+  CPU/LibraryModels.cpp
   CPU/Machine.cpp
   CPU/MathModels.cpp
   CPU/Memory.cpp

@@ -25,6 +25,7 @@ Model reading(Read read) {
 Model findNVIDIAModel(const llvm::CallInst &call, const Chip &chip);
 Model findInlinePTXModel(const llvm::CallInst &call, const Chip &chip);
 Model findAMDModel(const llvm::CallInst &call, const Chip &chip);
+Model findLibraryModel(const llvm::CallInst &call, const Chip &chip);
 
 /// For one element of a floating-point instruction, conversion, intrinsic or
 /// library call.

@@ -81,19 +81,6 @@ Parts Translator::invokePacked(Model model, ArrayRef<Value *> operands) {
                  partTypes(result));
 }
 
-static Model assertionModel(Space space) {
-  return [space](Thread &thread) {
-    llvm::SmallVector<char, 256> message;
-    for (uint64_t at = thread.in[0]; message.size() < 256; ++at) {
-      char next = *access(thread, {space, 1, llvm::Align(1)}, at);
-      if (!next)
-        break;
-      message.push_back(next);
-    }
-    thread.fail(llvm::StringRef(message.data(), message.size()));
-  };
-}
-
 /// A false assumption, such as `memref.assume_alignment`, is a broken promise.
 Parts Translator::translateAssumption(CallInst &call) {
   Value *holds = partOf(call.getArgOperand(0));
@@ -142,9 +129,6 @@ Parts Translator::translateCall(CallInst &call) {
   Function *callee = call.getCalledFunction();
   if (!callee)
     return refuse("indirect calls");
-  if (callee->getName() == kAssertionHandler && call.arg_size() == 1)
-    return invokePacked(assertionModel(spaceOfPointer(call.getArgOperand(0))),
-                        call.getArgOperand(0));
   if (!callee->isDeclaration())
     return translateFunctionCall(call);
 
@@ -170,6 +154,8 @@ Parts Translator::translateCall(CallInst &call) {
 
   bool amd = chip.vendor == Vendor::AMD;
   Model model = amd ? findAMDModel(call, chip) : findNVIDIAModel(call, chip);
+  if (!model)
+    model = findLibraryModel(call, chip);
   if (!model)
     return refuse("this call to '" + callee->getName() + "'");
   convergingSites += amd ? callee->isConvergent()
