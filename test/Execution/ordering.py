@@ -230,7 +230,7 @@ def spin_lock(draw, element, orders):
     case.buffer("counter", I32, [0], written=True)
     # The lock is released inside the loop, so that lanes in lockstep cannot wait for each other.
     attempt = f"""
-        %holder, %up = tile.atomic_cas %c0_{element}, %c1_{element}, %lock[%c0] order({acquire}) : {element}, {lock.type}
+        %was, %up = tile.atomic_cas %c0_{element}, %c1_{element}, %lock[%c0] order({acquire}) : {element}, {lock.type}
         scf.if %up {{
           %count = memref.load %counter[%c0] : memref<1xi32>
           %more = arith.addi %count, %c1_i32 : i32
@@ -254,6 +254,50 @@ def spin_lock(draw, element, orders):
     return case
 
 
+def tile_message_passing(draw, orders):
+    """The data is a tile, and a rank-0 atomic, which one thread issues, releases and acquires for its whole block."""
+    pairs = Pairs(draw, f"message passing: tile, {'/'.join(orders)}", threads=256, per_thread=False)
+    case, (release, acquire), shape = pairs.case, orders, (pairs.trials, 256)
+    data = case.buffer("data", I32, np.full(shape, STALE), written=True)
+    seen = case.buffer("seen", I32, junk(I32, shape), written=True)
+    flags = case.buffer("flags", I32, np.zeros((pairs.trials, LINE)), written=True)
+
+    def wait(result, flag, order):
+        poll = f"""
+            %held = tile.atomic_load {flag}[%slot, %c0] order({order}) : tensor<i32>, {flags.type}
+            %word = tensor.extract %held[] : tensor<i32>
+            %up = arith.cmpi ne, %word, %c0_i32 : i32"""
+        return spin(result, poll)
+
+    # The data moves at thread level, where only the atomics' order can place a barrier.
+    case.emit(f"""
+        %one = arith.constant dense<1> : tensor<i32>
+        {pairs.loop} {{
+          scf.if %is_first {{
+            {wait("%met", "%ready", "relaxed")}
+            memref.store %c{FRESH}_i32, %data[%slot, %tid] : {data.type}
+            tile.atomic_rmw add %one, %flags[%slot, %c0] order({release}) : tensor<i32>, {flags.type}
+          }} else {{
+            %cached = memref.load %data[%slot, %tid] : {data.type}
+            %is_stale = arith.cmpi eq, %cached, %c{STALE}_i32 : i32
+            %count = tile.sync_count %is_stale
+            %go = tensor.splat %count : tensor<i32>
+            tile.atomic_store %go, %ready[%slot, %c0] order(relaxed) : tensor<i32>, {flags.type}
+            {wait("%raised", "%flags", acquire)}
+            %message = memref.load %data[%slot, %tid] : {data.type}
+            %outcome = arith.select %raised, %message, %c{TIMED_OUT}_i32 : i32
+            memref.store %outcome, %seen[%slot, %tid] : {seen.type}
+          }}
+        }}""")
+    case.check(lambda got: judge_messages(case, orders, got["seen"]))
+    return case
+
+
+def tiles(draw):
+    for orders in (ORDERINGS[0], ORDERINGS[2], RELAXED)[: 2 + draw.on_gpu]:
+        yield tile_message_passing(draw, orders)
+
+
 def threads(draw):
     for path in PATHS:
         strong = [(orders, scope) for orders in ORDERINGS for scope in ("device", "system")]
@@ -274,4 +318,4 @@ def threads(draw):
             yield spin_lock(draw, element, orders)
 
 
-suite.main(threads)
+suite.main(threads, tiles)

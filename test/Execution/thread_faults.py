@@ -228,8 +228,12 @@ def scratch_is_not_shared_early(draw):
 
 
 def operands_keep_their_order(draw):
-    for side, reverse, wanted in (("l", "", 0), ("r", "", np.arange(96)), ("l", "reverse", 95)):
-        op = f"%r = tile.group_scan %v over(block) {reverse} : i32 {{\n^bb0(%a.l: i32, %a.r: i32):\ntile.yield %a.{side} : i32\n}}"
+    for side, reverse, wanted in (("left", "", 0), ("right", "", np.arange(96)), ("left", "reverse", 95)):
+        op = f"""
+            %r = tile.group_scan %v over(block) {reverse} : i32 {{
+            ^bb0(%left: i32, %right: i32):
+              tile.yield %{side} : i32
+            }}"""
         yield each_thread(f"scan that keeps the {side} operand {reverse}", I32, np.arange(96), op, wanted)
 
 

@@ -10,6 +10,7 @@ import math
 import re
 import textwrap
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from checks import any_nan, exact, require_equal
@@ -179,14 +180,15 @@ def function_body(text):
     return textwrap.indent(ranks + "".join(map(_constant, sorted(constants))) + text, "    ")
 
 
+def _renamed(text, suffix):
+    return NAME.sub(lambda name: name[0] if PREDEFINED.match(name[0]) else name[0] + suffix, text)
+
+
 def module(cases):
     """One kernel that runs `cases`, which have the same launch, one after another."""
     parameters, attributions, functions, body = [], [], "", ""
     for number, case in enumerate(cases):
-
-        def own(text, suffix=f".{number}" if len(cases) > 1 else ""):
-            return NAME.sub(lambda name: name[0] if PREDEFINED.match(name[0]) else name[0] + suffix, text)
-
+        own = partial(_renamed, suffix=f".{number}" if len(cases) > 1 else "")
         parameters += [own(f"{buffer}: {buffer.type}") for buffer in case.buffers]
         attributions += map(own, case.attributions)
         for signature, text in case.functions:

@@ -78,10 +78,7 @@ class Memory:
             self._copy(into_workgroup=True)
             base = f"%{name}.shared"
         if self.space.startswith("generic"):
-            if self.per_block:
-                other = case.buffer(f"{name}.decoy", element, junk(element, self.whole))
-            else:
-                other = self.buffer
+            other = case.buffer(f"{name}.decoy", element, junk(element, self.whole)) if self.per_block else self.buffer
             case.input(f"{name}.is_shared", I1, np.full(case.launch.total, self.per_block))
             case.emit(f"""
                 %{name}.cast = memref.memory_space_cast %{name}.shared : {self.shared_type} to {whole}

@@ -80,7 +80,8 @@ class Terms:
 
     def summands(self, precision, subnormals):
         element = self.element
-        limit = np.minimum(2**precision // self.count, 2**element.precision - 1)
+        # There is room for one more term: a starting value.
+        limit = np.minimum(2**precision // (self.count + 1), 2**element.precision - 1)
         units = self.rng.integers(-np.maximum(limit, 1), np.maximum(limit, 1), endpoint=True)
         units = np.where((limit > 0) | self.rarely(2**precision / 4), units, 0)
         plain = units * 2.0**-10

@@ -27,11 +27,18 @@ MAX_FAILURES_IN_FULL = 3
 class Context(Draw):
     """What a generator of cases is given: its choices, and the facts of the target that change a result."""
 
-    def __init__(self, target, full, *key):
-        # A GPU gets the cases that the CPU device runs as sm_90, so a difference between the two is easy to study.
-        super().__init__(target.chip or "sm_90", *key)
+    def __init__(self, target, full, seed, generator):
+        chip = target.chip or "sm_90"
+        super().__init__(chip, seed, generator)
         self.lanes, self.full, self.on_gpu = target.lanes, full, target.device == "gpu"
+        self.turn = seed + (MAIN_CHIPS.index(chip) if chip in MAIN_CHIPS else 0)
         self.scopes = ("block", "device", "system") + (("cluster",) if target.has_clusters else ())
+
+    def share(self, rows, parts):
+        """One of `parts` parts of `rows`. The main chips take the parts in turn, and a GPU has time for all."""
+        if self.full or self.on_gpu:
+            return list(rows)
+        return Draw(len(rows)).shuffled(rows)[self.turn % parts :: parts]
 
 
 def _probe_gpu(chip):
