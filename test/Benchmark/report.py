@@ -1,0 +1,30 @@
+# RUN: env PYTHONPATH=%{root} %python %s | FileCheck %s
+"""Ratios are to the best peer, and a failure is shown as one."""
+
+from benchmarks import report
+from benchmarks.kernel import Failure
+from benchmarks.results import OURS, Device, KernelResults, RowResult, Trials
+
+BROKEN = Trials(failures=[Failure("candidate", "wrong result\nmore")])
+
+
+def row(name, target, *times):
+    trials = [Trials(microseconds=time) if time else BROKEN for time in times]
+    return RowResult(name, target, True, 10, dict(zip(["A", "B", "Extra", OURS], trials, strict=True)))
+
+
+def show(rows):
+    results = KernelResults(Device("card", "sm_90", 1, 1e6, "0"), ["A", "B"], ["Extra"], rows)
+    print(report.table(results), report.failures(results))
+
+
+# CHECK: | fast | 10.0 | 300.0 | 200.0 | 50.0 | 100.0 | 2.00 | 0.50 | 2.00 | met |
+# CHECK: | slow | 10.0 | fails | 199.0 | 400.0 | 100.0 | 1.99 | 1.99 | 2.00 | **missed** |
+# CHECK: | wrong | 10.0 | 300.0 | 200.0 | 50.0 | fails | | | 2.00 | |
+# CHECK-NOT: geometric mean
+# CHECK: - A on slow: `wrong result`
+# CHECK: - tile on wrong: `wrong result`
+show([row("fast", 2, 300, 200, 50, 100), row("slow", 2, 0, 199, 400, 100), row("wrong", 2, 300, 200, 50, 0)])
+
+# CHECK: geometric mean of 13 atomic rows** | | | | | | 2.00 | 1.00 | 3.00 | **missed** |
+show([row("even", 1, 100, 100, 100, 100)] * 12 + [row("far ahead", 1, 2**13, 2**13, 1, 1)])
