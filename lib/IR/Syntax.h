@@ -30,6 +30,19 @@ ParseResult parseMask(OpAsmParser &parser, std::optional<ParsedOperand> &mask,
                       Type &type);
 void printMask(OpAsmPrinter &printer, Operation *op, Value mask, Type type);
 
+/// `(keyword)`. ODS takes an optional attribute only with its dialect's prefix.
+template <typename Attr>
+ParseResult parseKeyword(OpAsmParser &parser, Attr &attribute) {
+  if (parser.parseLParen())
+    return failure();
+  attribute = cast_if_present<Attr>(Attr::parse(parser, Type()));
+  return failure(!attribute || parser.parseRParen());
+}
+template <typename Attr>
+void printKeyword(OpAsmPrinter &printer, Operation *, Attr attribute) {
+  printer << '(' << stringifyEnum(attribute.getValue()) << ')';
+}
+
 ParseResult parseOptionalKind(OpAsmParser &parser, KindAttr &kind);
 void printOptionalKind(OpAsmPrinter &printer, Operation *op, KindAttr kind);
 

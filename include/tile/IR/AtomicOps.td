@@ -19,7 +19,7 @@ class Tile_AtomicOp<string mnemonic, dag values, string valueSyntax,
   let assemblyFormat = valueSyntax # [{
     custom<Address>($base, $indices, type($indices))
     oilist(`if` custom<Mask>($mask, type($mask))
-      | `order` `(` $order `)` | `scope` `(` $scope `)`
+      | `order` `` custom<Keyword>($order) | `scope` `` custom<Keyword>($scope)
   }] # extraClauses # [{
       | `align` `(` $align `)` | `in_bounds` $in_bounds
       | `coarse_grained` $coarse_grained
@@ -33,7 +33,7 @@ def Tile_AtomicRMWOp : Tile_AtomicOp<"atomic_rmw",
     [AllTypesMatch<["value", "result"]>],
     (ins OptionalAttr<Tile_NanPolicyAttr>:$nan,
          OptionalAttr<Tile_DenormalAttr>:$denormal, UnitAttr:$observed),
-    "| `nan` `(` $nan `)` | `denormal` `(` $denormal `)`",
+    "| `nan` `` custom<Keyword>($nan) | `denormal` `` custom<Keyword>($denormal)",
     "| `observed` $observed"> {
   let summary = "Combines a value into memory atomically, and returns the old one";
   let description = [{
@@ -133,7 +133,7 @@ def Tile_FenceOp : Tile_SharedOp<"fence"> {
     would order nothing, and is refused.
   }];
   let arguments = (ins Tile_RequiredOrder:$order, Tile_DeviceScope:$scope);
-  let assemblyFormat = "oilist(`order` `(` $order `)` | `scope` `(` $scope `)`) attr-dict";
+  let assemblyFormat = "oilist(`order` `` custom<Keyword>($order) | `scope` `` custom<Keyword>($scope)) attr-dict";
   let builders = [OpBuilder<(ins "Order":$order, "Scope":$scope), [{
     build($_builder, $_state, OrderAttr::get($_builder.getContext(), order), scope);
   }]>];

@@ -17,9 +17,9 @@ class Tile_GroupOp<string mnemonic, dag extras, string extraClauses, string type
   let regions = (region MaxSizedRegion<1>:$combiner);
   let assemblyFormat = [{
     `` custom<OptionalKind>($kind) $values
-    oilist(`over` `(` $over `)` | `size` `(` $size `)` | `stride` `(` $stride `)`
+    oilist(`over` `` custom<Keyword>($over) | `size` `(` $size `)` | `stride` `(` $stride `)`
   }] # extraClauses # [{
-    | `nan` `(` $nan `)`
+    | `nan` `` custom<Keyword>($nan)
     | `scratch` `(` custom<UntypedOperand>($scratch, type($scratch)) `)`)
     attr-dict `:`
   }] # types # " ($combiner^)?";

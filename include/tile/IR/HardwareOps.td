@@ -86,7 +86,7 @@ def Tile_HwReduxOp : Tile_SharedOp<"hw.redux", [AllTypesMatch<["value", "result"
                        OptionalAttr<Tile_NanPolicyAttr>:$nan, Optional<I64>:$lanes);
   let results = (outs AnyTypeOf<[I32, F32]>:$result);
   let assemblyFormat = [{
-    $kind $value oilist(`nan` `(` $nan `)` | `mask` `(` $lanes `)`) attr-dict `:` type($value)
+    $kind $value oilist(`nan` `` custom<Keyword>($nan) | `mask` `(` $lanes `)`) attr-dict `:` type($value)
   }];
 }
 

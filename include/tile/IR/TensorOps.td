@@ -91,7 +91,7 @@ def Tile_ReduceOp : Tile_SharedOp<"reduce", [AttrSizedOperandSegments]> {
   let assemblyFormat = [{
     `` custom<OptionalKind>($kind) $values
     oilist(`if` custom<Mask>($mask, type($mask)) | `axis` `(` $axis `)`
-      | `init` `(` custom<UntypedOperand>($init, type($init)) `)` | `nan` `(` $nan `)`)
+      | `init` `(` custom<UntypedOperand>($init, type($init)) `)` | `nan` `` custom<Keyword>($nan))
     attr-dict `:` type($values) `->` type($results) ($combiner^)?
   }];
   let hasVerifier = 1;
@@ -115,7 +115,7 @@ def Tile_ArgReduceOp : Tile_SharedOp<"arg_reduce"> {
   let results = (outs AnyRankedTensor:$result, AnyRankedTensor:$position);
   let assemblyFormat = [{
     $kind $value
-    oilist(`if` custom<Mask>($mask, type($mask)) | `axis` `(` $axis `)` | `nan` `(` $nan `)`)
+    oilist(`if` custom<Mask>($mask, type($mask)) | `axis` `(` $axis `)` | `nan` `` custom<Keyword>($nan))
     attr-dict `:` type($value) `->` type($result) `,` type($position)
   }];
   let hasVerifier = 1;
@@ -140,7 +140,7 @@ def Tile_ScanOp : Tile_SharedOp<"scan"> {
   let assemblyFormat = [{
     `` custom<OptionalKind>($kind) $values
     oilist(`axis` `(` $axis `)` | `exclusive` $exclusive | `reverse` $reverse
-      | `nan` `(` $nan `)`)
+      | `nan` `` custom<Keyword>($nan))
     attr-dict `:` custom<SameTypes>(type($values), type($results)) ($combiner^)?
   }];
   let hasVerifier = 1;
