@@ -15,9 +15,15 @@ add_tile_library(TileToROCDL
   MLIR_LIBS MLIRROCDLDialect)
 
 add_tile_library(TileExpandMath
-  SOURCES ExpandMath/ExpandMath.cpp
+  SOURCES
+    ExpandMath/ExpandMath.cpp
+    ExpandMath/Exponentials.cpp
+    ExpandMath/Logarithms.cpp
+    ExpandMath/Powers.cpp
+    ExpandMath/Scalar.cpp
+    ExpandMath/Trigonometry.cpp
   LINK_LIBS TileTarget
-  MLIR_LIBS MLIRMathTransforms MLIRPass MLIRTransformUtils)
+  MLIR_LIBS MLIRGPUDialect MLIRLLVMDialect MLIRMathDialect MLIRPass MLIRSCFDialect MLIRVectorDialect)
 
 add_tile_library(TileKernelsToLLVM
   SOURCES KernelsToLLVM/ExpandUpstreamOps.cpp KernelsToLLVM/KernelsToLLVM.cpp KernelsToLLVM/VendorPatterns.cpp

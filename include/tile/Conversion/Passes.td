@@ -29,11 +29,12 @@ def ConvertTileToROCDL : Pass<"convert-tile-to-rocdl"> {
   let dependentDialects = ["::mlir::LLVM::LLVMDialect", "::mlir::ROCDL::ROCDLDialect"];
 }
 
-def TileExpandMath : Pass<"tile-expand-math"> {
+def TileExpandMath : Pass<"tile-expand-math", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Build math functions from the chip's instructions";
   let description = [{
-    Keeps kernels free of ROCm's libraries, and of libdevice for the commonest
-    functions.
+    Replaces `arith.remf` and the `math` ops that LLVM has no exact instruction
+    for, so that kernels need neither libdevice nor ROCm's libraries.
+    `fastmath<afn>` selects the hardware's approximations.
   }];
   let options = [TileConversion_ChipOption];
   let dependentDialects = [

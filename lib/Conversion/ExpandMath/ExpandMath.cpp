@@ -1,12 +1,17 @@
-//===- ExpandMath.cpp - Math functions from the chip's instructions -------===//
+//===- ExpandMath.cpp - Replacing math ops by formulas --------------------===//
 
+#include "Functions.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "tile/Conversion/Passes.h"
-#include "tile/Target/Chip.h"
+
+#include <cmath>
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILEEXPANDMATH
@@ -15,6 +20,211 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
+using formula::FormulaBuilder;
+using formula::Scalar;
+using formula::Scalars;
+
+namespace {
+using Formula = Scalar (*)(ArrayRef<Scalar>);
+
+struct Recipe {
+  StringLiteral name;
+  Formula accurate;
+  /// For `fastmath<afn>`, up to f32.
+  Formula approximate = nullptr;
+};
+
+/// Builds each accurate formula once, as a function. A tile then costs one call
+/// for each element until LLVM inlines them.
+class Expander {
+public:
+  Expander(Operation *module, Vendor vendor)
+      : symbols(module), vendor(vendor) {}
+
+  LogicalResult expand(Operation *op);
+
+private:
+  Scalar compute(Operation *op, StringRef name, ArrayRef<Scalar> operands);
+  Scalar call(const Recipe &recipe, ArrayRef<Scalar> operands);
+
+  SymbolTable symbols;
+  Vendor vendor;
+  DenseMap<std::pair<const Recipe *, Type>, LLVM::LLVMFuncOp> functions;
+};
+} // namespace
+
+template <Scalar (*function)(Scalar)>
+static Scalar unary(ArrayRef<Scalar> operands) {
+  return function(operands[0]);
+}
+
+template <Scalar (*function)(Scalar, Scalar)>
+static Scalar binary(ArrayRef<Scalar> operands) {
+  return function(operands[0], operands[1]);
+}
+
+static const Recipe *findRecipe(StringRef name) {
+  namespace f = formula;
+  static constexpr Recipe kRecipes[] = {
+      {"acos", unary<f::acos>},
+      {"acosh", unary<f::acosh>},
+      {"asin", unary<f::asin>},
+      {"asinh", unary<f::asinh>},
+      {"atan", unary<f::atan>},
+      {"atan2", binary<f::atan2>},
+      {"atanh", unary<f::atanh>},
+      {"cbrt", unary<f::cbrt>},
+      {"cos", unary<f::cos>, unary<f::fast::cos>},
+      {"cosh", unary<f::cosh>},
+      {"erf", unary<f::erf>},
+      {"erfc", unary<f::erfc>},
+      {"exp", unary<f::exp>, unary<f::fast::exp>},
+      {"exp2", unary<f::exp2>, unary<f::fast::exp2>},
+      {"expm1", unary<f::expm1>},
+      {"fpowi", binary<f::powi>},
+      {"ipowi", binary<f::powi>},
+      {"log", unary<f::log>, unary<f::fast::log>},
+      {"log10", unary<f::log10>, unary<f::fast::log10>},
+      {"log1p", unary<f::log1p>},
+      {"log2", unary<f::log2>, unary<f::fast::log2>},
+      {"powf", binary<f::pow>, binary<f::fast::pow>},
+      {"remf", binary<f::fmod>},
+      {"rsqrt", unary<f::rsqrt>, unary<f::fast::rsqrt>},
+      {"sin", unary<f::sin>, unary<f::fast::sin>},
+      {"sinh", unary<f::sinh>},
+      {"sqrt", unary<f::sqrt>, unary<f::fast::sqrt>},
+      {"tan", unary<f::tan>, unary<f::fast::tan>},
+      {"tanh", unary<f::tanh>, unary<f::fast::tanh>}};
+  const Recipe *found = llvm::find_if(
+      kRecipes, [&](const Recipe &recipe) { return recipe.name == name; });
+  return found == std::end(kRecipes) ? nullptr : found;
+}
+
+Scalar Expander::call(const Recipe &recipe, ArrayRef<Scalar> operands) {
+  FormulaBuilder &b = *operands[0].builder;
+  auto values = llvm::map_to_vector(operands, [](Scalar x) { return x.value; });
+  auto type = LLVM::LLVMFunctionType::get(
+      operands[0].type(), llvm::to_vector(ValueRange(values).getTypes()));
+  LLVM::LLVMFuncOp &function = functions[{&recipe, type}];
+  if (!function) {
+    OpBuilder::InsertionGuard guard(b);
+    b.clearInsertionPoint();
+    std::string name;
+    llvm::raw_string_ostream(name)
+        << "__tile_" << recipe.name << '_' << type.getReturnType();
+    function = LLVM::LLVMFuncOp::create(b, name, type, LLVM::Linkage::Internal);
+    symbols.insert(function);
+    b.setInsertionPointToStart(function.addEntryBlock(b));
+    Scalars arguments;
+    for (Value argument : function.getArguments())
+      arguments.emplace_back(b, argument);
+    LLVM::ReturnOp::create(b, recipe.accurate(arguments).value);
+  }
+  return {b, LLVM::CallOp::create(b, function, values).getResult()};
+}
+
+/// The exponent of a square, cube or fourth power, and otherwise 0.
+static int getSmallExponent(Operation *op) {
+  APFloat real(0.0);
+  APInt whole;
+  double exponent = 0;
+  if (isa<math::PowFOp>(op) &&
+      matchPattern(op->getOperand(1), m_ConstantFloat(&real)))
+    exponent = real.convertToDouble();
+  if (isa<math::FPowIOp>(op) &&
+      matchPattern(op->getOperand(1), m_ConstantInt(&whole)))
+    exponent = whole.signedRoundToDouble();
+  return llvm::is_contained({2.0, 3.0, 4.0}, exponent) ? int(exponent) : 0;
+}
+
+Scalar Expander::compute(Operation *op, StringRef name,
+                         ArrayRef<Scalar> operands) {
+  Scalar x = operands[0];
+  if (int exponent = getSmallExponent(op)) {
+    Scalar square = x * x;
+    return exponent == 2 ? square : square * (exponent == 3 ? x : square);
+  }
+  if (isa<math::IsInfOp>(op))
+    return abs(x) == formula::kInfinity;
+  if (isa<math::IsNormalOp>(op)) {
+    auto type = cast<FloatType>(getElementTypeOrSelf(op->getOperand(0)));
+    Scalar a = abs(x);
+    Scalar isFinite = a < formula::kInfinity;
+    return isFinite & (a >= std::ldexp(1, APFloat::semanticsMinExponent(
+                                              type.getFloatSemantics())));
+  }
+  if (isa<math::ClampFOp>(op))
+    return formula::intrinsic(
+        "llvm.maximum",
+        {formula::intrinsic("llvm.minimum", {x, operands[2]}), operands[1]});
+
+  const Recipe &recipe = *findRecipe(name);
+  auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
+  if (recipe.approximate && x.isSingle() &&
+      bitEnumContainsAll(flags.getFastMathFlagsAttr().getValue(),
+                         arith::FastMathFlags::afn))
+    return recipe.approximate(operands);
+  return call(recipe, operands);
+}
+
+static bool needsFormula(Operation *op) {
+  if (!isa_and_nonnull<math::MathDialect>(op->getDialect()))
+    return isa<arith::RemFOp>(op);
+  return isa<math::IsInfOp, math::IsNormalOp, math::ClampFOp, math::SincosOp>(
+             op) ||
+         findRecipe(op->getName().stripDialect());
+}
+
+static bool isSupported(Type type) {
+  if (auto vector = dyn_cast<VectorType>(type); vector && !vector.isScalable())
+    type = vector.getElementType();
+  return type.isF16() || type.isBF16() || type.isF32() || type.isF64() ||
+         type.isIndex() ||
+         (type.isSignlessInteger() && type.getIntOrFloatBitWidth() > 1 &&
+          type.getIntOrFloatBitWidth() <= 64);
+}
+
+/// One element of `value`, in a type that formulas take.
+static Scalar getElement(FormulaBuilder &b, Value value, int64_t position) {
+  if (auto vector = dyn_cast<VectorType>(value.getType()))
+    value = b.createOrFold<vector::ExtractOp>(
+        value, delinearize(position, computeStrides(vector.getShape())));
+  if (value.getType().isIndex())
+    value = arith::IndexCastOp::create(b, b.getI64Type(), value);
+  Scalar x(b, value);
+  return x.type().isF16() || x.type().isBF16() ? x.to(b.getF32Type()) : x;
+}
+
+LogicalResult Expander::expand(Operation *op) {
+  for (Type type : op->getOperandTypes())
+    if (!isSupported(type))
+      return op->emitOpError("cannot be computed on ")
+             << type << "; it takes scalars and vectors of f16, bf16, f32, "
+             << "f64 and integers of up to 64 bits";
+  FormulaBuilder b(op, vendor, symbols);
+  for (OpResult result : op->getResults()) {
+    StringRef name = op->getName().stripDialect();
+    if (isa<math::SincosOp>(op))
+      name = result.getResultNumber() == 0 ? "sin" : "cos";
+    auto vector = dyn_cast<VectorType>(result.getType());
+    Type type = getElementTypeOrSelf(result);
+    SmallVector<Value> elements;
+    for (int64_t i : llvm::seq(vector ? vector.getNumElements() : 1)) {
+      Scalars operands;
+      for (Value operand : op->getOperands())
+        operands.push_back(getElement(b, operand, i));
+      Scalar element = compute(op, name, operands);
+      elements.push_back(
+          type.isIndex() ? arith::IndexCastOp::create(b, type, element.value)
+                         : element.to(type).value);
+    }
+    result.replaceAllUsesWith(
+        vector ? vector::FromElementsOp::create(b, vector, elements)
+               : elements[0]);
+  }
+  op->erase();
+  return success();
+}
 
 namespace {
 struct ExpandMath : tile::impl::TileExpandMathBase<ExpandMath> {
@@ -24,13 +234,17 @@ struct ExpandMath : tile::impl::TileExpandMathBase<ExpandMath> {
     const Chip *target = findChip(chip, getOperation()->getLoc());
     if (!target)
       return signalPassFailure();
-    if (target->vendor != Vendor::AMD)
-      return;
-    getOperation()->walk([](math::ExpOp op) {
-      if (getElementTypeOrSelf(op.getType()).isF64())
-        return;
-      IRRewriter(op).replaceOpWithNewOp<LLVM::ExpOp>(op, op.getOperand());
+    SmallVector<Operation *> pending;
+    getOperation()->walk([&](Operation *op) {
+      if (needsFormula(op))
+        pending.push_back(op);
     });
+    if (pending.empty())
+      return markAllAnalysesPreserved();
+    Expander expander(getOperation(), target->vendor);
+    for (Operation *op : pending)
+      if (failed(expander.expand(op)))
+        return signalPassFailure();
   }
 };
 } // namespace

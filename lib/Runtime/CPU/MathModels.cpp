@@ -41,6 +41,7 @@ static Unary findUnary(StringRef name) {
       .Case("trunc", std::trunc)
       .Case("round", std::round)
       .Cases({"rint", "nearbyint", "roundeven"}, std::rint)
+      .Case("fract", [](double x) { return x - std::floor(x); })
       .Case("rcp", [](double x) { return 1 / x; })
       .Case("sqrt", std::sqrt)
       .Cases({"rsqrt", "rsq"}, [](double x) { return 1 / std::sqrt(x); })
