@@ -62,8 +62,8 @@ def atomics(draw):
     for op, orders in (("cas", ORDERS), ("load", LOAD_ORDERS), ("store", STORE_ORDERS)):
         for element, form in draw.sample(ELEMENTS, 1, main | {"order": orders}, **minor):
             yield atomic(op, element, None, **form)
-    for order, scope in itertools.product(FENCE_ORDERS, draw.scopes):
-        yield Atomic("fence", I32, order=order, scope=scope, after_store=True)
+    for order, scope, after_store in itertools.product(FENCE_ORDERS, draw.scopes, SWITCH):
+        yield Atomic("fence", I32, order=order, scope=scope, after_store=after_store)
 
 
 def side_paths(draw):

@@ -3,6 +3,7 @@
 The rules are those of the PTX ISA's memory consistency model and of LLVM's AMDGPUUsage.
 """
 
+from assembly import Instruction
 from checks import require
 from tools import NVIDIA_CHIPS
 
@@ -114,7 +115,7 @@ def _check_amdgcn(probe, chip, code):
         require(any(each.matches(pattern) for each in code), "no atomic instruction")
         return
     if probe.op == "fence":
-        accesses, first, last = [], code[:1], code[-1:]
+        accesses, first, last = [], [Instruction("the kernel's start", code[:1])], code[-1:]
     else:
         accesses = first = last = _amd_accesses(probe, chip, code)
         require(accesses, f"no atomic instruction at {probe.scope} scope")
@@ -127,6 +128,8 @@ def _check_amdgcn(probe, chip, code):
         starts = [each for each in code if each.matches(write_back)]
         _require_each(last, lambda each: any(each in start.followers() for start in starts), f"follows no {write_back}")
         _require_each(starts, lambda each: each.followers(stopping_at=wait).isdisjoint(accesses), "is not waited for")
+        unwaited = [follower for each in starts for follower in each.followers(stopping_at=wait)]
+        _require_each(unwaited, lambda each: not each.matches(invalidate), "does not wait for the write-back")
     if releases(probe) and probe.after_store and (probe.scope != "block" or chip in AMD_STORE_WAITS):
         store = next(each for each in code if each.matches(r"^global_store"))
         waits = [each for each in store.followers() if each.matches(wait)]

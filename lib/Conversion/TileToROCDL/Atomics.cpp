@@ -3,6 +3,7 @@
 #include "TileToROCDL/Patterns.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/IR/Matchers.h"
+#include "tile/IR/Memory.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -21,9 +22,16 @@ static bool losesWait(const Chip &chip, Order order, Scope scope) {
 
 static void emitFence(Selector &b, Order order, Scope scope) {
   constexpr unsigned kGfx9VmcntZero = 0x0F70;
-  LLVM::FenceOp::create(b, toLLVM(order), getSyncScope(scope));
-  if (losesWait(b.chip, order, scope))
-    ROCDL::SWaitcntOp::create(b, kGfx9VmcntZero);
+  auto fence = [&](Order part) {
+    LLVM::FenceOp::create(b, toLLVM(part), getSyncScope(scope));
+  };
+  if (!losesWait(b.chip, order, scope))
+    return fence(order);
+  // The write-back must also end before the caches are invalidated.
+  fence(Order::Release);
+  ROCDL::SWaitcntOp::create(b, kGfx9VmcntZero);
+  if (acquires(order))
+    fence(Order::Acquire);
 }
 
 /// Emits the release of a write by itself where LLVM cannot be trusted with it,
@@ -31,7 +39,10 @@ static void emitFence(Selector &b, Order order, Scope scope) {
 /// code as one that releases and, if it reads, acquires.
 template <typename Op>
 static Order splitRelease(Selector &b, Op op) {
-  if (!losesWait(b.chip, op.getOrder(), op.getScope()))
+  // Only the block can acquire from its own memory, so LLVM writes nothing
+  // back.
+  if (!losesWait(b.chip, op.getOrder(), op.getScope()) ||
+      getStatedSpace(op.getAddress().getType()) == Space::Workgroup)
     return op.getOrder();
   emitFence(b, Order::Release, op.getScope());
   return acquires(op.getOrder()) && !isa<HwStoreOp>(op) ? Order::Acquire
@@ -96,8 +107,8 @@ static Value selectRMW(Selector &b, HwRMWOp op, HwRMWOp::Adaptor in) {
   if (hidesOperand)
     operand = hide(b, operand);
   // LLVM merges a wave's atomics to one address, in a serial loop if their
-  // operands vary. For floats that changes the rounding.
-  if (isFloat || hidesOperand)
+  // operands vary. For floats that changes the rounding. It leaves pairs alone.
+  if (isa<FloatType>(operand.getType()) || hidesOperand)
     address = hide(b, address);
   Order order = splitRelease(b, op);
   auto update = LLVM::AtomicRMWOp::create(
