@@ -1,5 +1,5 @@
 add_tile_library(TileConversionCommon
-  SOURCES TileCommon/Common.cpp
+  SOURCES TileCommon/Common.cpp TileCommon/OnChip.cpp
   LINK_LIBS TileIR TileTarget
   MLIR_LIBS MLIRGPUToGPURuntimeTransforms MLIRLLVMCommonConversion MLIRPass)
 target_include_directories(TileConversionCommon PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)

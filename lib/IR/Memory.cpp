@@ -96,8 +96,10 @@ static Space getRootSpace(Value root) {
       !isa<BaseMemRefType>(root.getType()))
     return stated;
   auto function = dyn_cast<gpu::GPUFuncOp>(argument.getOwner()->getParentOp());
-  bool isKernelArgument =
-      function && function.isKernel() && argument.getOwner()->isEntryBlock();
+  // Its workgroup and private buffers follow its arguments.
+  bool isKernelArgument = function && function.isKernel() &&
+                          argument.getOwner()->isEntryBlock() &&
+                          argument.getArgNumber() < function.getNumArguments();
   return isKernelArgument ? Space::Global : Space::Generic;
 }
 
@@ -113,7 +115,8 @@ Space tile::getProvedSpace(Value memory) {
 bool tile::mayBeThreadPrivate(Value memory) {
   return llvm::any_of(getMemoryRoots(memory), [](Value root) {
     std::optional<Space> space = getStatedSpace(root.getType());
-    return !space || isa_and_nonnull<memref::AllocaOp, LLVM::AllocaOp>(
-                         root.getDefiningOp());
+    return !space || (space != Space::Workgroup &&
+                      isa_and_nonnull<memref::AllocaOp, LLVM::AllocaOp>(
+                          root.getDefiningOp()));
   });
 }

@@ -27,6 +27,22 @@ static LogicalResult declare(Operation *allocation) {
   return success();
 }
 
+/// `gpu.func` accepts buffers whose type names no space, but cannot lower them.
+static void stateSpace(ArrayRef<BlockArgument> buffers,
+                       gpu::AddressSpace space) {
+  for (BlockArgument buffer : buffers) {
+    auto type = cast<MemRefType>(buffer.getType());
+    if (type.getMemorySpace())
+      continue;
+    buffer.setType(MemRefType(MemRefType::Builder(type).setMemorySpace(
+        gpu::AddressSpaceAttr::get(type.getContext(), space))));
+    OpBuilder b = OpBuilder::atBlockBegin(buffer.getOwner());
+    auto generic =
+        memref::MemorySpaceCastOp::create(b, buffer.getLoc(), type, buffer);
+    buffer.replaceAllUsesExcept(generic, generic);
+  }
+}
+
 namespace {
 struct DeclareWorkgroupBuffers
     : tile::impl::TileDeclareWorkgroupBuffersBase<DeclareWorkgroupBuffers> {
@@ -39,6 +55,12 @@ struct DeclareWorkgroupBuffers
       return getStatedSpace(memref.getType()) == Space::Workgroup;
     };
     getOperation()->walk([&](Operation *op) {
+      if (auto function = dyn_cast<gpu::GPUFuncOp>(op)) {
+        stateSpace(function.getWorkgroupAttributions(),
+                   gpu::AddressSpace::Workgroup);
+        stateSpace(function.getPrivateAttributions(),
+                   gpu::AddressSpace::Private);
+      }
       if (isa<memref::DeallocOp>(op) && isInWorkgroup(op->getOperand(0)))
         op->erase();
       else if (isa<memref::AllocOp, memref::AllocaOp>(op) &&

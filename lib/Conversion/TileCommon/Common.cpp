@@ -3,10 +3,10 @@
 #include "TileCommon/Common.h"
 
 #include "mlir/Conversion/GPUCommon/GPUCommonPass.h"
+#include "mlir/Conversion/LLVMCommon/VectorPattern.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/IR/Memory.h"
-#include "tile/Target/Atomics.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -84,25 +84,35 @@ struct AddressLowering : ConvertOpToLLVMPattern<HwAddressOp> {
     return success();
   }
 };
+
+template <typename Op>
+struct ExtremumLowering : ConvertOpToLLVMPattern<Op> {
+  using ConvertOpToLLVMPattern<Op>::ConvertOpToLLVMPattern;
+
+  LogicalResult
+  matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto call = [&](Type type, ValueRange operands) -> Value {
+      StringAttr name =
+          rewriter.getStringAttr("llvm." + op->getName().stripDialect());
+      return LLVM::CallIntrinsicOp::create(rewriter, op.getLoc(), type, name,
+                                           operands)
+          .getResult(0);
+    };
+    Type type = adaptor.getLhs().getType();
+    if (isa<LLVM::LLVMArrayType>(type))
+      return LLVM::detail::handleMultidimensionalVectors(
+          op, adaptor.getOperands(), *this->getTypeConverter(), call, rewriter);
+    rewriter.replaceOp(op, call(type, adaptor.getOperands()));
+    return success();
+  }
+};
 } // namespace
 
-static Value selectMaximum(Selector &b, MaximumNumOp,
-                           MaximumNumOp::Adaptor in) {
-  return b.intrinsic("llvm.maximumnum", in.getLhs().getType(),
-                     in.getOperands());
-}
-
-static Value selectMinimum(Selector &b, MinimumNumOp,
-                           MinimumNumOp::Adaptor in) {
-  return b.intrinsic("llvm.minimumnum", in.getLhs().getType(),
-                     in.getOperands());
-}
-
 void tile::populateCommonPatterns(const LLVMTypeConverter &converter,
-                                  RewritePatternSet &patterns,
-                                  const Chip &chip) {
-  patterns.add<AddressLowering>(converter);
-  addSelections(converter, patterns, chip, selectMaximum, selectMinimum);
+                                  RewritePatternSet &patterns) {
+  patterns.add<AddressLowering, ExtremumLowering<MaximumNumOp>,
+               ExtremumLowering<MinimumNumOp>>(converter);
 }
 
 void tile::addAddressSpaceConversions(TypeConverter &converter) {
@@ -131,39 +141,6 @@ void tile::markConvergentFunctions(Operation *root) {
                                      .wasInterrupted())
       function->setAttr("convergent", UnitAttr::get(function.getContext()));
   });
-}
-
-/// Whether `op` is one that legalisation for `chip` could have left.
-static bool isOnChip(Operation *op, const Chip &chip) {
-  auto scope = op->getAttrOfType<ScopeAttr>("scope");
-  if (scope && scope.getValue() == Scope::Cluster && !chip.has(Clusters))
-    return false;
-  if (auto update = dyn_cast<HwRMWOp>(op)) {
-    std::optional<Space> space = getStatedSpace(update.getAddress().getType());
-    return space && getElementTypeOrSelf(update.getType()).isIntOrFloat() &&
-           getAtomicSupport(chip, {update.getKind(), std::nullopt,
-                                   update.getType(), *space, update.getScope(),
-                                   update.getCoarseGrained()}) !=
-               AtomicSupport::None;
-  }
-  if (auto redux = dyn_cast<HwReduxOp>(op)) {
-    Kind kind = redux.getKind();
-    if (redux.getType().isF32())
-      return chip.has(FloatRedux) && (kind == Kind::Min || kind == Kind::Max);
-    return chip.has(IntegerRedux) && kind != Kind::AbsMax &&
-           (kind == Kind::Add || isBitwise(kind) || isExtremum(kind));
-  }
-  if (auto match = dyn_cast<MatchOp>(op))
-    return chip.has(Match) &&
-           (match.getValue().getType().isSignlessInteger(32) ||
-            match.getValue().getType().isSignlessInteger(64));
-  if (isa<SyncCountOp, SyncVoteOp>(op))
-    return chip.has(VotingBarrier);
-  if (isa<HwCarryOp>(op))
-    return chip.has(RowShuffles);
-  return !isTileLevel(op) &&
-         !isa<AtomicOpInterface, GroupReduceOp, GroupScanOp, ShuffleOp, ElectOp,
-              PrivatizeOp, HwScratchOp>(op);
 }
 
 LogicalResult

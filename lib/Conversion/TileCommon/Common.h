@@ -67,7 +67,11 @@ LLVM::AtomicOrdering toLLVM(Order order);
 
 /// Patterns for the ops that lower alike on both vendors.
 void populateCommonPatterns(const LLVMTypeConverter &converter,
-                            RewritePatternSet &patterns, const Chip &chip);
+                            RewritePatternSet &patterns);
+
+/// Whether `op`, a `tile` op, is one that legalisation for `chip` could have
+/// left.
+bool isOnChip(Operation *op, const Chip &chip);
 
 /// Numbers the `#gpu.address_space`s as both vendors do.
 void addAddressSpaceConversions(TypeConverter &converter);

@@ -1,4 +1,4 @@
-//===- Patterns.h - Instruction selection for NVIDIA ----------*- C++ -*-===//
+//===- Patterns.h - Instruction selection for NVIDIA ------------*- C++ -*-===//
 
 #ifndef TILE_LIB_CONVERSION_TILETONVVM_PATTERNS_H
 #define TILE_LIB_CONVERSION_TILETONVVM_PATTERNS_H

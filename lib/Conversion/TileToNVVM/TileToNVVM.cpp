@@ -1,5 +1,4 @@
-//===- TileToNVVM.cpp - The conversion pass for NVIDIA
-//---------------------===//
+//===- TileToNVVM.cpp - The conversion pass for NVIDIA --------------------===//
 
 #include "TileToNVVM/Patterns.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -16,7 +15,7 @@ using namespace mlir::tile;
 void tile::populateTileToNVVMPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       const Chip &chip) {
-  populateCommonPatterns(converter, patterns, chip);
+  populateCommonPatterns(converter, patterns);
   populateNVVMAtomicPatterns(converter, patterns, chip);
   populateNVVMLanePatterns(converter, patterns, chip);
 }

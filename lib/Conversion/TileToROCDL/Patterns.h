@@ -1,4 +1,4 @@
-//===- Patterns.h - Instruction selection for AMD ----------*- C++ -*-===//
+//===- Patterns.h - Instruction selection for AMD ---------------*- C++ -*-===//
 
 #ifndef TILE_LIB_CONVERSION_TILETOROCDL_PATTERNS_H
 #define TILE_LIB_CONVERSION_TILETOROCDL_PATTERNS_H

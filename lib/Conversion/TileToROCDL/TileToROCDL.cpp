@@ -1,4 +1,4 @@
-//===- TileToROCDL.cpp - The conversion pass for AMD ---------------------===//
+//===- TileToROCDL.cpp - The conversion pass for AMD ----------------------===//
 
 #include "TileToROCDL/Patterns.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
@@ -15,7 +15,7 @@ using namespace mlir::tile;
 void tile::populateTileToROCDLPatterns(const LLVMTypeConverter &converter,
                                        RewritePatternSet &patterns,
                                        const Chip &chip) {
-  populateCommonPatterns(converter, patterns, chip);
+  populateCommonPatterns(converter, patterns);
   populateROCDLAtomicPatterns(converter, patterns, chip);
   populateROCDLLanePatterns(converter, patterns, chip);
 }

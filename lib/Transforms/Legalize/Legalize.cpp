@@ -25,11 +25,12 @@ static Objection objectToScope(Scope scope, const Chip &chip) {
   return ("has scope(cluster), but " + chip.name + " has no clusters").str();
 }
 
-static Objection objectToLanes(uint64_t lanes, const Chip &chip) {
+static Objection objectToLanes(StringRef what, uint64_t lanes,
+                               const Chip &chip) {
   if (lanes <= chip.warpSize)
     return {};
-  return ("spans " + Twine(lanes) + " lanes, but a warp of " + chip.name +
-          " has " + Twine(chip.warpSize))
+  return ("has a " + what + " of " + Twine(lanes) + " lanes, but a warp of " +
+          chip.name + " has " + Twine(chip.warpSize))
       .str();
 }
 
@@ -38,15 +39,16 @@ static Objection objectToAtomic(AtomicOpInterface op, const Chip &chip) {
     return "needs global or workgroup memory, not a thread's private memory";
   auto memref = dyn_cast<MemRefType>(op.getBase().getType());
   if (memref && !memref.isStrided())
-    return "needs a memref with a strided layout; run --normalize-memrefs "
-           "first";
+    return "needs a memref whose layout has strides, as MLIR's calling "
+           "convention does";
   return objectToScope(op.getScope(), chip);
 }
 
 template <typename GroupOp>
 static Objection objectToGroup(GroupOp op, const Chip &chip) {
   if (op.getOver() == Level::Warp)
-    return objectToLanes(op.getSize().value_or(1) * op.getStride().value_or(1),
+    return objectToLanes("size times stride",
+                         op.getSize().value_or(1) * op.getStride().value_or(1),
                          chip);
   if (!op.getScratch())
     return {};
@@ -84,7 +86,7 @@ static Objection findObjection(Operation *op, const Chip &chip) {
       .Case([&](AtomicOpInterface op) { return objectToAtomic(op, chip); })
       .Case([&](FenceOp op) { return objectToScope(op.getScope(), chip); })
       .Case([&](ShuffleOp op) {
-        return objectToLanes(op.getWidth().value_or(1), chip);
+        return objectToLanes("width", op.getWidth().value_or(1), chip);
       })
       .Case<GroupReduceOp, GroupScanOp>(
           [&](auto op) { return objectToGroup(op, chip); })
