@@ -33,10 +33,10 @@ gpu.module @m {
     %i = arith.constant 0 : index
     %free = arith.constant 0 : i32
     %held = arith.constant 1 : i32
-    // LOCK: :[[@LINE+1]]:5: error: this loop waits for a write that no thread can make; other lanes of the wave cannot go on until it ends
     scf.while : () -> () {
       %old = tile.atomic_rmw xchg %held, %m[%i] order(acquire) : i32, !array
       %busy = arith.cmpi ne, %old, %free : i32
+      // LOCK: :[[@LINE+1]]:7: error: this loop waits for a write that no thread can make; other lanes of the wave cannot go on until it ends
       scf.condition(%busy)
     } do {
       scf.yield

@@ -171,10 +171,10 @@ gpu.module @m {
   gpu.func @waits(%m: !array) kernel {
     %i = arith.constant 0 : index
     %zero = arith.constant 0 : i32
-    // waits: :[[@LINE+1]]:5: error: this loop waits for a write that no thread can make
     scf.while : () -> () {
       %flag = tile.atomic_load %m[%i] order(acquire) : i32, !array
       %down = arith.cmpi eq, %flag, %zero : i32
+      // waits: :[[@LINE+1]]:7: error: this loop waits for a write that no thread can make
       scf.condition(%down)
     } do {
       scf.yield

@@ -79,8 +79,8 @@ def functions(text, chip):
     """The instructions of each kernel and function, by name."""
     is_ptx = chip in NVIDIA_CHIPS
     if is_ptx:
-        pattern = r"\.(?:entry|func)\s+(?:\([^)]*\)\s*)?([\w$]+)\([^{;]*\{(.*?)// -- End function"
+        pattern = r"\.(?:entry|func)\s+(?:\([^)]*\)\s*)?([\w$]+)\([^{;]*\{$(.*?)^\}"
     else:
-        pattern = r"^([A-Za-z_][\w$.]*):\s*; @.*?$(.*?)^(?:\s*\.section|\.Lfunc_end)"
+        pattern = r"^([A-Za-z_][\w$.]*):$(.*?)^(?:\s*\.section|\.Lfunc_end)"
     bodies = dict(re.findall(pattern, text, re.S | re.M))
     return {name: _instructions(name, bodies, is_ptx) for name in bodies}

@@ -60,7 +60,7 @@ def combine(draw, combiner, launch, grouping, width=None, scans=False, exclusive
     values = combiner.draw(draw.rng, groups.numbers(width).shape)
     for number, element in enumerate(combiner.elements):
         case.input(f"v{number}", element, values[number])
-    identity = combiner.define_identity(case) if exclusive else ""
+    identity = combiner.define_identity(case, width) if exclusive else ""
     types = ", ".join(element.vector(width) for element in combiner.elements)
     operands = clauses(combiner.names("v"), str(grouping), flags, identity)
     case.emit(f"{combiner.names('out')} = tile.group_{op} {operands} : {types} {combiner.region}")

@@ -33,11 +33,15 @@ class Combiner:
         lines += ", ".join(map(str, self.elements))
         return f"{{\n^bb0({', '.join(arguments)}):\n{textwrap.indent(lines, '  ')}\n}}"
 
-    def define_identity(self, case):
+    def define_identity(self, case, width):
         """Returns the clause that an exclusive scan needs."""
         for number, (element, value) in enumerate(zip(self.elements, self.identity, strict=True)):
-            type = "" if element is I1 else f" : {element}"
-            case.emit(f"%first{number} = arith.constant {element.literal(value)}{type}")
+            literal = element.literal(value)
+            if width:
+                literal = f"dense<{literal}> : {element.vector(width)}"
+            elif element is not I1:
+                literal += f" : {element}"
+            case.emit(f"%first{number} = arith.constant {literal}")
         return f"identity({self.names('first')})"
 
     def scan(self, values, axis, exclusive=False, reverse=False, mask=True):

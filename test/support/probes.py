@@ -86,6 +86,13 @@ class Atomic:
             lines.append(ops.get(self.op, f"tile.fence {ordering}"))
         if self.op == "load" or (self.used and self.op in ("rmw", "cas")):
             lines.append(_write("r", element, width))
+        if attribution:
+            # LLVM deletes a buffer that is only read or only written, unless its address gets out.
+            lines += [
+                f"%start = memref.extract_aligned_pointer_as_index %m : {destination} -> index",
+                "%escapes = arith.index_cast %start : index to i32",
+                "memref.store %escapes, %flag[%c0] : memref<?xi32>",
+            ]
         return _kernel(name, parameters, lines, None, attribution)
 
 
