@@ -17,6 +17,10 @@ void tile::buildTilePipeline(OpPassManager &manager, const Chip &chip,
   std::string name = chip.name.str();
   OpPassManager &kernels = manager.nest<gpu::GPUModuleOp>();
   kernels.addPass(createTileDeclareWorkgroupBuffers());
+  kernels.addPass(createTileInlineFunctions());
+  kernels.addPass(createTileInferLayouts({name}));
+  kernels.addPass(createTilePlaceBarriers({name}));
+  kernels.addPass(createTileDistribute({name, options.simulate}));
   if (options.simulate)
     kernels.addPass(createTileCheckPromises({name}));
   kernels.addPass(createTileLegalize({name}));

@@ -10,9 +10,6 @@ namespace mlir::tile {
 /// A scalar, or a 1-D vector within the limit.
 LogicalResult verifyThreadShape(Operation *op, Type type);
 
-/// A static shape within the limits, and no encoding but a layout.
-LogicalResult verifyTileShape(Operation *op, Type type);
-
 /// An element type whose bits an op can move.
 LogicalResult verifyMovable(Operation *op, Type element);
 

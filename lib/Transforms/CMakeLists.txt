@@ -4,6 +4,19 @@ add_tile_library(TileTransforms
     CheckPromises.cpp
     Combine.cpp
     DeclareWorkgroupBuffers.cpp
+    Distribute/Distribute.cpp
+    Distribute/Elementwise.cpp
+    Distribute/Exchange.cpp
+    Distribute/MemoryOps.cpp
+    Distribute/Monoid.cpp
+    Distribute/Placement.cpp
+    Distribute/Reduce.cpp
+    Distribute/Scan.cpp
+    Distribute/TileAccess.cpp
+    InlineTileFunctions.cpp
+    Layouts/ChooseLayout.cpp
+    Layouts/InferLayouts.cpp
+    Layouts/Views.cpp
     Legalize/Accumulator.cpp
     Legalize/AtomicAccess.cpp
     Legalize/AtomicInstructions.cpp
@@ -13,9 +26,13 @@ add_tile_library(TileTransforms
     Legalize/Legalize.cpp
     Legalize/VoteOps.cpp
     Legalize/WarpTree.cpp
+    PlaceBarriers.cpp
+    Support/AccessShape.cpp
     Support/Addressing.cpp
+    Support/Divergence.cpp
     Support/Emitter.cpp
     Support/Threads.cpp
+    Support/TileRules.cpp
     Support/WorkgroupMemory.cpp
   LINK_LIBS
     TileIR
@@ -29,5 +46,6 @@ add_tile_library(TileTransforms
     MLIRSCFDialect
     MLIRTensorDialect
     MLIRTransformUtils
+    MLIRUBDialect
     MLIRVectorDialect)
 target_include_directories(TileTransforms PRIVATE .)

@@ -25,6 +25,49 @@ def TileDeclareWorkgroupBuffers : Tile_Pass<"tile-declare-workgroup-buffers"> {
   }];
 }
 
+def TileInlineFunctions : Tile_Pass<"tile-inline-functions"> {
+  let summary = "Inline the functions that work on tiles";
+  let description = [{
+    Layouts, barriers and the block's size belong to one function. So each
+    `func.call` of a function that holds a tile or a `tile.privatize` is inlined,
+    and the callee is dropped once nothing uses it. Recursion is refused. Run it
+    on a module.
+  }];
+}
+
+def TileInferLayouts : Tile_Pass<"tile-infer-layouts"> {
+  let summary = "Give every tile a layout";
+  let description = [{
+    Stated layouts spread to the tiles that they meet. The others are chosen for
+    wide, coalesced accesses and cheap reductions. A `tile.convert_layout` goes
+    where two layouts meet; constants, iotas and what is computed from them are
+    made again instead.
+  }];
+  let options = [Tile_ChipOption];
+}
+
+def TilePlaceBarriers : Tile_Pass<"tile-place-barriers"> {
+  let summary = "Keep the program order of a block's tile accesses";
+  let description = [{
+    Puts a `gpu.barrier` between two tile accesses unless both read, both are
+    relaxed updates of one commuting kind, their memory cannot overlap, or each
+    element stays with one thread. Only the last needs layouts.
+  }];
+  let options = [Tile_ChipOption];
+}
+
+def TileDistribute : Tile_Pass<"tile-distribute"> {
+  let summary = "Turn ops on tiles into each thread's ops on its registers";
+  let description = [{
+    Follows `tile-infer-layouts` and `tile-place-barriers`. It leaves thread-level
+    ops, and nothing of one vendor's. A remark says why an access stayed scalar.
+    Run it on a module, since a constant tile may become a global.
+  }];
+  let options = [Tile_ChipOption,
+    Option<"checkPromises", "check-promises", "bool", "false",
+           "Assert what `in_bounds` and `align` promise">];
+}
+
 def TileCheckPromises : Tile_Pass<"tile-check-promises"> {
   let summary = "Assert what thread-level ops promise";
   let description = [{

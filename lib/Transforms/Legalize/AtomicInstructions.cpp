@@ -108,6 +108,12 @@ int64_t AtomicInstructions::choosePieceLength(int64_t limit) const {
   return std::min<int64_t>(widest, swapWidth / b.widthOf(element));
 }
 
+bool AtomicInstructions::isGuarded(int64_t length) const {
+  AtomicRMWOp rmw = update;
+  return rmw && !rmw.getDenormal() &&
+         getSupport(getPieceType(length)) == AtomicSupport::Flushing;
+}
+
 Values AtomicInstructions::withOrder(ArrayRef<int64_t> lengths,
                                      function_ref<Values(Order)> body) {
   return withOrder(
@@ -294,7 +300,7 @@ Value AtomicInstructions::emitUpdate(Value address, Value operand,
   case Means::Native:
     break;
   }
-  if (getSupport(type) == AtomicSupport::Flushing && !update.getDenormal())
+  if (isGuarded(getLength(type)))
     return emitGuardedAdd(address, operand, order);
   if (!isUpdateOnly || !isExtremum(kind) || space != Space::Global)
     return emitNative(address, operand, order);

@@ -22,6 +22,10 @@ public:
   /// The length of the best piece that is no longer than `limit`.
   int64_t choosePieceLength(int64_t limit) const;
 
+  /// Whether the instruction for such a piece flushes subnormals, and so serves
+  /// only operands that are far from zero.
+  bool isGuarded(int64_t length) const;
+
   /// Runs `body`, whose pieces have the given `lengths`, with the op's memory
   /// order. A lone instruction carries it; anything else gets it from fences.
   /// `body` is told the order that is left for its pieces.

@@ -71,6 +71,12 @@ Value Emitter::both(Value a, Value b) {
   return bitAnd(a, b);
 }
 
+Value Emitter::andThen(Value a, Value b) {
+  if (isTrue(a) || isTrue(b) || isFalse(a) || isFalse(b))
+    return both(a, b);
+  return select(a, b, flag(false));
+}
+
 Value Emitter::select(Value condition, Value a, Value b) {
   return condition ? make<arith::SelectOp>(condition, a, b) : a;
 }
@@ -79,6 +85,15 @@ Values Emitter::select(Value condition, ValueRange a, ValueRange b) {
   Values chosen;
   for (auto [first, second] : llvm::zip_equal(a, b))
     chosen.push_back(select(condition, first, second));
+  return chosen;
+}
+
+Value Emitter::pick(Value position, ValueRange choices) {
+  Value chosen = choices[0];
+  for (size_t i = 1; i < choices.size(); ++i)
+    if (choices[i] != choices[i - 1])
+      chosen =
+          select(ge(position, static_cast<int64_t>(i)), choices[i], chosen);
   return chosen;
 }
 
@@ -318,6 +333,20 @@ Values Emitter::loop(Value from, Operand to, Operand step, ValueRange carried,
   };
   return scf::ForOp::create(*this, from, end, stride, carried, buildBody)
       .getResults();
+}
+
+Values Emitter::rolledLoop(int64_t count, ValueRange carried,
+                           function_ref<Values(Value, ValueRange)> body) {
+  if (count == 1)
+    return body(i32(0), carried);
+  Values results = loop(i32(0), count, 1, carried, body);
+  auto never = LLVM::LoopUnrollAttr::get(
+      getContext(), /*disable=*/getBoolAttr(true), {}, {}, {}, {}, {}, {});
+  std::prev(getInsertionPoint())
+      ->setAttr("loop_annotation", LLVM::LoopAnnotationAttr::get(
+                                       getContext(), {}, {}, {}, never, {}, {},
+                                       {}, {}, {}, {}, {}, {}, {}, {}, {}));
+  return results;
 }
 
 Values

@@ -80,8 +80,13 @@ public:
   Value isNaN(Value a);
   /// The conjunction of two conditions, where null is true.
   Value both(Value a, Value b);
+  /// The same, but `b` may be poison where `a` is false.
+  Value andThen(Value a, Value b);
   Value select(Value condition, Value a, Value b);
   Values select(Value condition, ValueRange a, ValueRange b);
+
+  /// `choices[position]`, by selects, which keep the choices in registers.
+  Value pick(Value position, ValueRange choices);
 
   /// Changes an integer's or index's width.
   Value zext(Value value, Type type);
@@ -95,6 +100,10 @@ public:
   Values elements(Value vector);
   /// Joins scalars and vectors into one value of `type`.
   Value concat(ValueRange pieces, Type type);
+  /// Joins scalars.
+  Value concat(ValueRange scalars) {
+    return concat(scalars, withLength(scalars[0].getType(), scalars.size()));
+  }
   Value splat(Value scalar, Type type);
   Value allOf(Value flags);
 
@@ -121,6 +130,9 @@ public:
   void ifThen(Value condition, function_ref<void()> then);
   Values loop(Value from, Operand to, Operand step, ValueRange carried,
               function_ref<Values(Value, ValueRange)> body);
+  /// Runs `body` for each i32 from 0 to `count`. LLVM does not unroll it.
+  Values rolledLoop(int64_t count, ValueRange carried,
+                    function_ref<Values(Value, ValueRange)> body);
   /// Runs `body` until the condition that it returns first is false.
   Values doWhile(ValueRange carried,
                  function_ref<std::pair<Value, Values>(ValueRange)> body);

@@ -2,7 +2,6 @@
 
 #include "Support/Threads.h"
 
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
@@ -32,6 +31,14 @@ std::optional<int64_t> tile::getKnownThreadCount(Operation *op) {
   for (int32_t extent : size)
     count *= std::clamp(extent, 0, 1 << 20);
   return count;
+}
+
+std::optional<int64_t> tile::getKnownBlockExtent(Operation *op,
+                                                 gpu::Dimension dimension) {
+  ArrayRef<int32_t> size = getKnownBlockSize(op);
+  if (size.empty())
+    return std::nullopt;
+  return size[static_cast<unsigned>(dimension)];
 }
 
 bool tile::isKernel(Operation *function) {

@@ -4,12 +4,17 @@
 #define TILE_LIB_TRANSFORMS_SUPPORT_THREADS_H
 
 #include "Support/Emitter.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "tile/Target/Chip.h"
 
 namespace mlir::tile {
 
 /// The number of threads in the block that runs `op`, if it is known.
 std::optional<int64_t> getKnownThreadCount(Operation *op);
+
+/// The same along one dimension.
+std::optional<int64_t> getKnownBlockExtent(Operation *op,
+                                           gpu::Dimension dimension);
 
 bool isKernel(Operation *function);
 

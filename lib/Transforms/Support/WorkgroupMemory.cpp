@@ -42,12 +42,9 @@ int64_t tile::countWorkgroupBytes(FunctionOpInterface function) {
   return bytes;
 }
 
-Value tile::declareWorkgroupBuffer(Emitter &b, FunctionOpInterface function,
-                                   StringRef name, MemRefType type,
-                                   int64_t alignment) {
-  if (!type.getMemorySpace())
-    type = MemRefType::Builder(type).setMemorySpace(gpu::AddressSpaceAttr::get(
-        b.getContext(), gpu::AddressSpace::Workgroup));
+Value tile::declareGlobal(Emitter &b, FunctionOpInterface function,
+                          StringRef name, MemRefType type, Attribute contents,
+                          int64_t alignment) {
   Operation *module = function->getParentOp();
   std::string symbol = (function.getName() + "_" + name).str();
   for (unsigned i = 1; SymbolTable::lookupSymbolIn(module, symbol); ++i)
@@ -55,10 +52,20 @@ Value tile::declareWorkgroupBuffer(Emitter &b, FunctionOpInterface function,
   {
     OpBuilder::InsertionGuard guard(b);
     b.setInsertionPoint(function);
-    memref::GlobalOp::create(
-        b, symbol, b.getStringAttr("private"), type,
-        /*initial_value=*/b.getUnitAttr(), /*constant=*/false,
-        b.getI64IntegerAttr(std::max(alignment, kScratchAlignment)));
+    memref::GlobalOp::create(b, symbol, b.getStringAttr("private"), type,
+                             contents ? contents : b.getUnitAttr(),
+                             /*constant=*/contents != nullptr,
+                             b.getI64IntegerAttr(alignment));
   }
   return memref::GetGlobalOp::create(b, type, symbol);
+}
+
+Value tile::declareWorkgroupBuffer(Emitter &b, FunctionOpInterface function,
+                                   StringRef name, MemRefType type,
+                                   int64_t alignment) {
+  if (!type.getMemorySpace())
+    type = MemRefType::Builder(type).setMemorySpace(gpu::AddressSpaceAttr::get(
+        b.getContext(), gpu::AddressSpace::Workgroup));
+  return declareGlobal(b, function, name, type, /*contents=*/{},
+                       std::max(alignment, kScratchAlignment));
 }

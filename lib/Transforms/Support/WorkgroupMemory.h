@@ -17,6 +17,11 @@ constexpr int64_t kScratchRoundBytes = 8192;
 /// The bytes of workgroup memory that `function` and its callees declare.
 int64_t countWorkgroupBytes(FunctionOpInterface function);
 
+/// Declares a global next to `function`, and returns a memref of it. It is
+/// constant if it has `contents`.
+Value declareGlobal(Emitter &b, FunctionOpInterface function, StringRef name,
+                    MemRefType type, Attribute contents, int64_t alignment);
+
 /// Declares a workgroup buffer next to `function`, and returns a memref of it.
 /// It is aligned for the widest access at least. `type` may leave out the
 /// space.

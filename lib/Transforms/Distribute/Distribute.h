@@ -1,0 +1,69 @@
+//===- Distribute.h - From ops on tiles to ops on registers -----*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_DISTRIBUTE_DISTRIBUTE_H
+#define TILE_LIB_TRANSFORMS_DISTRIBUTE_DISTRIBUTE_H
+
+#include "Distribute/Placement.h"
+#include "tile/IR/TileOps.h"
+#include "tile/Target/Chip.h"
+
+namespace mlir::tile {
+
+/// A thread holds a tile as one scalar for each register of its layout.
+using Registers = Values;
+/// The registers of each of an op's results. May be empty if none is used.
+using Tiles = SmallVector<Registers, 2>;
+
+struct Distribution {
+  Distribution(const Chip &chip, bool checksPromises)
+      : chip(chip), checksPromises(checksPromises) {}
+
+  /// The registers of a tile; a scalar counts as each of `count` registers.
+  Registers get(Value value, int64_t count = 1) const {
+    auto found = tiles.find(value);
+    return found == tiles.end() ? Registers(count, value) : found->second;
+  }
+
+  const Chip &chip;
+  bool checksPromises;
+  DenseMap<Value, Registers> tiles;
+};
+
+Tiles distributeSource(Emitter &b, Operation *op);
+Tiles distributeElementwise(Emitter &b, Operation *op, const Distribution &all);
+Tiles distribute(Emitter &b, BroadcastOp op, const Distribution &all);
+Tiles distribute(Emitter &b, ConvertLayoutOp op, const Distribution &all);
+Tiles distribute(Emitter &b, LoadOp op, const Distribution &all);
+Tiles distribute(Emitter &b, StoreOp op, const Distribution &all);
+Tiles distribute(Emitter &b, AtomicOpInterface op, const Distribution &all);
+Tiles distribute(Emitter &b, ReduceOp op, const Distribution &all);
+Tiles distribute(Emitter &b, ArgReduceOp op, const Distribution &all);
+Tiles distribute(Emitter &b, ScanOp op, const Distribution &all);
+
+/// Passes tiles from their owners in one layout to their holders in another,
+/// through workgroup memory. If `ordersMemory`, it also acts as a
+/// `gpu.barrier`.
+Tiles exchange(Emitter &b, Operation *op, const Chip &chip, const Tiles &tiles,
+               const Placement &from, const Placement &to,
+               bool ordersMemory = false);
+
+inline Values flatten(const Tiles &tiles) {
+  Values flat;
+  for (const Registers &tile : tiles)
+    flat.append(tile);
+  return flat;
+}
+
+inline Values gather(ArrayRef<Value> registers, ArrayRef<int64_t> chosen) {
+  return llvm::map_to_vector(chosen,
+                             [&](int64_t reg) { return registers[reg]; });
+}
+
+/// Whether two values of `element` share a register and an instruction.
+inline bool isPacked(Type element) {
+  return element.isF16() || element.isBF16();
+}
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_DISTRIBUTE_DISTRIBUTE_H

@@ -1,0 +1,232 @@
+//===- Reduce.cpp - Reductions along an axis ------------------------------===//
+
+#include "Distribute/Monoid.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Folds each line's registers, two to an instruction where they are packed.
+static Partials foldRegisters(Emitter &b, const Monoid &monoid,
+                              const Partials &terms,
+                              ArrayRef<RegisterList> lines) {
+  auto pair = [&](int64_t low, int64_t high) -> Partial {
+    return {b.concat({terms[low][0], terms[high][0]})};
+  };
+  bool packs = isPacked(terms[0][0].getType()) && terms.size() % 2 == 0 &&
+               lines[0].size() > 1;
+  // The pairs are the neighbours that a load left in one register.
+  bool pairsLines = packs && lines.size() % 2 == 0 && lines[1][0] == 1;
+  bool pairsWithin = packs && !pairsLines && lines[0].size() % 2 == 0;
+  Partials totals;
+  for (size_t i = 0; i < lines.size(); i += pairsLines ? 2 : 1) {
+    Partials line;
+    for (size_t k = 0; k < lines[i].size(); k += pairsWithin ? 2 : 1)
+      line.push_back(pairsLines    ? pair(lines[i][k], lines[i + 1][k])
+                     : pairsWithin ? pair(lines[i][k], lines[i][k + 1])
+                                   : terms[lines[i][k]]);
+    Values halves = b.elements(monoid.fold(line)[0]);
+    if (pairsWithin)
+      halves = monoid.combine({halves[0]}, {halves[1]});
+    for (Value total : halves)
+      totals.push_back({total});
+  }
+  return totals;
+}
+
+/// In any order, thread digits that meet can go as one, and lanes before warps.
+static Partials foldThreads(const Monoid &monoid, LayoutAttr layout,
+                            unsigned axis, Partials totals) {
+  SmallVector<Digit> digits = llvm::filter_to_vector(
+      layout.getDigits(axis), [](Digit digit) { return digit.isThread(); });
+  llvm::sort(digits, [](Digit a, Digit b) { return a.stride < b.stride; });
+  for (size_t i = 0; i < digits.size();) {
+    Digit group = digits[i++];
+    while (i < digits.size() && digits[i].stride == group.stride * group.extent)
+      group.extent *= digits[i++].extent;
+    totals = monoid.reduceAcross(group, totals);
+  }
+  return totals;
+}
+
+/// A combiner need not commute, so the digits go from the least significant.
+static Tiles reduceByCombiner(Emitter &b, ReduceOp op,
+                              const Placement &placement,
+                              const Distribution &all) {
+  Monoid monoid(b, op.getCombiner());
+  Partials tuples = makeFlaggedTuples(
+      b, placement, llvm::map_to_vector<2>(op.getValues(), [&](Value tile) {
+        return all.get(tile);
+      }));
+  Partials partials;
+  for (const RegisterList &line : placement.getLines(*op.getAxis()))
+    for (int64_t reg : line)
+      partials.push_back(tuples[reg]);
+  for (Digit digit : placement.layout.getDigits(*op.getAxis())) {
+    if (digit.isThread()) {
+      partials = monoid.reduceAcross(digit, partials);
+      continue;
+    }
+    Partials fewer;
+    for (size_t i = 0; i < partials.size(); i += digit.extent)
+      fewer.push_back(monoid.fold(ArrayRef(partials).slice(i, digit.extent)));
+    partials = fewer;
+  }
+  Tiles results(op.getNumResults());
+  for (const Partial &total : partials)
+    for (auto [result, value] : llvm::zip(results, total))
+      result.push_back(value);
+  return results;
+}
+
+/// Widening a float extremum afterwards gives the same, and keeps it packed.
+static Type getFoldType(Kind kind, Value from, Value to) {
+  Type source = getElementTypeOrSelf(from);
+  return isExtremum(kind) && isa<FloatType>(source)
+             ? source
+             : getAccumulatorType(kind, getElementTypeOrSelf(to));
+}
+
+static Registers getMask(Value mask, const Placement &placement,
+                         const Distribution &all) {
+  return mask ? all.get(mask, placement.size()) : Registers();
+}
+
+Tiles tile::distribute(Emitter &b, ReduceOp op, const Distribution &all) {
+  Value tile = op.getValues()[0];
+  Placement placement(b, op, tile.getType());
+  if (!op.getKind())
+    return reduceByCombiner(b, op, placement, all);
+
+  unsigned axis = *op.getAxis();
+  Combining how = {*op.getKind(), op.getNan()};
+  Monoid monoid(b, getTermCombining(how));
+  Partials terms = makeTerms(b, placement, axis, how, all.get(tile),
+                             getMask(op.getMask(), placement, all),
+                             getFoldType(how.kind, tile, op.getResult(0)));
+  Partials totals =
+      foldThreads(monoid, placement.layout, axis,
+                  foldRegisters(b, monoid, terms, placement.getLines(axis)));
+
+  Type element = getElementTypeOrSelf(op.getResult(0));
+  Type accumulator = getAccumulatorType(how.kind, element);
+  Registers init = op.getInit() ? all.get(op.getInit()) : Registers();
+  Registers results;
+  for (auto [i, total] : llvm::enumerate(totals)) {
+    Partial result = {convertTerm(b, how.kind, total[0], accumulator)};
+    if (!init.empty())
+      result = monoid.combine({convertTerm(b, how.kind, init[i], accumulator)},
+                              result);
+    results.push_back(convertTerm(b, how.kind, result[0], element));
+  }
+  return {results};
+}
+
+namespace {
+/// Finds each line's extreme and its first place.
+class ArgReduction {
+public:
+  ArgReduction(Emitter &b, ArgReduceOp op, const Distribution &all);
+
+  Tiles emit();
+
+private:
+  /// The least coordinate in this thread's part of `line` that holds `best`,
+  /// or all ones.
+  Value findFirst(const RegisterList &line, Value best);
+  void joinAsOneNumber(Partials &best, Partials &places);
+
+  Emitter &b;
+  ArgReduceOp op;
+  Placement placement;
+  unsigned axis;
+  Combining how;
+  Registers mask;
+  Type element;
+  Partials terms;
+};
+} // namespace
+
+ArgReduction::ArgReduction(Emitter &b, ArgReduceOp op, const Distribution &all)
+    : b(b), op(op), placement(b, op, op.getValue().getType()),
+      axis(*op.getAxis()), how{op.getKind(), op.getNan()},
+      mask(getMask(op.getMask(), placement, all)),
+      element(getFoldType(how.kind, op.getValue(), op.getResult())),
+      terms(makeTerms(b, placement, axis, how, all.get(op.getValue()), mask,
+                      element)) {}
+
+Value ArgReduction::findFirst(const RegisterList &line, Value best) {
+  Value none = b.i32(-1), offset = none;
+  for (int64_t reg : llvm::reverse(line)) {
+    Value term = terms[reg][0];
+    Value holds = b.eq(b.toBits(term), b.toBits(best));
+    if (how.nan == NanPolicy::Propagate)
+      holds = b.bitOr(holds, b.isNaN(term));
+    Value counts = b.andThen(placement.isReal(axis, reg),
+                             mask.empty() ? Value() : mask[reg]);
+    offset = b.select(b.andThen(counts, holds),
+                      b.i32(placement.offset(axis, reg)), offset);
+  }
+  Value found = b.ne(offset, none);
+  if (how.nan == NanPolicy::Ignore)
+    found = b.both(found, b.bitNot(b.isNaN(best)));
+  return b.select(found, b.add(placement.start(axis), offset), none);
+}
+
+/// With the value's rank above the place, one reduction settles both.
+void ArgReduction::joinAsOneNumber(Partials &best, Partials &places) {
+  Combining order = getTermCombining(how);
+  bool isFloat = isa<FloatType>(element);
+  bool findsLeast = order.kind == Kind::Min || order.kind == Kind::UMin;
+  bool isNarrow =
+      b.widthOf(element) <= 16 && placement.type.getDimSize(axis) < (1 << 15);
+  int64_t half = isNarrow ? 16 : 32;
+  Type low = b.getIntegerType(half), whole = b.getIntegerType(2 * half);
+  auto flip = [&](Value place) { return findsLeast ? place : b.bitNot(place); };
+
+  Partials numbers;
+  for (auto [value, place] : llvm::zip_equal(best, places)) {
+    Value key = isFloat ? toOrderKey(b, order, value[0]) : value[0];
+    numbers.push_back(
+        {b.bitOr(b.shl(convertTerm(b, order.kind, key, whole), half),
+                 b.zext(b.zext(flip(place[0]), low), whole))});
+  }
+  numbers = foldThreads(Monoid(b, {order.kind, std::nullopt}), placement.layout,
+                        axis, numbers);
+  for (auto [value, place, number] : llvm::zip_equal(best, places, numbers)) {
+    Value key =
+        b.zext(b.shr(number[0], half), b.getIntegerType(b.widthOf(element)));
+    value = {isFloat ? fromOrderKey(b, key, element) : key};
+    place = {b.sext(flip(b.zext(number[0], low)), b.getI32Type())};
+  }
+}
+
+Tiles ArgReduction::emit() {
+  Monoid monoid(b, getTermCombining(how));
+  SmallVector<RegisterList> lines = placement.getLines(axis);
+  Partials best = foldRegisters(b, monoid, terms, lines);
+  bool isWide = b.widthOf(element) > 32 || element.isIndex();
+  if (isWide)
+    best = foldThreads(monoid, placement.layout, axis, best);
+  Partials places;
+  for (auto [line, value] : llvm::zip_equal(lines, best))
+    places.push_back({findFirst(line, value[0])});
+  if (isWide)
+    places = foldThreads(Monoid(b, {Kind::UMin, std::nullopt}),
+                         placement.layout, axis, places);
+  else
+    joinAsOneNumber(best, places);
+
+  Tiles results(2);
+  for (auto [value, place] : llvm::zip_equal(best, places)) {
+    results[0].push_back(convertTerm(b, how.kind, value[0],
+                                     getElementTypeOrSelf(op.getResult())));
+    results[1].push_back(
+        b.zext(b.select(b.eq(place[0], -1), b.i32(0), place[0]),
+               getElementTypeOrSelf(op.getPosition())));
+  }
+  return results;
+}
+
+Tiles tile::distribute(Emitter &b, ArgReduceOp op, const Distribution &all) {
+  return ArgReduction(b, op, all).emit();
+}

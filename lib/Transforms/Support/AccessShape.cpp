@@ -1,0 +1,89 @@
+//===- AccessShape.cpp - How a tile lines up with memory ------------------===//
+
+#include "Support/AccessShape.h"
+
+#include "Legalize/AtomicInstructions.h"
+#include "Support/TileRules.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+std::optional<unsigned> AccessShape::getAxis(int64_t dimension) const {
+  int64_t axis =
+      dimension + tile.getRank() - static_cast<int64_t>(strides.size());
+  return axis < 0 ? std::nullopt : std::optional<unsigned>(axis);
+}
+
+static Value getIndexTile(AccessOpInterface op, int64_t dimension) {
+  OperandRange indices = op.getIndices();
+  return !indices.empty() && isTile(indices[dimension]) ? indices[dimension]
+                                                        : Value();
+}
+
+bool AccessShape::gathers(int64_t dimension) const {
+  Value index = getIndexTile(op, dimension);
+  return index &&
+         cast<ShapedType>(index.getType()).getShape() == tile.getShape();
+}
+
+bool AccessShape::spans(int64_t dimension) const {
+  std::optional<unsigned> axis = getAxis(dimension);
+  return getIndexTile(op, dimension) || (axis && tile.getDimSize(*axis) > 1);
+}
+
+static std::optional<int64_t> findDenseDimension(const AccessShape &shape) {
+  auto last = static_cast<int64_t>(shape.strides.size()) - 1;
+  auto steps = [&](int64_t dimension) {
+    return shape.spans(dimension) && !getIndexTile(shape.op, dimension);
+  };
+  for (int64_t dimension = last; dimension >= 0; --dimension)
+    if (shape.strides[dimension] == 1 && steps(dimension))
+      return dimension;
+  if (last >= 0 && ShapedType::isDynamic(shape.strides[last]) && steps(last))
+    return last;
+  return std::nullopt;
+}
+
+AccessShape::AccessShape(AccessOpInterface op, const Chip &chip)
+    : op(op), tile(cast<RankedTensorType>(op.getAccessType())), strides{1} {
+  if (auto memref = dyn_cast<MemRefType>(op.getBase().getType()))
+    strides = memref.getStridesAndOffset().first;
+  Emitter b(op);
+  elementBytes = b.bytesOf(tile.getElementType());
+  dense = findDenseDimension(*this);
+  auto last = static_cast<int64_t>(strides.size()) - 1;
+  if (!dense) {
+    whyScalar = last >= 0 && getIndexTile(op, last)
+                    ? "each element has an index of its own"
+                    : "neighbours in the tile are not neighbours in memory";
+    return;
+  }
+
+  longestRun = kWidestAccess / elementBytes;
+  auto limit = [&](int64_t elements, StringRef why) {
+    longestRun = std::gcd(longestRun, std::max<int64_t>(elements, 1));
+    if (longestRun == 1 && whyScalar.empty())
+      whyScalar = why;
+  };
+  limit(tile.getDimSize(*getAxis(*dense)),
+        "the tile's rows have an odd length");
+  isAligned = op.getAlign() && dense == last;
+  if (isAligned)
+    limit(static_cast<int64_t>(*op.getAlign()) / elementBytes,
+          "align promises no more than one element");
+  for (auto [dimension, stride] : llvm::enumerate(strides))
+    if (auto other = static_cast<int64_t>(dimension);
+        !isAligned && other != dense && spans(other) &&
+        ShapedType::isStatic(stride) && stride != 0)
+      limit(std::abs(stride), "rows are an odd number of elements apart");
+
+  auto atomic = dyn_cast<AtomicOpInterface>(*op);
+  if (!atomic)
+    return;
+  if (dense != last)
+    limit(1, "atomics take neighbours along the last dimension only");
+  AtomicInstructions instructions(b, atomic, chip);
+  limit(instructions.choosePieceLength(longestRun),
+        "the chip has no wider instruction for it");
+  prefersScalars = instructions.isGuarded(longestRun);
+}

@@ -1,0 +1,46 @@
+//===- AccessShape.h - How a tile lines up with memory ----------*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_SUPPORT_ACCESSSHAPE_H
+#define TILE_LIB_TRANSFORMS_SUPPORT_ACCESSSHAPE_H
+
+#include "tile/IR/TileOps.h"
+#include "tile/Target/Chip.h"
+
+namespace mlir::tile {
+
+/// The most bytes that one instruction moves for a thread.
+constexpr int64_t kWidestAccess = 16;
+
+/// What is known of a tile's access at compile time, whatever its layout.
+struct AccessShape {
+  AccessShape(AccessOpInterface op, const Chip &chip);
+
+  /// The tile axis that runs along a dimension of the memory, if any does.
+  std::optional<unsigned> getAxis(int64_t dimension) const;
+  /// Whether the index of `dimension` is a tile with the value's whole shape.
+  bool gathers(int64_t dimension) const;
+  /// Whether elements of the tile differ in their index of `dimension`.
+  bool spans(int64_t dimension) const;
+
+  AccessOpInterface op;
+  RankedTensorType tile;
+  /// A pointer counts as one dimension without an end.
+  SmallVector<int64_t> strides;
+  int64_t elementBytes;
+  /// The dimension along which neighbours in the tile may be neighbours in
+  /// memory.
+  std::optional<int64_t> dense;
+  /// The most neighbours that one instruction should take, and if that is 1,
+  /// why.
+  int64_t longestRun = 1;
+  StringRef whyScalar;
+  /// A guarded add takes a run apart if it holds a zero, and the pieces of a
+  /// warp's runs are far apart. Scalars side by side are as fast as runs.
+  bool prefersScalars = false;
+  /// Whether runs are promised to be aligned.
+  bool isAligned = false;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_SUPPORT_ACCESSSHAPE_H

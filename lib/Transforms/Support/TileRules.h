@@ -1,0 +1,43 @@
+//===- TileRules.h - Which ops on tiles can be distributed ------*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_SUPPORT_TILERULES_H
+#define TILE_LIB_TRANSFORMS_SUPPORT_TILERULES_H
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "tile/IR/TileOps.h"
+#include "tile/Target/Chip.h"
+
+namespace mlir::tile {
+
+bool isTile(Value value);
+
+/// Whether `op` computes each element from the same element of its operands.
+bool isElementwise(Operation *op);
+
+/// Whether `op` makes a tile from scalars or from nothing.
+bool isTileSource(Operation *op);
+
+/// Whether `op` is control flow that can pass tiles on.
+bool forwardsTiles(Operation *op);
+
+/// Whether a barrier starts, or ends, this atomic on a tile.
+bool isBlockRelease(AtomicOpInterface op);
+bool isBlockAcquire(AtomicOpInterface op);
+
+/// Every op in `root`, each before its regions and after its operands'
+/// definitions. `root` has no unreachable blocks.
+SmallVector<Operation *> getOpsInOrder(Operation *root);
+
+/// Reports the first op in `function` that cannot be distributed, or that not
+/// all threads reach although they must.
+LogicalResult verifyTiles(FunctionOpInterface function, const Chip &chip);
+
+/// Runs `transform` on each function in `root` that holds tiles, once all have
+/// passed `verifyTiles` and lost their unreachable blocks.
+LogicalResult transformTileFunctions(
+    Operation *root, StringRef chipName,
+    function_ref<LogicalResult(FunctionOpInterface, const Chip &)> transform);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_SUPPORT_TILERULES_H
