@@ -53,13 +53,13 @@ def compact(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
 
 
 def scatter_rows(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
-    for rows, (threads, resident) in product((32, 64, 128), ((512, 4), (1024, 2))):
-        yield Kernel("scatter_rows", grid=multiprocessors * resident, threads=threads, ROWS=rows)
+    for each, threads, waves in product((4, 8, 16, 32), (256, 512, 1024), (1, 4)):
+        yield Kernel("scatter_rows", grid=multiprocessors * 2048 // threads * waves, threads=threads, ROWS=each * threads // 128)
 
 
 def scatter_keys(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
-    for each, (threads, resident) in product((4, 8), ((512, 4), (1024, 2))):
-        yield Kernel("scatter_keys", grid=multiprocessors * resident, threads=threads, TILE=each * threads)
+    for each, threads in product((4, 8), (256, 512, 1024)):
+        yield Kernel("scatter_keys", grid=multiprocessors * 2048 // threads, threads=threads, TILE=each * threads)
 
 
 def histogram(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:

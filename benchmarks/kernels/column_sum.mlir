@@ -7,8 +7,9 @@
 !Sums = tensor<${COLUMNS}xf32>
 
 gpu.module @benchmark {
-  gpu.func @column_sum(%x: !Input, %out: !Output)
+  gpu.func @column_sum(%x_arg: !Input, %out_arg: !Output)
       kernel attributes {known_block_size = array<i32: ${THREADS}, 1, 1>} {
+    %x, %out = memref.distinct_objects %x_arg, %out_arg : !Input, !Output
     %c0 = arith.constant 0 : index
     %rows = arith.constant ${ROWS} : index
     %columns = arith.constant ${COLUMNS} : index

@@ -4,8 +4,9 @@
 !Tile = tensor<${TILE}xi32>
 
 gpu.module @benchmark {
-  gpu.func @compact(%x: !Vector, %out: !Vector, %count: memref<1xi32>)
+  gpu.func @compact(%x_arg: !Vector, %out_arg: !Vector, %count_arg: memref<1xi32>)
       kernel attributes {known_block_size = array<i32: ${THREADS}, 1, 1>} {
+    %x, %out, %count = memref.distinct_objects %x_arg, %out_arg, %count_arg : !Vector, !Vector, memref<1xi32>
     %c0 = arith.constant 0 : index
     %tile = arith.constant ${TILE} : index
     %ones = arith.constant dense<1> : !Tile

@@ -5,8 +5,9 @@
 !Tile = tensor<${TILE}xi32>
 
 gpu.module @benchmark {
-  gpu.func @histogram(%keys: !Keys, %out: !Output)
+  gpu.func @histogram(%keys_arg: !Keys, %out_arg: !Output)
       kernel attributes {known_block_size = array<i32: ${THREADS}, 1, 1>} {
+    %keys, %out = memref.distinct_objects %keys_arg, %out_arg : !Keys, !Output
     %tile = arith.constant ${TILE} : index
     %length = arith.constant ${LENGTH} : index
     %ones = arith.constant dense<1> : !Tile

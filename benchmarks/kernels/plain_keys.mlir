@@ -7,8 +7,9 @@
 !Picks = tensor<${TILE}xi32>
 
 gpu.module @benchmark {
-  gpu.func @plain_keys(%x: !Input, %keys: !Keys, %out: !Output)
+  gpu.func @plain_keys(%x_arg: !Input, %keys_arg: !Keys, %out_arg: !Output)
       kernel attributes {known_block_size = array<i32: ${THREADS}, 1, 1>} {
+    %x, %keys, %out = memref.distinct_objects %x_arg, %keys_arg, %out_arg : !Input, !Keys, !Output
     %tile = arith.constant ${TILE} : index
     %block = gpu.block_id x
     %start = arith.muli %block, %tile : index

@@ -7,8 +7,9 @@
 !Picks = tensor<${ROWS}xi32>
 
 gpu.module @benchmark {
-  gpu.func @plain_rows(%x: !Input, %keys: !Keys, %out: !Output)
+  gpu.func @plain_rows(%x_arg: !Input, %keys_arg: !Keys, %out_arg: !Output)
       kernel attributes {known_block_size = array<i32: ${THREADS}, 1, 1>} {
+    %x, %keys, %out = memref.distinct_objects %x_arg, %keys_arg, %out_arg : !Input, !Keys, !Output
     %c0 = arith.constant 0 : index
     %rows = arith.constant ${ROWS} : index
     %block = gpu.block_id x

@@ -6,8 +6,9 @@
 !Maxima = tensor<${ROWS}x${TYPE}>
 
 gpu.module @benchmark {
-  gpu.func @row_max(%x: !Input, %out: !Output)
+  gpu.func @row_max(%x_arg: !Input, %out_arg: !Output)
       kernel attributes {known_block_size = array<i32: ${THREADS}, 1, 1>} {
+    %x, %out = memref.distinct_objects %x_arg, %out_arg : !Input, !Output
     %c0 = arith.constant 0 : index
     %rows = arith.constant ${ROWS} : index
     %block = gpu.block_id x

@@ -5,8 +5,9 @@
 !Wide = tensor<${WIDTH}xf32>
 
 gpu.module @benchmark {
-  gpu.func @softmax(%x: !Matrix, %out: !Matrix)
+  gpu.func @softmax(%x_arg: !Matrix, %out_arg: !Matrix)
       kernel attributes {known_block_size = array<i32: ${THREADS}, 1, 1>} {
+    %x, %out = memref.distinct_objects %x_arg, %out_arg : !Matrix, !Matrix
     %c0 = arith.constant 0 : index
     %one = arith.constant dense<1.0> : tensor<f32>
     %row = gpu.block_id x

@@ -4,8 +4,9 @@
 !Tile = tensor<${TILE}xf32>
 
 gpu.module @benchmark {
-  gpu.func @total(%x: !Input, %out: memref<1xf32>)
+  gpu.func @total(%x_arg: !Input, %out_arg: memref<1xf32>)
       kernel attributes {known_block_size = array<i32: ${THREADS}, 1, 1>} {
+    %x, %out = memref.distinct_objects %x_arg, %out_arg : !Input, memref<1xf32>
     %c0 = arith.constant 0 : index
     %tile = arith.constant ${TILE} : index
     %block = gpu.block_id x

@@ -21,6 +21,7 @@ void tile::buildTilePipeline(OpPassManager &manager, const Chip &chip,
   kernels.addPass(createTileInferLayouts({name}));
   kernels.addPass(createTilePlaceBarriers({name}));
   kernels.addPass(createTileDistribute({name, options.simulate}));
+  kernels.addPass(createTilePrivatize({name}));
   if (options.simulate)
     kernels.addPass(createTileCheckPromises({name}));
   kernels.addPass(createTileLegalize({name}));

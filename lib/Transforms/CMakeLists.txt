@@ -27,6 +27,10 @@ add_tile_library(TileTransforms
     Legalize/VoteOps.cpp
     Legalize/WarpTree.cpp
     PlaceBarriers.cpp
+    Privatize/Plan.cpp
+    Privatize/Privatize.cpp
+    Privatize/Runs.cpp
+    Privatize/Table.cpp
     Support/AccessShape.cpp
     Support/Addressing.cpp
     Support/Divergence.cpp

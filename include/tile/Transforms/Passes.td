@@ -68,6 +68,17 @@ def TileDistribute : Tile_Pass<"tile-distribute"> {
            "Assert what `in_bounds` and `align` promise">];
 }
 
+def TilePrivatize : Tile_Pass<"tile-privatize"> {
+  let summary = "Merge the updates in each `tile.privatize` region";
+  let description = [{
+    Follows `tile-distribute`. A destination that fits gets a private copy in
+    workgroup memory, and any other a cache of hot keys or rows. Runs of equal keys
+    merge within a thread and a warp. A remark says what was chosen. Run it on a
+    module.
+  }];
+  let options = [Tile_ChipOption];
+}
+
 def TileCheckPromises : Tile_Pass<"tile-check-promises"> {
   let summary = "Assert what thread-level ops promise";
   let description = [{

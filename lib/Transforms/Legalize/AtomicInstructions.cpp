@@ -247,7 +247,8 @@ Value AtomicInstructions::callCarefulAdd(Value address, Value operand,
         b.getFunctionType({address.getType(), type},
                           isUpdateOnly ? TypeRange() : TypeRange(type)));
     function.setPrivate();
-    function.setNoInline(true);
+    // The conversion to LLVM drops `no_inline`.
+    function->setAttr("passthrough", b.getStrArrayAttr({"noinline"}));
     function->setAttr(
         "llvm.linkage",
         LLVM::LinkageAttr::get(b.getContext(), LLVM::Linkage::Internal));

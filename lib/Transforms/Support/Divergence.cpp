@@ -45,7 +45,8 @@ static bool mayUnite(Operation *op) {
                             op->getName().getDialectNamespace());
 }
 
-Divergence::Divergence(FunctionOpInterface function) {
+Divergence::Divergence(FunctionOpInterface function, bool followsLoads)
+    : followsLoads(followsLoads) {
   if (getKnownThreadCount(function) == 1)
     return;
   function.walk([&](Operation *op) {
@@ -76,7 +77,7 @@ void Divergence::visit(OpOperand &use) {
   else if (isa<RegionBranchTerminatorOpInterface>(user) &&
            !user->hasTrait<OpTrait::ReturnLike>())
     divideRegions(user->getParentOp());
-  else if (!mayUnite(user))
+  else if (!mayUnite(user) && (followsLoads || isMemoryEffectFree(user)))
     mark(user->getResults());
 }
 

@@ -12,7 +12,8 @@ namespace mlir::tile {
 /// diagnostics: what it does not find may still differ between threads.
 class Divergence {
 public:
-  explicit Divergence(FunctionOpInterface function);
+  /// What threads load from different addresses may well be the same.
+  Divergence(FunctionOpInterface function, bool followsLoads);
 
   bool varies(Value value) const { return varying.contains(value); }
   /// The branch or loop that only some threads may take to `op`, or null.
@@ -24,6 +25,7 @@ private:
   void divideRegions(Operation *op);
   void divideBlocks(Operation *branch);
 
+  bool followsLoads;
   DenseSet<Value> varying;
   DenseMap<Block *, Operation *> dividers;
   SmallVector<Value> pending;

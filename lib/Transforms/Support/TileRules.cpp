@@ -119,11 +119,11 @@ static LogicalResult verifyDistributable(Operation *op, const Chip &chip) {
   return success();
 }
 
-static LogicalResult verifyUniform(Operation *op,
-                                   const Divergence &divergence) {
+static LogicalResult verifyUniform(Operation *op, const Divergence &control,
+                                   const Divergence &data) {
   // Each thread can compute these alone, and passes sink them into branches.
   bool isLocal = !forwardsTiles(op) && isMemoryEffectFree(op);
-  if (Operation *divider = divergence.findDivider(op); divider && !isLocal) {
+  if (Operation *divider = control.findDivider(op); divider && !isLocal) {
     op->emitOpError("needs the whole block, but is under control flow that "
                     "depends on the thread")
             .attachNote(divider->getLoc())
@@ -133,7 +133,7 @@ static LogicalResult verifyUniform(Operation *op,
   if (forwardsTiles(op) || isa<FromFragmentOp>(op))
     return success();
   for (Value operand : op->getOperands())
-    if (divergence.varies(operand)) {
+    if (data.varies(operand)) {
       op->emitOpError("needs scalar operands that are the same in all threads")
               .attachNote(operand.getLoc())
           << "this one depends on the thread";
@@ -147,12 +147,13 @@ LogicalResult tile::verifyTiles(FunctionOpInterface function,
   if (llvm::any_of(function.getArguments(), isTile))
     return function.emitOpError("takes a tile, so it must be inlined into a "
                                 "kernel; a kernel takes memrefs");
-  Divergence divergence(function);
+  Divergence control(function, /*followsLoads=*/true);
+  Divergence data(function, /*followsLoads=*/false);
   WalkResult result = function.walk([&](Operation *op) -> WalkResult {
     if (isTileLevel(op) && failed(verifyDistributable(op, chip)))
       return failure();
     if (isTileLevel(op) || isa<PrivatizeOp>(op))
-      return verifyUniform(op, divergence);
+      return verifyUniform(op, control, data);
     return success();
   });
   return failure(result.wasInterrupted());

@@ -1,0 +1,43 @@
+//===- Plan.h - The means that a privatize region uses ----------*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_PRIVATIZE_PLAN_H
+#define TILE_LIB_TRANSFORMS_PRIVATIZE_PLAN_H
+
+#include "tile/IR/TileOps.h"
+#include "tile/Transforms/Combine.h"
+
+namespace mlir::tile {
+
+/// A key is an element's distance from the memref's first one. Keys are i32s,
+/// and all ones stands for an update that is off or too far away.
+constexpr int64_t kKeyLimit = INT32_MAX;
+constexpr int64_t kNoKey = -1;
+
+/// Chosen from the IR alone, so it must serve any distribution of the keys.
+struct Plan {
+  /// `available` is the most workgroup memory that the region may take.
+  Plan(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates, int64_t available);
+
+  std::string describe() const;
+
+  enum class Storage : uint8_t { None, Copy, Cache } storage = Storage::None;
+  /// Storage comes in lines of neighbouring elements. A cache has a power of
+  /// two of them.
+  int64_t lineLength = 1, lines = 0;
+  /// How many neighbours a thread updates at once.
+  int64_t runLength = 1;
+  bool mergesRuns = false;
+  /// How many elements the memref spans, if that is known and below the limit.
+  std::optional<int64_t> span;
+
+  /// How updates merge, and in what type.
+  Combining how;
+  Type termType;
+  /// The type in storage: one that workgroup memory has instructions for.
+  Type storedType;
+  int64_t bytes = 0;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_PRIVATIZE_PLAN_H

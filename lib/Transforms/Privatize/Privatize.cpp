@@ -1,0 +1,295 @@
+//===- Privatize.cpp - Merging a region's updates before memory -----------===//
+//
+// An update that the table does not take stays the op that it was, so
+// everything that the user wrote on it still holds.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Privatize/Runs.h"
+#include "Privatize/Table.h"
+#include "Support/Addressing.h"
+#include "Support/PassDialects.h"
+#include "Support/TileRules.h"
+#include "Support/WorkgroupMemory.h"
+#include "tile/Transforms/Passes.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_TILEPRIVATIZE
+#include "tile/Transforms/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// A thread holds this many keys from one wide load.
+constexpr size_t kLongestBatch = 4;
+
+namespace {
+class Privatization {
+public:
+  Privatization(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates, const Plan &plan,
+                const Chip &chip);
+
+  void run();
+
+private:
+  /// Whether `length` elements of `update`, from number `first`, are all on.
+  Value isOn(AtomicRMWOp update, int64_t first, int64_t length);
+  /// The key of element `first`, or `kNoKey` unless `on`.
+  Value emitKey(AtomicRMWOp update, int64_t first, Value on);
+  /// Whether every element of `update` is in the table, if it is on.
+  bool isAlwaysHeld(AtomicRMWOp update) const;
+  Value toTerm(Value value) {
+    return convertTerm(b, plan.how.kind, value, plan.termType);
+  }
+  void rewriteScalars(ArrayRef<AtomicRMWOp> batch);
+  void rewriteVector(AtomicRMWOp update);
+  /// Keeps `update` for where `condition` holds.
+  void keepIf(AtomicRMWOp update, Value condition, Value term = {});
+  void flush(AtomicRMWOp model);
+
+  PrivatizeOp op;
+  ArrayRef<AtomicRMWOp> updates;
+  const Plan &plan;
+  Emitter b;
+  Threads threads;
+  Type element;
+  std::optional<Table> table;
+};
+} // namespace
+
+static Value emitOrigin(Emitter &b, Value memref) {
+  auto type = cast<MemRefType>(memref.getType());
+  return Place(memref, Values(type.getRank(), b.index(0)),
+               type.getElementType())
+      .address(b, getProvedSpace(memref));
+}
+
+Privatization::Privatization(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates,
+                             const Plan &plan, const Chip &chip)
+    : op(op), updates(updates), plan(plan), b(op), threads(b, op, chip),
+      element(op.getMemref().getType().getElementType()) {}
+
+Value Privatization::isOn(AtomicRMWOp update, int64_t first, int64_t length) {
+  Value on;
+  if (update.getMask())
+    on = b.allOf(b.slice(update.getMask(), first, length));
+  if (update.getInBounds())
+    return on;
+  return b.andThen(on, Place(update.getBase(), update.getIndices(), element)
+                           .advance(b, first)
+                           .isInBounds(b, length));
+}
+
+bool Privatization::isAlwaysHeld(AtomicRMWOp update) const {
+  return plan.storage == Plan::Storage::Copy &&
+         update.getBase() == PrivatizeOp(op).getMemref();
+}
+
+Value Privatization::emitKey(AtomicRMWOp update, int64_t first, Value on) {
+  Value base = update.getBase(), distance = b.index(0);
+  for (auto [dimension, index] : llvm::enumerate(update.getIndices())) {
+    bool isLast = dimension + 1 == update.getIndices().size();
+    distance = b.add(
+        b.mul(b.add(index, isLast ? first : 0), emitStride(b, base, dimension)),
+        distance);
+  }
+  if (base != op.getMemref()) {
+    Value bytes = b.sub(b.toBits(emitOrigin(b, base)),
+                        b.toBits(emitOrigin(b, op.getMemref())));
+    distance = b.add(
+        distance,
+        b.sext(b.make<arith::DivSIOp>(
+                   bytes, b.constant(bytes.getType(), b.bytesOf(element))),
+               b.getIndexType()));
+  }
+  if (base != op.getMemref() || !plan.span)
+    on = b.andThen(on, b.lt(distance, plan.span.value_or(kKeyLimit)));
+  return b.select(on, b.zext(distance, b.getI32Type()), b.i32(kNoKey));
+}
+
+void Privatization::keepIf(AtomicRMWOp update, Value condition, Value term) {
+  b.ifThen(condition, [&] {
+    Value value =
+        term ? convertTerm(b, plan.how.kind, term, element) : update.getValue();
+    auto kept = cast<AtomicRMWOp>(b.clone(*update));
+    kept.getValueMutable().set(value);
+  });
+}
+
+void Privatization::rewriteScalars(ArrayRef<AtomicRMWOp> batch) {
+  SmallVector<Pending> pending;
+  for (AtomicRMWOp update : batch)
+    pending.push_back({emitKey(update, 0, isOn(update, 0, 1)),
+                       toTerm(update.getValue()), b.flag(false)});
+  if (plan.mergesRuns)
+    mergeRuns(b, threads, plan.how, pending);
+  for (auto [update, one] : llvm::zip_equal(batch, pending)) {
+    b.setLoc(update->getLoc());
+    Value isHeld = b.flag(false);
+    if (plan.storage == Plan::Storage::Copy) {
+      isHeld = b.ne(one.key, kNoKey);
+      table->update(one.key, one.term, isHeld);
+    } else if (table) {
+      isHeld = table->tryUpdate(one.key, one.term);
+    }
+    if (!isAlwaysHeld(update))
+      keepIf(update, b.bitNot(b.bitOr(isHeld, one.isMerged)), one.term);
+  }
+}
+
+void Privatization::rewriteVector(AtomicRMWOp update) {
+  int64_t length = getLength(update.getType());
+  auto termOf = [&](int64_t i) {
+    return toTerm(b.element(update.getValue(), i));
+  };
+  if (isAlwaysHeld(update)) {
+    for (int64_t i = 0; i < length; ++i)
+      table->update(emitKey(update, i, {}), termOf(i), isOn(update, i, 1));
+    return;
+  }
+  if (plan.storage != Plan::Storage::Cache || length > plan.lineLength)
+    return keepIf(update, {});
+  Value isWhole = b.both(
+      isOn(update, 0, length),
+      Place(update.getBase(), update.getIndices(), element).isContiguous(b));
+  Value key = emitKey(update, 0, {});
+  Value isInOneLine =
+      b.lt(b.rem(key, plan.lineLength), plan.lineLength - length + 1);
+  key = b.select(b.andThen(isWhole, isInOneLine), key, b.i32(kNoKey));
+  Value isHeld =
+      table->tryUpdate(key, llvm::map_to_vector(llvm::seq(length), termOf));
+  keepIf(update, b.bitNot(isHeld));
+}
+
+void Privatization::flush(AtomicRMWOp model) {
+  // What some updates allow and others do not, merged updates do not.
+  bool mayFlush =
+      llvm::all_of(updates, [](AtomicRMWOp one) { return one.getDenormal(); });
+  bool isCoarse = llvm::all_of(
+      updates, [](AtomicRMWOp one) { return one.getCoarseGrained(); });
+  Value origin = emitOrigin(b, op.getMemref());
+  table->flush([&](Value key, Value terms, Value mask) {
+    Value value = convertTerm(b, plan.how.kind, terms,
+                              withElement(terms.getType(), element));
+    Value address = b.offsetBytes(
+        origin, b.mul(b.zext(key, b.getI64Type()), b.bytesOf(element)));
+    AtomicRMWOp::create(b, model.getKind(), value, address, ValueRange(), mask,
+                        model.getOrderAttr(), model.getScope(),
+                        /*align=*/nullptr,
+                        /*in_bounds=*/false, isCoarse, model.getNanAttr(),
+                        mayFlush ? model.getDenormalAttr() : nullptr);
+  });
+}
+
+void Privatization::run() {
+  if (plan.storage != Plan::Storage::None)
+    table.emplace(b, op, plan, threads);
+  gpu::BarrierOp::create(b);
+
+  auto isScalar = [](AtomicRMWOp update) {
+    return !isa<VectorType>(update.getType());
+  };
+  for (ArrayRef<AtomicRMWOp> rest = updates; !rest.empty();) {
+    // Updates may wait until the region ends, so a batch sinks to its last.
+    ArrayRef<AtomicRMWOp> batch =
+        rest.take_front(plan.mergesRuns ? kLongestBatch : 1)
+            .take_while([&](AtomicRMWOp next) {
+              return next == rest[0] ||
+                     (isScalar(next) && isScalar(rest[0]) &&
+                      next->getBlock() == rest[0]->getBlock());
+            });
+    rest = rest.drop_front(batch.size());
+    b.setInsertionPoint(batch.back());
+    b.setLoc(batch.back()->getLoc());
+    if (isScalar(batch[0]))
+      rewriteScalars(batch);
+    else
+      rewriteVector(batch[0]);
+  }
+
+  b.setInsertionPointAfter(op);
+  b.setLoc(op.getLoc());
+  gpu::BarrierOp::create(b);
+  if (table) {
+    b.setLoc(updates[0]->getLoc());
+    flush(updates[0]);
+    gpu::BarrierOp::create(b, op.getLoc());
+  }
+  for (AtomicRMWOp update : updates)
+    update.erase();
+}
+
+/// Other updates are right as they stand.
+static SmallVector<AtomicRMWOp> getMergeableUpdates(PrivatizeOp op) {
+  MemRefType memref = op.getMemref().getType();
+  return llvm::filter_to_vector(op.getUpdates(), [&](AtomicRMWOp update) {
+    auto type = cast<MemRefType>(update.getBase().getType());
+    return memref.isStrided() && type.isStrided() &&
+           !mayBeThreadPrivate(update.getBase()) &&
+           type.getElementType() == memref.getElementType() &&
+           getProvedSpace(update.getBase()) == getProvedSpace(op.getMemref());
+  });
+}
+
+/// What exchanges will take, if both halves of their scratch are to fit.
+static int64_t reserveScratch(FunctionOpInterface function) {
+  int64_t bytes = 0;
+  function.walk([&](Operation *op) {
+    if (auto scratch = dyn_cast<HwScratchOp>(op))
+      bytes = std::max<int64_t>(bytes, scratch.getBytes());
+    else if (isa<GroupReduceOp, GroupScanOp, SyncCountOp, SyncVoteOp,
+                 CallOpInterface>(op))
+      bytes = std::max(bytes, kScratchRoundBytes);
+  });
+  return 2 * llvm::alignTo(bytes, kScratchAlignment);
+}
+
+static LogicalResult privatizeAll(FunctionOpInterface function,
+                                  const Chip &chip) {
+  SmallVector<PrivatizeOp> regions;
+  function.walk([&](PrivatizeOp op) { regions.push_back(op); });
+  if (regions.empty())
+    return success();
+  int64_t free = chip.workgroupBytes - countWorkgroupBytes(function) -
+                 reserveScratch(function);
+  for (auto [done, op] : llvm::enumerate(regions)) {
+    SmallVector<AtomicRMWOp> updates = getMergeableUpdates(op);
+    for (AtomicRMWOp update : updates)
+      if (isTileLevel(update))
+        return update.emitOpError("must be distributed before it is "
+                                  "privatized; run --tile-distribute first");
+    if (updates.empty()) {
+      Emitter b(op);
+      gpu::BarrierOp::create(b);
+      b.setInsertionPointAfter(op);
+      gpu::BarrierOp::create(b);
+    } else {
+      Plan plan(op, updates,
+                free / static_cast<int64_t>(regions.size() - done));
+      free -= plan.bytes;
+      emitRemark(op.getLoc()) << "privatized by " << plan.describe();
+      Privatization(op, updates, plan, chip).run();
+    }
+    IRRewriter rewriter(op);
+    rewriter.eraseOp(op.getBody()->getTerminator());
+    rewriter.inlineBlockBefore(op.getBody(), op);
+    rewriter.eraseOp(op);
+  }
+  return success();
+}
+
+namespace {
+struct Privatize : tile::impl::TilePrivatizeBase<Privatize> {
+  using Base::Base;
+
+  bool canScheduleOn(RegisteredOperationName name) const override {
+    return name.hasTrait<OpTrait::SymbolTable>();
+  }
+
+  void runOnOperation() override {
+    if (failed(transformTileFunctions(getOperation(), chip, privatizeAll)))
+      signalPassFailure();
+  }
+};
+} // namespace

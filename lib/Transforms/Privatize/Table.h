@@ -1,0 +1,47 @@
+//===- Table.h - A block's partial results in workgroup memory --*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_PRIVATIZE_TABLE_H
+#define TILE_LIB_TRANSFORMS_PRIVATIZE_TABLE_H
+
+#include "Privatize/Plan.h"
+#include "Support/Threads.h"
+
+namespace mlir::tile {
+
+/// A private copy, or a cache in which a line belongs for good to the first key
+/// that asks for it twice in a row. That favours hot keys, and needs no
+/// eviction.
+class Table {
+public:
+  /// Declares the table and clears it. A barrier must follow.
+  Table(Emitter &b, PrivatizeOp op, const Plan &plan, const Threads &threads);
+
+  /// Merges `terms` into the elements from `key` on, which lie in one line.
+  /// Returns whether it did; it does not if `key` is `kNoKey`.
+  Value tryUpdate(Value key, ValueRange terms);
+  /// The same for a private copy, which holds every key.
+  void update(Value key, Value term, Value on);
+
+  /// Calls `perform` with the key, terms and mask of each run that has changed.
+  void flush(function_ref<void(Value, Value, Value)> perform);
+
+private:
+  Value findSlot(Value line);
+  Value owns(Value slot, Value line);
+  /// Where the element at `place`, counted over all lines, is stored.
+  Value locate(Value place);
+  Value encode(Value term);
+  Value decode(Value stored);
+  Value index(Value number) { return b.zext(number, b.getIndexType()); }
+
+  Emitter &b;
+  const Plan &plan;
+  const Threads &threads;
+  Value values, tags;
+  /// What an element holds until it is updated.
+  Value untouched;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_PRIVATIZE_TABLE_H
