@@ -16,6 +16,7 @@ void tile::buildTilePipeline(OpPassManager &manager, const Chip &chip,
                              const CompileOptions &options) {
   std::string name = chip.name.str();
   OpPassManager &kernels = manager.nest<gpu::GPUModuleOp>();
+  kernels.addPass(createConvertGPUToTile({name}));
   kernels.addPass(createTileDeclareWorkgroupBuffers());
   kernels.addPass(createTileInlineFunctions());
   kernels.addPass(createTileInferLayouts({name}));

@@ -14,6 +14,18 @@ add_tile_library(TileToROCDL
   LINK_LIBS TileConversionCommon
   MLIR_LIBS MLIRROCDLDialect)
 
+add_tile_library(TileFromGPU
+  SOURCES
+    GPUToTile/Atomics.cpp
+    GPUToTile/Collectives.cpp
+    GPUToTile/Divergence.cpp
+    GPUToTile/GPUToTile.cpp
+    GPUToTile/Structure.cpp
+    GPUToTile/Uniformity.cpp
+  LINK_LIBS TileTransforms
+  MLIR_LIBS MLIRAffineToStandard MLIRAffineTransforms MLIRControlFlowToSCF MLIRUBDialect)
+target_include_directories(TileFromGPU PRIVATE .)
+
 add_tile_library(TileExpandMath
   SOURCES
     ExpandMath/ExpandMath.cpp

@@ -8,6 +8,35 @@ include "mlir/Pass/PassBase.td"
 def TileConversion_ChipOption
     : Option<"chip", "chip", "std::string", "", "The chip, such as sm_90 or gfx942">;
 
+def ConvertGPUToTile : Pass<"convert-gpu-to-tile"> {
+  let summary = "Turn upstream's atomics, reductions and shuffles into tile ops";
+  let description = [{
+    Rewrites `memref.atomic_rmw`, `memref.generic_atomic_rmw`,
+    `gpu.subgroup_reduce`, `gpu.all_reduce` and `gpu.shuffle`. By default an
+    atomic is `acq_rel` at system scope and checks no bounds, as in upstream's
+    lowering. A reduction without `uniform` combines the threads that execute it.
+
+    Run it on a module. If that holds a `gpu.module` or `gpu.launch`, atomics
+    outside them are the host's, and stay.
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "",
+           "The chip, if known: shuffles that span its warp then need no mask">,
+    Option<"order", "order", "std::string", "\"acq_rel\"",
+           "The atomics' order: relaxed, acquire, release, acq_rel or seq_cst">,
+    Option<"scope", "scope", "std::string", "\"system\"",
+           "The atomics' scope: block, cluster, device or system">,
+    Option<"flushDenormals", "flush-denormals", "bool", "false",
+           "Allow atomic float adds to flush subnormals">,
+    Option<"coarseGrained", "coarse-grained", "bool", "false",
+           "Promise that atomics access ordinary device memory">];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tile::TileDialect",
+    "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
+}
+
 def ConvertTileToNVVM : Pass<"convert-tile-to-nvvm"> {
   let summary = "Select NVIDIA instructions for legalised tile ops";
   let description = [{
