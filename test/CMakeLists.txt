@@ -8,3 +8,7 @@ add_custom_target(check-tile
   COMMAND ${Python3_EXECUTABLE} ${LLVM_EXTERNAL_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   DEPENDS ${tools}
   USES_TERMINAL)
+
+add_custom_target(update-stored
+  COMMAND tile-opt every-op.mlir --strip-debuginfo --emit-bytecode -o every-op.mlirbc
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/Stored/Inputs)

@@ -2,8 +2,10 @@ add_tile_library(TileIR
   SOURCES
     ArithOps.cpp
     AtomicOps.cpp
+    Bytecode.cpp
     Folds.cpp
     GroupOps.cpp
+    IntegerRanges.cpp
     Layout.cpp
     Memory.cpp
     PrivatizeOps.cpp
@@ -16,6 +18,7 @@ add_tile_library(TileIR
   MLIR_LIBS
     MLIRArithDialect
     MLIRGPUDialect
+    MLIRInferIntRangeInterface
     MLIRIR
     MLIRLLVMDialect
     MLIRMemRefDialect

@@ -2,6 +2,7 @@
 
 #include "tile/IR/TileDialect.h"
 
+#include "Interfaces.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -24,9 +25,14 @@ struct TileInliner : DialectInlinerInterface {
   bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
     return true;
   }
-  bool isLegalToInline(Region *, Region *source, bool,
+  bool isLegalToInline(Region *destination, Region *source, bool,
                        IRMapping &) const final {
-    return source->hasOneBlock();
+    // Every other region is a combiner, which must stay free of effects.
+    return source->hasOneBlock() &&
+           (isa<PrivatizeOp>(destination->getParentOp()) ||
+            llvm::all_of(source->front(), [](Operation &op) {
+              return isMemoryEffectFree(&op) || isa<CallOpInterface>(op);
+            }));
   }
 };
 
@@ -57,6 +63,8 @@ void TileDialect::initialize() {
 #include "tile/IR/TileOps.cpp.inc"
       >();
   addInterfaces<TileInliner, TileAliases>();
+  addBytecodeVersion(*this);
+  attachIntegerRanges(*getContext());
 }
 
 Operation *TileDialect::materializeConstant(OpBuilder &builder, Attribute value,
