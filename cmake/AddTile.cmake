@@ -3,10 +3,17 @@
 add_library(TileHeaders INTERFACE)
 target_include_directories(TileHeaders INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
-target_include_directories(TileHeaders SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
+  $<INSTALL_INTERFACE:include>)
+foreach(folder IN LISTS LLVM_INCLUDE_DIRS MLIR_INCLUDE_DIRS)
+  target_include_directories(TileHeaders SYSTEM INTERFACE $<BUILD_INTERFACE:${folder}>)
+endforeach()
 
+# These are real targets when LLVM is built beside tile.
+add_custom_target(TileUpstreamHeaders)
+add_dependencies(TileUpstreamHeaders mlir-headers intrinsics_gen)
 add_custom_target(TileGeneratedHeaders)
+add_dependencies(TileGeneratedHeaders TileUpstreamHeaders)
 
 function(tile_set_flags target)
   target_link_libraries(${target} PUBLIC TileHeaders)
@@ -21,6 +28,7 @@ if(TILE_ENABLE_PCH)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/Precompiled.cpp CONTENT "")
   add_library(TilePrecompiled OBJECT ${PROJECT_BINARY_DIR}/Precompiled.cpp)
   tile_set_flags(TilePrecompiled)
+  add_dependencies(TilePrecompiled TileUpstreamHeaders)
   target_precompile_headers(TilePrecompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
 endif()
 
@@ -32,7 +40,13 @@ function(tile_configure_target target)
     target_precompile_headers(${target} REUSE_FROM TilePrecompiled)
   endif()
   target_link_libraries(${target} PUBLIC ${ARG_LINK_LIBS})
-  mlir_target_link_libraries(${target} PUBLIC ${ARG_MLIR_LIBS})
+  # TileConfig.cmake links the installed libraries to whichever form of MLIR their user has chosen.
+  set_target_properties(${target} PROPERTIES TILE_MLIR_LIBS "${ARG_MLIR_LIBS}" EXPORT_PROPERTIES TILE_MLIR_LIBS)
+  if(MLIR_LINK_MLIR_DYLIB)
+    set(ARG_MLIR_LIBS MLIR)
+  endif()
+  list(TRANSFORM ARG_MLIR_LIBS REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
+  target_link_libraries(${target} PUBLIC ${ARG_MLIR_LIBS})
   if(LLVM_LINK_LLVM_DYLIB)
     target_link_libraries(${target} PUBLIC LLVM)
   else()
@@ -46,6 +60,7 @@ function(add_tile_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LINK_LIBS;MLIR_LIBS;LLVM_COMPONENTS" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
   tile_configure_target(${name} ${ARGN})
+  target_compile_features(${name} INTERFACE cxx_std_17)
   set_property(GLOBAL APPEND PROPERTY TILE_LIBRARIES ${name})
 endfunction()
 

@@ -4,9 +4,10 @@ find_package(Python3 COMPONENTS Interpreter)
 find_program(LLVM_EXTERNAL_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR})
 
 get_property(tools GLOBAL PROPERTY TILE_TOOLS)
+get_property(shared GLOBAL PROPERTY TILE_SHARED_LIBRARIES)
 add_custom_target(check-tile
   COMMAND ${Python3_EXECUTABLE} ${LLVM_EXTERNAL_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS ${tools}
+  DEPENDS ${tools} ${shared}
   USES_TERMINAL)
 
 add_custom_target(update-stored

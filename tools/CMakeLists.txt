@@ -1,3 +1,6 @@
 add_subdirectory(tile-compile)
+add_subdirectory(tile-lsp-server)
 add_subdirectory(tile-opt)
-add_subdirectory(tile-run)
+if(TILE_ENABLE_RUNTIME)
+  add_subdirectory(tile-run)
+endif()

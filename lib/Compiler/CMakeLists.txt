@@ -1,6 +1,6 @@
 add_tile_library(TileCompiler
   SOURCES Backend.cpp Pipelines.cpp Program.cpp Source.cpp Toolchain.cpp
-  LINK_LIBS TileExpandMath TileFromGPU TileKernelsToLLVM TileToNVVM TileToROCDL TileTransforms
+  LINK_LIBS TileExpandMath TileFromGPU TileKernelsToLLVM TileToLLVM TileTransforms
   MLIR_LIBS
     MLIRBuiltinToLLVMIRTranslation
     MLIRFuncInlinerExtension

@@ -29,6 +29,7 @@
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/ROCDL/ROCDLToLLVMIRTranslation.h"
+#include "tile/Conversion/Passes.h"
 #include "tile/IR/TileDialect.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -42,6 +43,7 @@ void tile::registerKernelDialects(DialectRegistry &registry) {
               gpu::GPUDialect, index::IndexDialect, math::MathDialect,
               memref::MemRefDialect, nvgpu::NVGPUDialect, scf::SCFDialect,
               tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
+  registerConvertTileToLLVMInterface(registry);
   func::registerInlinerExtension(registry);
   NVVM::registerNVVMTargetInterfaceExternalModels(registry);
   ROCDL::registerROCDLTargetInterfaceExternalModels(registry);

@@ -14,6 +14,11 @@ add_tile_library(TileToROCDL
   LINK_LIBS TileConversionCommon
   MLIR_LIBS MLIRROCDLDialect)
 
+add_tile_library(TileToLLVM
+  SOURCES TileToLLVM/TileToLLVM.cpp
+  LINK_LIBS TileToNVVM TileToROCDL
+  MLIR_LIBS MLIRConvertToLLVMInterface)
+
 add_tile_library(TileFromGPU
   SOURCES
     GPUToTile/Atomics.cpp

@@ -32,6 +32,11 @@ void populateTileToROCDLPatterns(const LLVMTypeConverter &converter,
 /// functions are converted.
 void markConvergentFunctions(Operation *root);
 
+/// Lets upstream's `convert-to-llvm`, `convert-gpu-to-nvvm` and
+/// `convert-gpu-to-rocdl` lower legalised `tile` ops, for the chip in their
+/// `gpu.module`'s target attribute.
+void registerConvertTileToLLVMInterface(DialectRegistry &registry);
+
 } // namespace mlir::tile
 
 #endif // TILE_CONVERSION_PASSES_H

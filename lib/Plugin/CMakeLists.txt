@@ -1,0 +1,6 @@
+add_library(TilePlugin MODULE Plugin.cpp)
+tile_configure_target(TilePlugin LINK_LIBS TileCompiler)
+set_target_properties(TilePlugin PROPERTIES PREFIX "")
+target_link_options(TilePlugin PRIVATE LINKER:--no-undefined)
+set_property(GLOBAL APPEND PROPERTY TILE_SHARED_LIBRARIES TilePlugin)
+set_source_files_properties(Plugin.cpp PROPERTIES COMPILE_DEFINITIONS TILE_VERSION="${PROJECT_VERSION}")
