@@ -54,4 +54,9 @@ if(PROJECT_IS_TOP_LEVEL AND TILE_ENABLE_RUNTIME)
   add_subdirectory(test)
   include(Reference)
   include(Standalone)
+
+  # A test builds the example against the installed package. Here it only gets what clang-tidy needs.
+  add_subdirectory(examples/downstream EXCLUDE_FROM_ALL)
+  tile_configure_target(stats-opt)
+  add_custom_target(TileExampleHeaders ALL DEPENDS StatsIncGen)
 endif()
