@@ -5,6 +5,7 @@
 #include "Toolchain.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "mlir/Target/LLVM/ROCDL/Utils.h"
+#include "tile/IR/Memory.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -42,20 +43,24 @@ std::unique_ptr<llvm::TargetMachine> tile::createTargetMachine(const Chip &chip,
       std::nullopt, llvm::CodeGenOptLevel::Aggressive));
 }
 
-static LogicalResult linkLibdevice(llvm::Module &module, Location loc) {
-  std::optional<std::string> path;
-  if (llvm::any_of(module, [](const llvm::Function &function) {
-        return function.isDeclaration() &&
-               function.getName().starts_with("__nv_");
-      }))
-    path = findLibdevice();
-  if (!path)
+static LogicalResult linkLibdevice(llvm::Module &module, Locator locate) {
+  auto first = llvm::find_if(module, [](const llvm::Function &function) {
+    return function.isDeclaration() && !function.use_empty() &&
+           function.getName().starts_with("__nv_");
+  });
+  if (first == module.end())
     return success();
+  std::optional<std::string> path = findLibdevice();
+  if (!path)
+    return emitError(locate(first->getName()), "this needs '")
+           << first->getName()
+           << "' from the CUDA Toolkit's libdevice, which was not found; set "
+              "CUDA_HOME";
   llvm::SMDiagnostic problem;
   std::unique_ptr<llvm::Module> library =
       llvm::getLazyIRFileModule(*path, problem, module.getContext());
   if (!library)
-    return emitError(loc, "cannot read ")
+    return emitError(locate(""), "cannot read ")
            << *path << ": " << problem.getMessage();
   library->setTargetTriple(module.getTargetTriple());
   library->setDataLayout(module.getDataLayout());
@@ -66,6 +71,27 @@ static LogicalResult linkLibdevice(llvm::Module &module, Location loc) {
   };
   return failure(llvm::Linker::linkModules(
       module, std::move(library), llvm::Linker::LinkOnlyNeeded, internalize));
+}
+
+static LogicalResult verifyResolved(llvm::Module &module, const Chip &chip,
+                                    Locator locate) {
+  bool isNVIDIA = chip.vendor == Vendor::NVIDIA;
+  for (const llvm::GlobalValue &global : module.global_values()) {
+    if (!global.isDeclaration() || global.use_empty())
+      continue;
+    StringRef name = global.getName();
+    bool isSupplied = global.getAddressSpace() == unsigned(Space::Workgroup);
+    if (const auto *function = dyn_cast<llvm::Function>(&global))
+      isSupplied =
+          function->getIntrinsicID()
+              ? !function->isTargetIntrinsic() ||
+                    name.starts_with(isNVIDIA ? "llvm.nvvm." : "llvm.amdgcn.")
+              : isNVIDIA && (name == "vprintf" || name == "__nvvm_reflect");
+    if (!isSupplied)
+      return emitError(locate(name), "this needs '")
+             << name << "', which is not defined for " << chip.name;
+  }
+  return success();
 }
 
 static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
@@ -89,7 +115,7 @@ static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
 namespace {
 /// Without a handler, LLVM ends the process on an error.
 struct ErrorForwarder : llvm::DiagnosticHandler {
-  explicit ErrorForwarder(Location loc) : loc(loc) {}
+  explicit ErrorForwarder(Locator locate) : locate(locate) {}
 
   bool handleDiagnostics(const llvm::DiagnosticInfo &info) override {
     if (info.getSeverity() != llvm::DS_Error)
@@ -98,22 +124,34 @@ struct ErrorForwarder : llvm::DiagnosticHandler {
     llvm::raw_string_ostream stream(text);
     llvm::DiagnosticPrinterRawOStream printer(stream);
     info.print(printer);
-    emitError(loc, text);
+    StringRef message = StringRef(text).trim();
+    for (StringRef nowhere : {"<unknown>:0:0: ", "<unknown>:0: "})
+      message.consume_front(nowhere);
+    StringRef function;
+    if (const auto *unsupported =
+            dyn_cast<llvm::DiagnosticInfoUnsupported>(&info))
+      function = unsupported->getFunction().getName();
+    if (const auto *limit = dyn_cast<llvm::DiagnosticInfoResourceLimit>(&info))
+      function = limit->getFunction().getName();
+    emitError(locate(function), message);
     return true;
   }
 
-  Location loc;
+  Locator locate;
 };
 } // namespace
 
 FailureOr<std::string> tile::runBackend(llvm::Module &module, const Chip &chip,
-                                        Output output, Location loc) {
+                                        llvm::TargetMachine &machine,
+                                        Output output, Locator locate) {
+  Location loc = locate("");
   module.getContext().setDiagnosticHandler(
-      std::make_unique<ErrorForwarder>(loc));
-  std::unique_ptr<llvm::TargetMachine> machine = createTargetMachine(chip, loc);
-  if (!machine || failed(linkLibdevice(module, loc)))
+      std::make_unique<ErrorForwarder>(locate));
+  if ((chip.vendor == Vendor::NVIDIA &&
+       failed(linkLibdevice(module, locate))) ||
+      failed(verifyResolved(module, chip, locate)))
     return failure();
-  optimize(module, *machine);
+  optimize(module, machine);
 
   SmallString<0> code;
   llvm::raw_svector_ostream stream(code);
@@ -121,10 +159,10 @@ FailureOr<std::string> tile::runBackend(llvm::Module &module, const Chip &chip,
     stream << module;
   } else {
     llvm::legacy::PassManager passes;
-    if (machine->addPassesToEmitFile(passes, stream, nullptr,
-                                     output == Output::Object
-                                         ? llvm::CodeGenFileType::ObjectFile
-                                         : llvm::CodeGenFileType::AssemblyFile))
+    if (machine.addPassesToEmitFile(passes, stream, nullptr,
+                                    output == Output::Object
+                                        ? llvm::CodeGenFileType::ObjectFile
+                                        : llvm::CodeGenFileType::AssemblyFile))
       return emitError(loc, "LLVM cannot generate code for ") << chip.name;
     passes.run(module);
   }

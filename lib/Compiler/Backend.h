@@ -22,10 +22,15 @@ enum class Output : uint8_t { LLVM, Assembly, Object };
 std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Chip &chip,
                                                          Location loc);
 
-/// Links libdevice if `module` calls it, optimises, and generates code. LLVM's
-/// errors are reported at `loc`.
+/// Where the source defines or first uses a symbol. Any other name gives the
+/// whole program's place.
+using Locator = function_ref<Location(StringRef symbol)>;
+
+/// Links libdevice if `module` calls it, optimises, and generates code. Refuses
+/// a symbol that stays undefined.
 FailureOr<std::string> runBackend(llvm::Module &module, const Chip &chip,
-                                  Output output, Location loc);
+                                  llvm::TargetMachine &machine, Output output,
+                                  Locator locate);
 
 } // namespace mlir::tile
 

@@ -3,13 +3,16 @@
 #include "tile/Compiler/Program.h"
 
 #include "Backend.h"
+#include "Recovery.h"
 #include "Toolchain.h"
+#include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "tile/Compiler/Pipelines.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/Target/TargetMachine.h"
@@ -25,24 +28,12 @@ static std::optional<std::array<unsigned, 3>> getSize(DenseI32ArrayAttr size) {
                     static_cast<unsigned>(size[2])};
 }
 
-/// PTX allows less in a name than MLIR, and a launch must find the name
-/// unchanged.
-static bool isPortableName(StringRef name) {
-  return !name.empty() && name != "_" && !llvm::isDigit(name[0]) &&
-         llvm::all_of(name,
-                      [](char c) { return llvm::isAlnum(c) || c == '_'; });
-}
-
 static LogicalResult collectKernels(ModuleOp module,
                                     std::vector<KernelSignature> &kernels) {
   llvm::StringMap<Location> seen;
   WalkResult result = module.walk([&](gpu::GPUFuncOp function) -> WalkResult {
     if (!function.isKernel())
       return WalkResult::advance();
-    if (!isPortableName(function.getName()))
-      return function.emitOpError(
-          "needs a kernel name of ASCII letters, digits and "
-          "underscores that does not start with a digit");
     auto [earlier, isNew] =
         seen.try_emplace(function.getName(), function.getLoc());
     if (!isNew) {
@@ -51,56 +42,63 @@ static LogicalResult collectKernels(ModuleOp module,
           << "that kernel is here";
       return WalkResult::interrupt();
     }
-    kernels.push_back({function.getName().str(), function.getLoc(),
-                       SmallVector<Type>(function.getArgumentTypes()),
-                       getSize(function.getKnownBlockSizeAttr()),
-                       getSize(function.getKnownGridSizeAttr())});
+    kernels.push_back(
+        {function.getName().str(), function.getLoc(),
+         SmallVector<Type>(function.getArgumentTypes()),
+         getSize(function.getKnownBlockSizeAttr()),
+         getSize(function.getKnownGridSizeAttr()),
+         static_cast<unsigned>(DataLayout::closest(function).getTypeSizeInBits(
+             IndexType::get(module.getContext())))});
     return WalkResult::advance();
   });
   return failure(result.wasInterrupted());
 }
 
-static LogicalResult verifyResolved(LLVM::LLVMFuncOp function, Operation *user,
-                                    const Chip &chip, bool simulate) {
-  StringRef name = function.getName();
-  bool isNVIDIA = chip.vendor == Vendor::NVIDIA;
-  // The CUDA driver supplies vprintf.
-  if (name.starts_with("llvm.") || (simulate && name == kAssertionHandler) ||
-      (isNVIDIA && name == "vprintf"))
-    return success();
-  if (!isNVIDIA || !name.starts_with("__nv_"))
-    return emitError(user->getLoc())
-           << "this needs the function '" << name
-           << "', which is not defined for " << chip.name;
-  if (simulate || findLibdevice())
-    return success();
-  return emitError(user->getLoc())
-         << "this needs '" << name
-         << "' from the CUDA Toolkit's libdevice, which "
-         << "was not found; set CUDA_HOME";
-}
-
-/// Refuses calls that nothing will resolve. If the module has kernels,
-/// everything else is theirs alone, and may be inlined, dropped or renamed.
-static LogicalResult closeModule(gpu::GPUModuleOp module, const Chip &chip,
-                                 bool simulate) {
+/// If the module has kernels, its other functions are theirs alone, and may be
+/// inlined, dropped or renamed.
+static void internalizeFunctions(gpu::GPUModuleOp module) {
   auto isKernel = [](Operation *op) {
     return op->hasAttr(gpu::GPUDialect::getKernelFuncAttrName());
   };
-  bool hasKernels = llvm::any_of(module.getOps<LLVM::LLVMFuncOp>(), isKernel);
-  SymbolTableCollection tables;
-  SymbolUserMap users(tables, module);
-  for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
-    if (!function.isExternal()) {
-      if (hasKernels && !isKernel(function))
-        function.setLinkage(LLVM::Linkage::Internal);
-    } else if (!users.useEmpty(function) &&
-               failed(verifyResolved(function, users.getUsers(function).front(),
-                                     chip, simulate))) {
-      return failure();
-    }
-  }
-  return success();
+  if (llvm::none_of(module.getOps<LLVM::LLVMFuncOp>(), isKernel))
+    return;
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (!function.isExternal() && !isKernel(function))
+      function.setLinkage(LLVM::Linkage::Internal);
+}
+
+/// Makes translation keep source locations, as debug locations.
+static LogicalResult addDebugScopes(ModuleOp module) {
+  PassManager manager(module.getContext());
+  manager.enableVerifier(false);
+  manager.addPass(LLVM::createDIScopeForLLVMFuncOpPass());
+  return manager.run(module);
+}
+
+static LogicalResult copyKernelModules(ModuleOp source, ModuleOp copy) {
+  SymbolTable names(copy);
+  WalkResult result = source.walk<WalkOrder::PreOrder>([&](Operation *op)
+                                                           -> WalkResult {
+    if (isa<gpu::LaunchOp>(op))
+      return op->emitOpError(
+          "must become a gpu.func first; run tile-opt --gpu-kernel-outlining");
+    if (!isa<gpu::GPUModuleOp>(op))
+      return WalkResult::advance();
+    Operation *kernels = op->clone();
+    names.insert(kernels);
+    StringRef layout = DLTIDialect::kDataLayoutAttrName;
+    for (; op && !kernels->hasAttr(layout); op = op->getParentOp())
+      if (Attribute inherited = op->getAttr(layout))
+        kernels->setAttr(layout, inherited);
+    return WalkResult::skip();
+  });
+  if (result.wasInterrupted())
+    return failure();
+  if (!copy.getBody()->empty())
+    return success();
+  Block *body = source.getBody();
+  return emitError(body->empty() ? source.getLoc() : body->front().getLoc(),
+                   "there is no gpu.module to compile");
 }
 
 FailureOr<Program> Program::lower(ModuleOp source, const Chip &chip,
@@ -108,16 +106,8 @@ FailureOr<Program> Program::lower(ModuleOp source, const Chip &chip,
   Program program(chip, options);
   program.lowered = ModuleOp::create(source.getLoc());
   ModuleOp module = *program.lowered;
-  SymbolTable names(module);
-  source.walk<WalkOrder::PreOrder>([&](gpu::GPUModuleOp kernels) {
-    names.insert(kernels->clone());
-    return WalkResult::skip();
-  });
-  if (module.getBody()->empty()) {
-    Block *body = source.getBody();
-    return emitError(body->empty() ? source.getLoc() : body->front().getLoc(),
-                     "there is no gpu.module to compile");
-  }
+  if (failed(copyKernelModules(source, module)))
+    return failure();
   // Whole-program errors have no better place.
   module->setLoc(module.getBody()->front().getLoc());
   if (failed(collectKernels(module, program.signatures)))
@@ -128,32 +118,21 @@ FailureOr<Program> Program::lower(ModuleOp source, const Chip &chip,
   if (failed(manager.run(module)))
     return failure();
   for (auto kernels : module.getOps<gpu::GPUModuleOp>())
-    if (failed(closeModule(kernels, chip, options.simulate)))
-      return failure();
-  if (options.simulate) {
-    PassManager locations(source.getContext());
-    locations.addPass(LLVM::createDIScopeForLLVMFuncOpPass());
-    if (failed(locations.run(module)))
-      return failure();
-  }
+    internalizeFunctions(kernels);
+  if (options.simulate && failed(addDebugScopes(module)))
+    return failure();
   return program;
 }
 
-std::unique_ptr<llvm::Module>
-Program::translate(llvm::LLVMContext &context) const {
-  ModuleOp module = *lowered;
-  std::unique_ptr<llvm::TargetMachine> machine =
-      createTargetMachine(chip(), module.getLoc());
-  if (!machine)
-    return nullptr;
+static std::unique_ptr<llvm::Module>
+translateAll(ModuleOp module, const Chip &chip, llvm::LLVMContext &context) {
   std::unique_ptr<llvm::Module> whole;
   for (auto kernels : module.getOps<gpu::GPUModuleOp>()) {
     std::unique_ptr<llvm::Module> part =
         translateModuleToLLVMIR(kernels, context, kernels.getName());
     if (!part)
       return nullptr;
-    part->setTargetTriple(machine->getTargetTriple());
-    part->setDataLayout(machine->createDataLayout());
+    part->setTargetTriple(llvm::Triple(chip.triple()));
     if (!whole) {
       whole = std::move(part);
       continue;
@@ -173,29 +152,83 @@ Program::translate(llvm::LLVMContext &context) const {
   return whole;
 }
 
-static FailureOr<std::string> emit(const Program &program, Output output,
-                                   Location loc) {
+std::unique_ptr<llvm::Module>
+Program::translate(llvm::LLVMContext &context) const {
+  return translateAll(*lowered, chip(), context);
+}
+
+/// Only LLVM's IR tells which op became which intrinsic, so this translates
+/// again, with debug locations.
+static Location locateSymbol(ModuleOp module, const Chip &chip,
+                             StringRef name) {
+  Location found = module.getLoc();
+  if (name.empty())
+    return found;
+  OwningOpRef<ModuleOp> copy = module.clone();
   llvm::LLVMContext context;
-  context.setDiscardValueNames(output != Output::LLVM);
-  std::unique_ptr<llvm::Module> module = program.translate(context);
-  if (!module)
-    return failure();
-  return runBackend(*module, program.chip(), output, loc);
+  std::unique_ptr<llvm::Module> translated =
+      succeeded(addDebugScopes(*copy)) ? translateAll(*copy, chip, context)
+                                       : nullptr;
+  if (!translated)
+    return found;
+  const llvm::DILocation *use = nullptr;
+  // An overloaded intrinsic's name goes on with its types.
+  for (const llvm::GlobalValue &global : translated->global_values())
+    if (global.getName() == name ||
+        global.getName().starts_with((name + ".").str()))
+      for (const llvm::User *user : global.users())
+        if (const auto *instruction = dyn_cast<llvm::Instruction>(user))
+          use = instruction->getDebugLoc().get();
+  module.walk([&](Operation *op) {
+    auto place = op->getLoc()->findInstanceOf<FileLineColLoc>();
+    auto symbol = dyn_cast<SymbolOpInterface>(op);
+    if (use ? place && place.getLine() == use->getLine() &&
+                  place.getColumn() == use->getColumn()
+            : symbol && symbol.getName() == name)
+      found = op->getLoc();
+  });
+  return found;
+}
+
+static FailureOr<std::string> emit(ModuleOp lowered, const Chip &chip,
+                                   Output output) {
+  auto locate = [&](StringRef name) {
+    return locateSymbol(lowered, chip, name);
+  };
+  FailureOr<std::string> code;
+  std::optional<std::string> reason = catchFatalError([&] {
+    llvm::LLVMContext context;
+    context.setDiscardValueNames(output != Output::LLVM);
+    std::unique_ptr<llvm::TargetMachine> machine =
+        createTargetMachine(chip, lowered.getLoc());
+    std::unique_ptr<llvm::Module> module = translateAll(lowered, chip, context);
+    if (machine && module)
+      code = runBackend(*module, chip, *machine, output, locate);
+  });
+  if (!reason)
+    return code;
+  if (StringRef name = *reason;
+      name.consume_front("Cannot select: intrinsic %"))
+    return emitError(locate(name), "this needs '")
+           << name << "', which " << chip.name << " lacks";
+  return emitError(locate(StringRef(*reason).rsplit("In function: ").second),
+                   "LLVM cannot generate code for ")
+         << chip.name << ": " << StringRef(*reason).split('\n').first;
 }
 
 FailureOr<std::string> Program::emitLLVM() const {
-  return emit(*this, Output::LLVM, lowered.get().getLoc());
+  return emit(*lowered, chip(), Output::LLVM);
 }
 
 FailureOr<std::string> Program::emitAssembly() const {
-  return emit(*this, Output::Assembly, lowered.get().getLoc());
+  return emit(*lowered, chip(), Output::Assembly);
 }
 
 FailureOr<std::string> Program::emitBinary() const {
   Location loc = lowered.get().getLoc();
   bool isNVIDIA = chip().vendor == Vendor::NVIDIA;
   FailureOr<std::string> code =
-      emit(*this, isNVIDIA ? Output::Assembly : Output::Object, loc);
+      emit(*lowered, chip(), isNVIDIA ? Output::Assembly : Output::Object);
   if (failed(code))
     return failure();
   return isNVIDIA ? makeCubin(*code, chip(), loc) : makeHsaco(*code, loc);

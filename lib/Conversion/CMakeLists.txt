@@ -38,12 +38,17 @@ add_tile_library(TileExpandMath
     ExpandMath/Logarithms.cpp
     ExpandMath/Powers.cpp
     ExpandMath/Scalar.cpp
+    ExpandMath/SmallFloats.cpp
     ExpandMath/Trigonometry.cpp
-  LINK_LIBS TileTarget
+  LINK_LIBS TileIR TileTarget
   MLIR_LIBS MLIRGPUDialect MLIRLLVMDialect MLIRMathDialect MLIRPass MLIRSCFDialect MLIRVectorDialect)
 
 add_tile_library(TileKernelsToLLVM
-  SOURCES KernelsToLLVM/ExpandUpstreamOps.cpp KernelsToLLVM/KernelsToLLVM.cpp KernelsToLLVM/VendorPatterns.cpp
+  SOURCES
+    KernelsToLLVM/ExpandUpstreamOps.cpp
+    KernelsToLLVM/KernelsToLLVM.cpp
+    KernelsToLLVM/Refusals.cpp
+    KernelsToLLVM/VendorPatterns.cpp
   LINK_LIBS TileConversionCommon
   MLIR_LIBS
     MLIRAMDGPUToROCDL

@@ -272,4 +272,6 @@ def exact_results(draw):
         yield case
 
 
-suite.main(functions, approximations, integer_exponents, others, exact_results)
+GENERATORS = (functions, approximations, integer_exponents, others, exact_results)
+if __name__ == "__main__":
+    suite.main(*GENERATORS)

@@ -33,6 +33,9 @@ struct Options {
   cl::opt<bool> barePointers{"bare-pointers",
                              cl::desc("Pass each memref as one pointer"),
                              cl::cat(category)};
+  cl::opt<bool> remarks{
+      "remarks", cl::desc("Print the compiler's remarks on what it chose"),
+      cl::cat(category)};
 };
 } // namespace
 
@@ -50,6 +53,10 @@ static LogicalResult compile(const Options &options) {
   context.printOpOnDiagnostic(false);
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler printer(sources, &context);
+  ScopedDiagnosticHandler silencer(&context, [&](Diagnostic &diagnostic) {
+    return success(!options.remarks &&
+                   diagnostic.getSeverity() == DiagnosticSeverity::Remark);
+  });
   Location nowhere = UnknownLoc::get(&context);
 
   const Chip *chip = findChip(options.target, nowhere);
@@ -79,6 +86,7 @@ static LogicalResult compile(const Options &options) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  recoverFromLLVMErrors();
   Options options;
   cl::HideUnrelatedOptions(options.category);
   cl::ParseCommandLineOptions(argc, argv,

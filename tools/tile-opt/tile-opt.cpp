@@ -8,9 +8,9 @@
 #include "mlir/Transforms/Passes.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Compiler/Source.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/ToolOutputFile.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
@@ -26,6 +26,7 @@ static void registerUpstreamPasses() {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  tile::recoverFromLLVMErrors();
   registerUpstreamPasses();
   tile::registerTilePasses();
   DialectRegistry registry;
@@ -33,18 +34,30 @@ int main(int argc, char **argv) {
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "The tile optimizer driver", registry);
 
-  std::string error;
-  std::unique_ptr<llvm::MemoryBuffer> input = openInputFile(inputPath, &error);
-  std::unique_ptr<llvm::ToolOutputFile> output =
-      input ? openOutputFile(outputPath, &error) : nullptr;
-  if (!output) {
-    llvm::WithColor::error() << error << "\n";
+  MlirOptMainConfig config = MlirOptMainConfig::createFromCLOptions();
+  std::string problem;
+  std::unique_ptr<llvm::MemoryBuffer> input =
+      config.shouldShowDialects() || config.shouldListPasses()
+          ? llvm::MemoryBuffer::getMemBuffer("")
+          : openInputFile(inputPath, &problem);
+  if (!input) {
+    llvm::WithColor::error() << problem << "\n";
     return 1;
   }
-  if (failed(MlirOptMain(output->os(),
-                         tile::withoutByteOrderMark(std::move(input)), registry,
-                         MlirOptMainConfig::createFromCLOptions())))
-    return 1;
-  output->keep();
-  return 0;
+  // A file is replaced only on success, so that it may be the input.
+  bool isReported = false;
+  llvm::Error error =
+      llvm::writeToOutput(outputPath, [&](raw_ostream &output) -> llvm::Error {
+        isReported = failed(
+            MlirOptMain(output, tile::withoutByteOrderMark(std::move(input)),
+                        registry, config));
+        return isReported ? llvm::createStringError("failed")
+                          : llvm::Error::success();
+      });
+  if (!error)
+    return 0;
+  problem = llvm::toString(std::move(error));
+  if (!isReported)
+    llvm::WithColor::error() << "cannot write " << problem << "\n";
+  return 1;
 }

@@ -49,6 +49,9 @@ struct Options {
   cl::opt<uint64_t> seed{
       "seed", cl::desc("Picks the CPU device's thread order and junk values"),
       cl::cat(category)};
+  cl::opt<bool> remarks{
+      "remarks", cl::desc("Print the compiler's remarks on what it chose"),
+      cl::cat(category)};
 };
 
 } // namespace
@@ -145,6 +148,7 @@ static LogicalResult run(const Options &options, llvm::SourceMgr &sources,
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
+  recoverFromLLVMErrors();
   Options options;
   cl::HideUnrelatedOptions(options.category);
   cl::ParseCommandLineOptions(argc, argv,
@@ -156,5 +160,9 @@ int main(int argc, char **argv) {
   context.printOpOnDiagnostic(false);
   llvm::SourceMgr sources;
   SourceMgrDiagnosticHandler handler(sources, &context);
+  ScopedDiagnosticHandler silencer(&context, [&](Diagnostic &diagnostic) {
+    return success(!options.remarks &&
+                   diagnostic.getSeverity() == DiagnosticSeverity::Remark);
+  });
   return failed(run(options, sources, context));
 }

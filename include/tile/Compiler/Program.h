@@ -39,7 +39,15 @@ struct KernelSignature {
   SmallVector<Type> argumentTypes;
   std::optional<std::array<unsigned, 3>> knownBlockSize;
   std::optional<std::array<unsigned, 3>> knownGridSize;
+  /// The bits in an `index`, and in a memref's offset, sizes and strides.
+  unsigned indexWidth = 64;
 };
+
+/// LLVM ends the process on some errors, such as an intrinsic that the chip
+/// lacks. After this call, emitting a program reports them as diagnostics, and
+/// elsewhere they are exit status 1. It takes LLVM's one fatal error handler
+/// and the signals of a crash, so it is for the process's owner to call.
+void recoverFromLLVMErrors();
 
 /// Every failure is reported as a diagnostic in the source's context, which
 /// must outlive the program.

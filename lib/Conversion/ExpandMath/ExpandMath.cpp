@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/IR/TileDialect.h"
 
 #include <cmath>
 
@@ -137,9 +138,21 @@ static int getSmallExponent(Operation *op) {
   return llvm::is_contained({2.0, 3.0, 4.0}, exponent) ? int(exponent) : 0;
 }
 
+/// The elements' type if it is a signed float of up to 8 bits, or null.
+static FloatType getSmallFloat(Type type) {
+  auto element = dyn_cast<FloatType>(getElementTypeOrSelf(type));
+  bool isSmall = element && element.getWidth() <= 8 &&
+                 APFloat::semanticsHasSignedRepr(element.getFloatSemantics());
+  return isSmall ? element : nullptr;
+}
+
 Scalar Expander::compute(Operation *op, StringRef name,
                          ArrayRef<Scalar> operands) {
   Scalar x = operands[0];
+  if (isa<arith::ExtFOp>(op))
+    return widenSmallFloat(x, getSmallFloat(op->getOperand(0).getType()));
+  if (isa<arith::TruncFOp>(op))
+    return narrowToSmallFloat(x, getSmallFloat(op->getResult(0).getType()));
   if (int exponent = getSmallExponent(op)) {
     Scalar square = x * x;
     return exponent == 2 ? square : square * (exponent == 3 ? x : square);
@@ -168,6 +181,11 @@ Scalar Expander::compute(Operation *op, StringRef name,
 }
 
 static bool needsFormula(Operation *op) {
+  if (auto widening = dyn_cast<arith::ExtFOp>(op))
+    return getSmallFloat(widening.getIn().getType()) &&
+           !getSmallFloat(widening.getType());
+  if (auto narrowing = dyn_cast<arith::TruncFOp>(op))
+    return getSmallFloat(narrowing.getType()) && !narrowing.getRoundingmode();
   if (!isa_and_nonnull<math::MathDialect>(op->getDialect()))
     return isa<arith::RemFOp>(op);
   return isa<math::IsInfOp, math::IsNormalOp, math::ClampFOp, math::SincosOp>(
@@ -176,7 +194,9 @@ static bool needsFormula(Operation *op) {
 }
 
 static bool isSupported(Type type) {
-  if (auto vector = dyn_cast<VectorType>(type); vector && !vector.isScalable())
+  if (auto vector = dyn_cast<VectorType>(type);
+      vector && !vector.isScalable() &&
+      vector.getNumElements() <= kMaxThreadElements)
     type = vector.getElementType();
   return type.isF16() || type.isBF16() || type.isF32() || type.isF64() ||
          type.isIndex() ||
@@ -191,16 +211,32 @@ static Scalar getElement(FormulaBuilder &b, Value value, int64_t position) {
         value, delinearize(position, computeStrides(vector.getShape())));
   if (value.getType().isIndex())
     value = arith::IndexCastOp::create(b, b.getI64Type(), value);
+  if (FloatType small = getSmallFloat(value.getType()))
+    value =
+        arith::BitcastOp::create(b, b.getIntegerType(small.getWidth()), value);
   Scalar x(b, value);
   return x.type().isF16() || x.type().isBF16() ? x.to(b.getF32Type()) : x;
 }
 
+static Value fromElement(Scalar x, Type type) {
+  if (type.isIndex())
+    return arith::IndexCastOp::create(*x.builder, type, x.value);
+  if (getSmallFloat(type))
+    return arith::BitcastOp::create(*x.builder, type, x.value);
+  return x.to(type).value;
+}
+
 LogicalResult Expander::expand(Operation *op) {
-  for (Type type : op->getOperandTypes())
+  for (Type type : op->getOperandTypes()) {
+    if (isa<arith::ExtFOp>(op))
+      type = op->getResult(0).getType();
     if (!isSupported(type))
       return op->emitOpError("cannot be computed on ")
-             << type << "; it takes scalars and vectors of f16, bf16, f32, "
-             << "f64 and integers of up to 64 bits";
+             << type
+             << "; it takes f16, bf16, f32, f64 and integers of up to 64 bits, "
+                "alone or in vectors of up to "
+             << kMaxThreadElements;
+  }
   FormulaBuilder b(op, vendor, symbols);
   for (OpResult result : op->getResults()) {
     StringRef name = op->getName().stripDialect();
@@ -213,10 +249,7 @@ LogicalResult Expander::expand(Operation *op) {
       Scalars operands;
       for (Value operand : op->getOperands())
         operands.push_back(getElement(b, operand, i));
-      Scalar element = compute(op, name, operands);
-      elements.push_back(
-          type.isIndex() ? arith::IndexCastOp::create(b, type, element.value)
-                         : element.to(type).value);
+      elements.push_back(fromElement(compute(op, name, operands), type));
     }
     result.replaceAllUsesWith(
         vector ? vector::FromElementsOp::create(b, vector, elements)
@@ -236,11 +269,14 @@ struct ExpandMath : tile::impl::TileExpandMathBase<ExpandMath> {
       return signalPassFailure();
     SmallVector<Operation *> pending;
     getOperation()->walk([&](Operation *op) {
+      // That is the default, and LLVM would call a library for it.
+      if (auto narrowing = dyn_cast<arith::TruncFOp>(op);
+          narrowing &&
+          narrowing.getRoundingmode() == arith::RoundingMode::to_nearest_even)
+        narrowing.removeRoundingmodeAttr();
       if (needsFormula(op))
         pending.push_back(op);
     });
-    if (pending.empty())
-      return markAllAnalysesPreserved();
     Expander expander(getOperation(), target->vendor);
     for (Operation *op : pending)
       if (failed(expander.expand(op)))

@@ -1,9 +1,11 @@
 //===- ExpandUpstreamOps.cpp - Ops with no direct lowering to LLVM --------===//
 
+#include "KernelsToLLVM/Refusals.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -40,7 +42,78 @@ static void expandWarpQuery(Operation *op, const Chip &chip) {
   op->erase();
 }
 
+/// Upstream calls a host's library for some layouts, and copies the rest by
+/// bytes.
+static LogicalResult expandCopy(memref::CopyOp op, PatternRewriter &rewriter) {
+  Value source = op.getSource();
+  if (!isa<MemRefType>(source.getType()) ||
+      !isa<MemRefType>(op.getTarget().getType()))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  SmallVector<Value> sizes = getValueOrCreateConstantIndexOp(
+      b, op.getLoc(), memref::getMixedSizes(b, op.getLoc(), source));
+  SmallVector<Value> zeros(sizes.size(), arith::ConstantIndexOp::create(b, 0));
+  SmallVector<Value> ones(sizes.size(), arith::ConstantIndexOp::create(b, 1));
+  scf::buildLoopNest(
+      b, op.getLoc(), zeros, sizes, ones,
+      [&](OpBuilder &inner, Location loc, ValueRange at) {
+        Value element = memref::LoadOp::create(inner, loc, source, at);
+        memref::StoreOp::create(inner, loc, element, op.getTarget(), at);
+      });
+  rewriter.eraseOp(op);
+  return success();
+}
+
+/// LLVM keeps a buffer in registers only if it is allocated on entry, and would
+/// grow the stack in each round of a loop.
+static void hoistToEntry(memref::AllocaOp alloca) {
+  auto function = alloca->getParentOfType<FunctionOpInterface>();
+  Operation *op = alloca;
+  while (isa<scf::IfOp>(op->getParentOp()))
+    op = op->getParentOp();
+  // Elsewhere, the buffers of two rounds may be live at once.
+  if (function && alloca->getNumOperands() == 0 &&
+      alloca->getParentOp() != function && op->getBlock()->isEntryBlock() &&
+      op->getParentOp()->hasTrait<OpTrait::AutomaticAllocationScope>())
+    alloca->moveBefore(&function.front().front());
+}
+
+/// A scope holds one block only, so control flow cannot be lowered inside it.
+static void inlineIfUnneeded(memref::AllocaScopeOp scope) {
+  if (scope.walk([](memref::AllocaOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    return;
+  IRRewriter rewriter(scope);
+  Operation *end = scope.getBody()->getTerminator();
+  rewriter.inlineBlockBefore(scope.getBody(), scope);
+  rewriter.replaceOp(scope, end->getOperands());
+  rewriter.eraseOp(end);
+}
+
+/// LLVM loads and stores one row at a time, which transfers are lowered to.
+static LogicalResult loadRows(vector::LoadOp op, PatternRewriter &rewriter) {
+  VectorType type = op.getVectorType();
+  if (type.getRank() < 2 ||
+      isa<VectorType>(op.getMemRefType().getElementType()))
+    return failure();
+  rewriter.replaceOpWithNewOp<vector::TransferReadOp>(
+      op, type, op.getBase(), op.getIndices(), /*padding=*/std::nullopt,
+      SmallVector<bool>(type.getRank(), true));
+  return success();
+}
+
+static LogicalResult storeRows(vector::StoreOp op, PatternRewriter &rewriter) {
+  int64_t rank = op.getVectorType().getRank();
+  if (rank < 2 || isa<VectorType>(op.getMemRefType().getElementType()))
+    return failure();
+  rewriter.replaceOpWithNewOp<vector::TransferWriteOp>(
+      op, op.getValueToStore(), op.getBase(), op.getIndices(),
+      SmallVector<bool>(rank, true));
+  return success();
+}
+
 static void populateVectorPatterns(RewritePatternSet &patterns) {
+  patterns.add(loadRows).add(storeRows);
   populateVectorToSCFConversionPatterns(
       patterns, VectorTransferToSCFOptions().enableFullUnroll());
   vector::populateVectorBitCastLoweringPatterns(patterns);
@@ -58,6 +131,9 @@ static void populateVectorPatterns(RewritePatternSet &patterns) {
   vector::populateVectorMultiReductionLoweringPatterns(
       patterns, vector::VectorMultiReductionLowering::InnerParallel);
   vector::populateVectorRankReducingFMAPattern(patterns);
+  vector::populateVectorScanLoweringPatterns(patterns);
+  vector::populateVectorStepLoweringPatterns(patterns);
+  vector::populateVectorTransferPermutationMapLoweringPatterns(patterns);
   vector::populateVectorShapeCastLoweringPatterns(patterns);
   vector::populateVectorToElementsUnrollPatterns(patterns);
   vector::populateVectorTransferLoweringPatterns(patterns,
@@ -66,19 +142,64 @@ static void populateVectorPatterns(RewritePatternSet &patterns) {
       patterns, vector::VectorTransposeLowering::EltWise);
 }
 
+static void populateOtherPatterns(RewritePatternSet &patterns) {
+  patterns.add(expandCopy);
+  affine::populateAffineExpandIndexOpsPatterns(patterns);
+  memref::populateExpandStridedMetadataPatterns(patterns);
+  populateAffineToStdConversionPatterns(patterns);
+  populateAffineToVectorConversionPatterns(patterns);
+  populateGpuGlobalIdPatterns(patterns);
+  populateGpuSubgroupIdPatterns(patterns);
+}
+
 /// Most of a kernel's ops need nothing, and leaving them off the greedy
 /// driver's work list saves most of its time.
 static bool mayNeedExpansion(Operation *op) {
-  if (isa<memref::LoadOp, memref::StoreOp, memref::DimOp, vector::ExtractOp,
-          vector::InsertOp, gpu::ThreadIdOp, gpu::BlockIdOp, gpu::BarrierOp>(
-          op) ||
-      isa<SymbolOpInterface>(op))
+  if (isa<vector::ExtractOp, vector::InsertOp, vector::FromElementsOp,
+          vector::BroadcastOp, vector::BitCastOp, vector::ShuffleOp>(op))
+    return llvm::any_of(
+        llvm::concat<Value>(op->getOperands(), op->getResults()),
+        [](Value value) {
+          auto vector = dyn_cast<VectorType>(value.getType());
+          return vector && vector.getRank() != 1;
+        });
+  if (isa<memref::LoadOp, memref::StoreOp, memref::DimOp, memref::AllocaOp,
+          memref::GlobalOp, memref::GetGlobalOp>(op))
     return false;
-  if (isa<vector::FromElementsOp, vector::BroadcastOp>(op))
-    return cast<VectorType>(op->getResultTypes()[0]).getRank() != 1;
-  return isa_and_nonnull<affine::AffineDialect, gpu::GPUDialect,
-                         memref::MemRefDialect, vector::VectorDialect>(
-      op->getDialect());
+  return isa<gpu::GlobalIdOp, gpu::SubgroupIdOp>(op) ||
+         isa_and_nonnull<affine::AffineDialect, memref::MemRefDialect,
+                         vector::VectorDialect>(op->getDialect());
+}
+
+static bool isMask(Operation *op) { return isa<vector::MaskOp>(op); }
+
+/// Never merges blocks, as the driver for whole regions would. What does not
+/// converge is reported when it cannot be lowered.
+static void expandOps(Operation *root, bool (*isWanted)(Operation *),
+                      void (*populate)(RewritePatternSet &)) {
+  constexpr int kMaxRounds = 16;
+  std::optional<FrozenRewritePatternSet> frozen;
+  // The driver misses the ops that a pattern builds inside a new region.
+  bool isChanged = true;
+  for (int round = 0; isChanged && round < kMaxRounds; ++round) {
+    SmallVector<Operation *> pending;
+    root->walk([&](Operation *op) {
+      if (isWanted(op))
+        pending.push_back(op);
+    });
+    if (pending.empty())
+      return;
+    if (!frozen) {
+      RewritePatternSet patterns(root->getContext());
+      populate(patterns);
+      frozen.emplace(std::move(patterns));
+    }
+    (void)applyOpPatternsGreedily(
+        pending, *frozen,
+        GreedyRewriteConfig().setStrictness(
+            GreedyRewriteStrictness::ExistingAndNewOps),
+        &isChanged);
+  }
 }
 
 namespace {
@@ -87,32 +208,24 @@ struct ExpandUpstreamOps
   using Base::Base;
 
   void runOnOperation() override {
-    const Chip *target = findChip(chip, getOperation()->getLoc());
-    if (!target)
+    Operation *root = getOperation();
+    const Chip *target = findChip(chip, root->getLoc());
+    if (!target || failed(verifyUpstreamOps(root, *target)))
       return signalPassFailure();
-    SmallVector<Operation *> pending;
-    getOperation()->walk([&](Operation *op) {
-      if (mayNeedExpansion(op))
-        pending.push_back(op);
+    expandOps(root, isMask, [](RewritePatternSet &patterns) {
+      vector::populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
     });
-    if (!pending.empty()) {
-      RewritePatternSet patterns(&getContext());
-      affine::populateAffineExpandIndexOpsPatterns(patterns);
-      memref::populateExpandStridedMetadataPatterns(patterns);
-      populateAffineToStdConversionPatterns(patterns);
-      populateAffineToVectorConversionPatterns(patterns);
-      populateGpuGlobalIdPatterns(patterns);
-      populateGpuSubgroupIdPatterns(patterns);
+    expandOps(root, mayNeedExpansion, [](RewritePatternSet &patterns) {
+      populateOtherPatterns(patterns);
       populateVectorPatterns(patterns);
-      // What does not converge is reported when it cannot be lowered.
-      (void)applyOpPatternsGreedily(
-          pending, std::move(patterns),
-          GreedyRewriteConfig().setStrictness(
-              GreedyRewriteStrictness::ExistingAndNewOps));
-    }
-    getOperation()->walk([&](Operation *op) {
+    });
+    root->walk([&](Operation *op) {
       if (isa<gpu::SubgroupSizeOp, gpu::NumSubgroupsOp>(op))
         expandWarpQuery(op, *target);
+      else if (auto alloca = dyn_cast<memref::AllocaOp>(op))
+        hoistToEntry(alloca);
+      else if (auto scope = dyn_cast<memref::AllocaScopeOp>(op))
+        inlineIfUnneeded(scope);
     });
   }
 };

@@ -1,5 +1,6 @@
 //===- KernelsToLLVM.cpp - Lowering the rest of a kernel ------------------===//
 
+#include "KernelsToLLVM/Refusals.h"
 #include "KernelsToLLVM/VendorPatterns.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -11,6 +12,7 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
@@ -86,31 +88,15 @@ struct ConvertKernelsToLLVM
 };
 } // namespace
 
-static bool isForVendor(Operation *op, Vendor vendor) {
-  StringRef dialect = op->getName().getDialectNamespace();
-  if (vendor == Vendor::NVIDIA)
-    return dialect != "rocdl" && dialect != "amdgpu";
-  return dialect != "nvvm" && dialect != "nvgpu";
-}
-
-static LogicalResult verifyInput(gpu::GPUModuleOp module, const Chip &chip,
-                                 bool barePointers) {
-  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
-    if (!isForVendor(op, chip.vendor))
-      return op->emitOpError("is for another vendor's chips than ")
-             << chip.name;
-    auto function = dyn_cast<FunctionOpInterface>(op);
-    if (!function || !barePointers)
-      return WalkResult::advance();
+static LogicalResult verifyBarePointers(gpu::GPUModuleOp module) {
+  for (auto function : module.getOps<FunctionOpInterface>())
     for (auto [position, type] : llvm::enumerate(function.getArgumentTypes()))
       if (auto memref = dyn_cast<BaseMemRefType>(type);
           memref && !LLVMTypeConverter::canConvertToBarePtr(memref))
-        return op->emitOpError("cannot take argument ")
+        return function.emitOpError("cannot take argument ")
                << position << " as a bare pointer, since " << type
                << " has a dynamic shape or layout";
-    return WalkResult::advance();
-  });
-  return failure(result.wasInterrupted());
+  return success();
 }
 
 static bool isLowered(Operation *op) {
@@ -133,20 +119,28 @@ static LogicalResult verifyOutput(gpu::GPUModuleOp module, const Chip &chip) {
     return success();
   InFlightDiagnostic error = leftOver->emitOpError("cannot be lowered for ")
                              << chip.name;
-  if (leftOver->getNumResults() != 0)
-    error << " with the type " << leftOver->getResultTypes();
+  if (auto function = dyn_cast<FunctionOpInterface>(leftOver))
+    error << " with the type " << function.getFunctionType();
+  else
+    error << " with the type "
+          << FunctionType::get(module.getContext(), leftOver->getOperandTypes(),
+                               leftOver->getResultTypes());
   return error;
 }
 
 void ConvertKernelsToLLVM::runOnOperation() {
   gpu::GPUModuleOp module = getOperation();
   const Chip *target = findChip(chip, module.getLoc());
-  if (!target || failed(verifyInput(module, *target, barePointers)))
+  if (!target || (barePointers && failed(verifyBarePointers(module))))
     return signalPassFailure();
+  // Upstream's lowering drops the attribute.
+  DenseSet<StringAttr> neverInlined;
+  for (auto function : module.getOps<func::FuncOp>())
+    if (function.getNoInline())
+      neverInlined.insert(function.getSymNameAttr());
 
   MLIRContext *context = &getContext();
-  LowerToLLVMOptions options(context,
-                             DataLayout(cast<DataLayoutOpInterface>(*module)));
+  LowerToLLVMOptions options(context, DataLayout::closest(module));
   options.useBarePtrCallConv = barePointers;
   LLVMTypeConverter converter(context, options);
   RewritePatternSet patterns(context);
@@ -171,7 +165,11 @@ void ConvertKernelsToLLVM::runOnOperation() {
   SmallVector<UnrealizedConversionCastOp> casts;
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
-  if (failed(verifyOutput(module, *target)))
+  if (failed(verifyOutput(module, *target)) ||
+      failed(legalizeSymbols(module, *target)))
     return signalPassFailure();
+  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    if (neverInlined.contains(function.getSymNameAttr()))
+      function.setNoInline(true);
   finishModule(module, *target);
 }

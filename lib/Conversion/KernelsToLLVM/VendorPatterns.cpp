@@ -12,7 +12,9 @@
 #include "mlir/Dialect/AMDGPU/Utils/Chipset.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -29,22 +31,25 @@ static void erasePatternsIf(RewritePatternSet &patterns,
 /// library.
 static bool isIntrinsic(StringRef name) {
   static const llvm::StringSet<> kNames = {
-      "arith.maxnumf", "arith.minnumf", "math.absf",      "math.absi",
-      "math.ceil",     "math.copysign", "math.ctlz",      "math.ctpop",
-      "math.cttz",     "math.floor",    "math.fma",       "math.isfinite",
-      "math.isnan",    "math.round",    "math.roundeven", "math.rsqrt",
-      "math.sqrt",     "math.trunc"};
+      "math.absf",      "math.absi",     "math.ceil",  "math.copysign",
+      "math.ctlz",      "math.ctpop",    "math.cttz",  "math.floor",
+      "math.fma",       "math.isfinite", "math.isnan", "math.round",
+      "math.roundeven", "math.trunc"};
   return kNames.contains(name);
 }
 
 /// Reads a launch extent from the hidden kernel arguments of code object 5 and
 /// later, which start with the grid as three i32s and the block as three i16s.
-static Value emitHiddenExtent(Selector &b, unsigned start, unsigned bytes,
-                              gpu::Dimension dimension,
-                              DenseI32ArrayAttr known) {
-  auto axis = static_cast<unsigned>(dimension);
-  if (known)
-    return b.constant(b.getI64Type(), known[axis]);
+template <typename Op>
+static Value emitHiddenExtent(Selector &b, Op op, unsigned start,
+                              unsigned bytes, StringRef knownName) {
+  auto axis = static_cast<unsigned>(op.getDimension());
+  unsigned width = DataLayout::closest(op).getTypeSizeInBits(op.getType());
+  Operation *function = op->template getParentOfType<FunctionOpInterface>();
+  if (auto known = function
+                       ? function->getAttrOfType<DenseI32ArrayAttr>(knownName)
+                       : nullptr)
+    return b.constant(b.getIntegerType(width), known[axis]);
   constexpr unsigned kConstantSpace = 4;
   Type pointer = LLVM::LLVMPointerType::get(b.getContext(), kConstantSpace);
   Value address =
@@ -52,27 +57,49 @@ static Value emitHiddenExtent(Selector &b, unsigned start, unsigned bytes,
                           b.intrinsic("llvm.amdgcn.implicitarg.ptr", pointer),
                           b.i32(start + axis * bytes));
   return b.resize(
-      LLVM::LoadOp::create(b, b.getIntegerType(8 * bytes), address, bytes), 64);
-}
-
-static DenseI32ArrayAttr getKnownSize(Operation *op, StringRef name) {
-  return op->getParentOfType<FunctionOpInterface>()
-      ->getAttrOfType<DenseI32ArrayAttr>(name);
+      LLVM::LoadOp::create(b, b.getIntegerType(8 * bytes), address, bytes),
+      width);
 }
 
 static Value selectGridDim(Selector &b, gpu::GridDimOp op,
                            gpu::GridDimOp::Adaptor) {
   return emitHiddenExtent(
-      b, 0, 4, op.getDimension(),
-      getKnownSize(op, gpu::GPUDialect::KnownGridSizeAttrHelper::getNameStr()));
+      b, op, 0, 4, gpu::GPUDialect::KnownGridSizeAttrHelper::getNameStr());
 }
 
 static Value selectBlockDim(Selector &b, gpu::BlockDimOp op,
                             gpu::BlockDimOp::Adaptor) {
   return emitHiddenExtent(
-      b, 12, 2, op.getDimension(),
-      getKnownSize(op,
-                   gpu::GPUDialect::KnownBlockSizeAttrHelper::getNameStr()));
+      b, op, 12, 2, gpu::GPUDialect::KnownBlockSizeAttrHelper::getNameStr());
+}
+
+/// `nvgpu`'s patterns expect these, but only its pass has them.
+static void addNVGPUTypes(LLVMTypeConverter &converter) {
+  MLIRContext *context = &converter.getContext();
+  converter.addConversion([=, &converter](Type type) -> std::optional<Type> {
+    if (isa<nvgpu::DeviceAsyncTokenType>(type))
+      return IntegerType::get(context, 32);
+    if (isa<nvgpu::MBarrierTokenType, nvgpu::WarpgroupMatrixDescriptorType>(
+            type))
+      return IntegerType::get(context, 64);
+    if (isa<nvgpu::TensorMapDescriptorType>(type))
+      return LLVM::LLVMPointerType::get(context);
+    if (auto group = dyn_cast<nvgpu::MBarrierGroupType>(type))
+      return converter.convertType(
+          nvgpu::getMBarrierMemrefType(context, group));
+    auto accumulator = dyn_cast<nvgpu::WarpgroupAccumulatorType>(type);
+    if (!accumulator)
+      return std::nullopt;
+    // Each thread's registers, for each 64 rows.
+    VectorType whole = accumulator.getFragmented();
+    int64_t registers =
+        whole.getDimSize(1) * whole.getElementTypeBitWidth() / 64;
+    Type rows = LLVM::LLVMStructType::getLiteral(
+        context, SmallVector<Type>(registers, whole.getElementType()));
+    return LLVM::LLVMStructType::getLiteral(
+        context,
+        SmallVector<Type>(llvm::divideCeil(whole.getDimSize(0), 64), rows));
+  });
 }
 
 void tile::populateVendorPatterns(LLVMTypeConverter &converter,
@@ -80,6 +107,7 @@ void tile::populateVendorPatterns(LLVMTypeConverter &converter,
                                   const Chip &chip) {
   if (chip.vendor == Vendor::NVIDIA) {
     configureGpuToNVVMTypeConverter(converter);
+    addNVGPUTypes(converter);
     populateGpuToNVVMConversionPatterns(converter, patterns);
     populateGpuWMMAToNVVMConversionPatterns(converter, patterns);
     populateNVGPUToNVVMConversionPatterns(converter, patterns);
@@ -93,13 +121,14 @@ void tile::populateVendorPatterns(LLVMTypeConverter &converter,
     // Upstream's patterns for these call ROCm's libraries.
     erasePatternsIf(patterns, [](StringRef name) {
       return name == gpu::BlockDimOp::getOperationName() ||
-             name == gpu::GridDimOp::getOperationName() ||
-             name == arith::RemFOp::getOperationName() ||
-             name.starts_with("math.");
+             name == gpu::GridDimOp::getOperationName();
     });
     addSelections(converter, patterns, chip, selectGridDim, selectBlockDim);
   }
-  erasePatternsIf(patterns, isIntrinsic);
+  // So do these, or libdevice. `tile-expand-math` builds what LLVM lacks.
+  erasePatternsIf(patterns, [](StringRef name) {
+    return name.starts_with("math.") || name.starts_with("arith.");
+  });
 
   RewritePatternSet intrinsics(patterns.getContext());
   populateMathToLLVMConversionPatterns(converter, intrinsics);
@@ -126,6 +155,10 @@ static void moveToPrivateSpace(LLVM::AllocaOp alloca) {
 void tile::finishModule(gpu::GPUModuleOp module, const Chip &chip) {
   Builder b(module);
   constexpr int kOptLevel = 3;
+  // Translation takes default alignments from this. Without it, an i64 has 4.
+  module->setAttr(
+      LLVM::LLVMDialect::getDataLayoutAttrName(),
+      b.getStringAttr(llvm::Triple(chip.triple()).computeDataLayout()));
   if (chip.vendor == Vendor::NVIDIA) {
     module.setTargetsAttr(b.getArrayAttr(
         NVVM::NVVMTargetAttr::get(b.getContext(), kOptLevel, chip.triple(),

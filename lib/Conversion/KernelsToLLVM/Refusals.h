@@ -1,0 +1,21 @@
+//===- Refusals.h - What upstream's lowerings would get wrong ---*- C++ -*-===//
+
+#ifndef TILE_LIB_CONVERSION_KERNELSTOLLVM_REFUSALS_H
+#define TILE_LIB_CONVERSION_KERNELSTOLLVM_REFUSALS_H
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "tile/Target/Chip.h"
+
+namespace mlir::tile {
+
+/// Refuses the ops and types under `root` on which MLIR, LLVM or ptxas would
+/// crash, or would silently do something else.
+LogicalResult verifyUpstreamOps(Operation *root, const Chip &chip);
+
+/// The same for the symbols of a module that is lowered to the LLVM dialect.
+/// Helpers and buffers whose names PTX cannot spell become internal.
+LogicalResult legalizeSymbols(gpu::GPUModuleOp module, const Chip &chip);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_CONVERSION_KERNELSTOLLVM_REFUSALS_H
