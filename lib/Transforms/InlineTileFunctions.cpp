@@ -60,10 +60,18 @@ struct Inliner {
       if (!callee || callee.isExternal())
         return;
       visit(callee);
-      if (!holdsTiles(callee))
+      if (hasFailed || !holdsTiles(callee))
         return;
       if (active.contains(callee)) {
         call.emitOpError("is recursive, which a function with tiles cannot be");
+        hasFailed = true;
+        return;
+      }
+      callee.walk([&](Operation *) { ++copiedOps; });
+      if (copiedOps > kMaxCopiedOps) {
+        call.emitOpError("has tiles, so it must be inlined, but that would "
+                         "copy too many ops; the limit is ")
+            << kMaxCopiedOps;
         hasFailed = true;
         return;
       }
@@ -73,6 +81,9 @@ struct Inliner {
     active.erase(function);
   }
 
+  /// Nested calls can double a short program many times over.
+  static constexpr int64_t kMaxCopiedOps = 100'000;
+  int64_t copiedOps = 0;
   SymbolTableCollection tables;
   DenseSet<Operation *> visited, active;
   llvm::SetVector<func::FuncOp> inlined;
