@@ -1,6 +1,7 @@
 """The test suite's configuration. A site file, from a build folder or a bundle, says where the tools are."""
 
 import ctypes
+import importlib.util
 import os
 import shutil
 import sys
@@ -49,6 +50,8 @@ if ptxas:
 features = {
     "gpu": has_nvidia_gpu(),
     "ptxas": ptxas,
+    "compute-sanitizer": shutil.which("compute-sanitizer", path=environment["PATH"]),
+    "torch": importlib.util.find_spec("torch"),
     "libdevice": any((toolkit / "nvvm/libdevice/libdevice.10.bc").exists() for toolkit in toolkits),
     # An older lld elsewhere on PATH cannot link this LLVM's code objects.
     "lld": shutil.which("ld.lld", path=os.pathsep.join(config.tool_dirs)),
