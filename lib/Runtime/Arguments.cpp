@@ -15,13 +15,10 @@ std::string DType::name() const {
   return kind == Bool ? kNames[kind] : kNames[kind] + std::to_string(8 * bytes);
 }
 
-static unsigned bitWidth(Type type) {
-  return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-}
-
 static bool isPassableNumber(Type type) {
-  return type.isIntOrIndexOrFloat() &&
-         llvm::is_contained({1U, 8U, 16U, 32U, 64U}, bitWidth(type));
+  return type.isIntOrFloat() &&
+         llvm::is_contained({1U, 8U, 16U, 32U, 64U},
+                            type.getIntOrFloatBitWidth());
 }
 
 /// Both vendors number generic memory 0, global memory 1 and constants 4.
@@ -36,7 +33,10 @@ static bool isHostAllocated(Attribute space) {
   return !named || named.getValue() == gpu::AddressSpace::Global;
 }
 
-static std::optional<Parameter> describe(Type type) {
+static std::optional<Parameter> describe(Type type, unsigned indexWidth) {
+  type = type.replace([&](IndexType index) -> Type {
+    return IntegerType::get(index.getContext(), indexWidth);
+  });
   if (isPassableNumber(type))
     return Parameter{Parameter::Scalar, type, {}, {}};
   if (auto pointer = dyn_cast<LLVM::LLVMPointerType>(type);
@@ -59,7 +59,7 @@ CallingConvention::get(const KernelSignature &signature,
                        const CompileOptions &options) {
   CallingConvention convention(signature, options.barePointers);
   for (auto [position, type] : llvm::enumerate(signature.argumentTypes)) {
-    std::optional<Parameter> parameter = describe(type);
+    std::optional<Parameter> parameter = describe(type, signature.indexWidth);
     if (!parameter)
       return convention.emitArgumentError(position)
              << "cannot come from a host, which passes numbers, and pointers "
@@ -92,7 +92,7 @@ LogicalResult CallingConvention::checkCount(size_t count) const {
 static bool holds(DType dtype, Type element) {
   if (element.isInteger(1))
     return dtype.kind == DType::Bool;
-  if (dtype.bytes * 8 != bitWidth(element))
+  if (dtype.bytes * 8 != element.getIntOrFloatBitWidth())
     return false;
   if (element.isBF16())
     return dtype.kind == DType::BFloat;
@@ -160,6 +160,16 @@ LogicalResult CallingConvention::packArray(unsigned position,
     return emitArgumentError(position)
            << "got an array that is not aligned to its elements";
 
+  PackedArguments::Extent extent = packed.extents.back();
+  auto fitsIndex = [&](int64_t n) {
+    return llvm::isIntN(kernel.indexWidth, n);
+  };
+  if (!llvm::all_of(array.shape, fitsIndex) ||
+      !fitsIndex(int64_t((extent.end - extent.begin) / array.dtype.bytes)))
+    return emitArgumentError(position)
+           << "got an array too large for an index of " << kernel.indexWidth
+           << " bits";
+
   // An identity layout's strides are dynamic wherever an inner size is, yet
   // the kernel may take them to be dense.
   bool dense =
@@ -217,7 +227,7 @@ CallingConvention::packScalar(unsigned position,
   if (!integer)
     return emitArgumentError(position) << "needs an integer, but got a float";
   // Integers are signless: 255 and -1 are the same i8.
-  unsigned width = bitWidth(parameter.element);
+  unsigned width = parameter.element.getIntOrFloatBitWidth();
   if (integer->isNegative() ? !integer->isSignedIntN(width)
                             : !integer->isIntN(width))
     return emitArgumentError(position)

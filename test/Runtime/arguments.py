@@ -44,6 +44,14 @@ def test_index():
     assert run(source, -(2**40), np.zeros(1, np.int64))[0].tolist() == [-(2**40)]
 
 
+def test_narrow_index():
+    body = "%n = memref.dim %m, %zero : memref<?xindex>\nmemref.store %n, %m[%i] : memref<?xindex>"
+    source = kernel("%i: index, %m: memref<?xindex>", body)
+    source = f"module attributes {{dlti.dl_spec = #dlti.dl_spec<index = 32 : i32>}} {{ {source} }}"
+    for chip in CHIPS:
+        assert run(source, 1, np.zeros(3, np.int32), chip=chip)[0].tolist() == [0, 3, 0]
+
+
 def test_layouts():
     """Each element gains its row number in hundreds, and the kernel reports the offset and strides that it sees."""
     layouts = {
