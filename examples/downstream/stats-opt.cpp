@@ -50,19 +50,14 @@ static Type getGlobalPointer(MLIRContext *context) {
 static void lowerTally(stats::TallyOp op) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value one = arith::ExtUIOp::create(b, b.getI32Type(), op.getFlag());
-  auto sum = tile::GroupReduceOp::create(
-      b, one.getType(), b.getAttr<tile::KindAttr>(tile::Kind::Add), one,
-      b.getAttr<tile::LevelAttr>(tile::Level::Warp), /*size=*/nullptr,
-      /*stride=*/nullptr, /*nan=*/nullptr, /*scratch=*/nullptr);
+  auto sum =
+      tile::GroupReduceOp::create(b, tile::Kind::Add, one, tile::Level::Warp);
   Value isLeader = tile::ElectOp::create(b, /*lanes=*/Value());
   auto pointer = UnrealizedConversionCastOp::create(
       b, getGlobalPointer(b.getContext()), op.getCounter());
-  tile::AtomicRMWOp::create(
-      b, tile::Kind::Add, sum.getResult(0), pointer.getResult(0),
-      /*indices=*/{}, /*mask=*/isLeader,
-      b.getAttr<tile::OrderAttr>(tile::Order::Relaxed), op.getScope(),
-      /*align=*/nullptr, /*in_bounds=*/false, /*coarse_grained=*/false,
-      /*nan=*/nullptr, /*denormal=*/nullptr);
+  tile::AtomicRMWOp::create(b, tile::Kind::Add, sum.getResult(0),
+                            pointer.getResult(0), /*indices=*/{},
+                            tile::Order::Relaxed, op.getScope(), isLeader);
   op.erase();
 }
 

@@ -28,6 +28,15 @@ class Tile_AtomicOp<string mnemonic, dag values, string valueSyntax,
   let hasCanonicalizeMethod = 1;
 }
 
+// Takes what every atomic needs. The other clauses have setters.
+class Tile_AtomicBuilder<dag values, string names, string extras = "">
+    : OpBuilder<!con(values,
+          (ins "Value":$base, "ValueRange":$indices, "Order":$order,
+               CArg<"Scope", "Scope::Device">:$scope, CArg<"Value", "{}">:$mask)),
+      "build($_builder, $_state, " # names # [{, base, indices, mask,
+             $_builder.getAttr<OrderAttr>(order), scope, /*align=*/nullptr,
+             /*in_bounds=*/false, /*coarse_grained=*/false}] # extras # ");">;
+
 def Tile_AtomicRMWOp : Tile_AtomicOp<"atomic_rmw",
     (ins Tile_KindAttr:$kind, AnyType:$value), "$kind $value `,` ",
     [AllTypesMatch<["value", "result"]>],
@@ -68,6 +77,8 @@ def Tile_AtomicRMWOp : Tile_AtomicOp<"atomic_rmw",
     rewrite the rest of its aligned word, unchanged.
   }];
   let results = (outs AnyType:$result);
+  let builders = [Tile_AtomicBuilder<(ins "Kind":$kind, "Value":$value), "kind, value",
+                                     ", /*nan=*/nullptr, /*denormal=*/nullptr">];
   let extraClassDeclaration = [{
     /// Whether only the op's effect on the value in memory can be seen.
     bool isUpdateOnly() {
@@ -94,6 +105,7 @@ def Tile_AtomicCASOp : Tile_AtomicOp<"atomic_cas",
     one yields 0 and false. The clauses are those of `tile.atomic_rmw`.
   }];
   let results = (outs AnyType:$result, AnyType:$success);
+  let builders = [Tile_AtomicBuilder<(ins "Value":$expected, "Value":$value), "expected, value">];
 }
 
 def Tile_AtomicLoadOp : Tile_AtomicOp<"atomic_load", (ins), ""> {
@@ -107,6 +119,7 @@ def Tile_AtomicLoadOp : Tile_AtomicOp<"atomic_load", (ins), ""> {
     0. The clauses are those of `tile.atomic_rmw`.
   }];
   let results = (outs AnyType:$value);
+  let builders = [Tile_AtomicBuilder<(ins "Type":$type), "type">];
 }
 
 def Tile_AtomicStoreOp
@@ -120,6 +133,7 @@ def Tile_AtomicStoreOp
     The order is `relaxed`, `release` or `seq_cst`. The clauses are those of
     `tile.atomic_rmw`.
   }];
+  let builders = [Tile_AtomicBuilder<(ins "Value":$value), "value">];
 }
 
 def Tile_FenceOp : Tile_SharedOp<"fence"> {

@@ -28,6 +28,15 @@ class Tile_GroupOp<string mnemonic, dag extras, string extraClauses, string type
   let hasCanonicalizeMethod = 1;
 }
 
+// Takes one value and a kind. The other clauses have setters.
+class Tile_GroupBuilder<string extras = "">
+    : OpBuilder<(ins "Kind":$kind, "Value":$value, "Level":$over,
+                     CArg<"std::optional<NanPolicy>", "{}">:$nan), [{
+      build($_builder, $_state, value.getType(), $_builder.getAttr<KindAttr>(kind), value,
+            $_builder.getAttr<LevelAttr>(over), /*size=*/nullptr, /*stride=*/nullptr,
+            nan ? $_builder.getAttr<NanPolicyAttr>(*nan) : nullptr,
+            /*scratch=*/nullptr}] # extras # ");">;
+
 def Tile_GroupReduceOp : Tile_GroupOp<"group_reduce", (ins), "",
     "custom<SameTypes>(type($values), type($results))"> {
   let summary = "Reduces one value from each thread of a group";
@@ -65,6 +74,7 @@ def Tile_GroupReduceOp : Tile_GroupOp<"group_reduce", (ins), "",
     `scratch(%buffer)` names. A second barrier is paid outside kernels, and
     where that buffer has other users or the op can run again.
   }];
+  let builders = [Tile_GroupBuilder<>];
 }
 
 def Tile_GroupScanOp : Tile_GroupOp<"group_scan",
@@ -88,6 +98,8 @@ def Tile_GroupScanOp : Tile_GroupOp<"group_scan",
     takes the higher ranks first. `total` adds results that hold the whole
     group's reduction, at no further barrier.
   }];
+  let builders = [Tile_GroupBuilder<
+      ", /*exclusive=*/false, /*reverse=*/false, /*total=*/false, /*identity=*/{}">];
 }
 
 def Tile_YieldOp : Tile_Op<"yield", [Pure, ReturnLike, Terminator,
