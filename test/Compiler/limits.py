@@ -68,6 +68,15 @@ def doubling_calls(depth):
     return kernel(f"func.call @f{depth}() : () -> ()", before="\n".join(functions))
 
 
+def doubling_reductions(depth):
+    """The same, but the first has an upstream reduction, which only some threads reach."""
+    reduction = "%v = arith.constant 1 : i32 %r = gpu.subgroup_reduce add %v : (i32) -> i32"
+    condition = "%i = gpu.thread_id x %some = arith.cmpi eq, %i, %c0 : index"
+    call = f"func.call @f{depth}() : () -> ()"
+    source = doubling_calls(depth).replace("%t = tile.iota axis(0) : tensor<8xi32>", reduction)
+    return source.replace(call, f"{condition} scf.if %some {{ {call} }}")
+
+
 def apply_caps():
     for name, cap in CAPS.items():
         resource.setrlimit(name, (cap, cap))
@@ -99,6 +108,7 @@ limit("sm_90", lambda length: vector(length, "math.exp %v"), [], [4097, HUGE], "
 limit("sm_90", lambda length: vector(length, "tile.group_reduce add %v over(warp)"), [], [4097, HUGE], "4096")
 limit("sm_90", lambda threads: kernel(threads=threads), [1024], [1025, 1 << 30], "1024")
 limit("sm_90", doubling_calls, [8], [20, 60], "the limit is 100000")
+limit("sm_90", doubling_reductions, [4], [16, 60], "more than 100000 ops")
 limit("sm_75", words, [1024], [1025], "allows 4096")
 limit("sm_90", words, [], [8192], "allows 32764")
 limit("sm_90", private_buffer, [500 << 10], [(512 << 10) + 1, HUGE], "524288")

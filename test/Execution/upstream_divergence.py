@@ -76,6 +76,25 @@ def effects(case, v, n, total):
     return np.where(n == 1, v + 7 + total(v, n == 1), v)
 
 
+def own_memory(case, v, n, total):
+    case.emit("""
+        %some = arith.cmpi ne, %n, %c2_i32 : i32
+        %r = scf.if %some -> i32 {
+          %scoped = memref.alloca_scope -> i32 {
+            %own = memref.alloca() : memref<i32>
+            memref.store %n, %own[] : memref<i32>
+            %sum = SUM(%v)
+            %kept = memref.load %own[] : memref<i32>
+            %mixed = arith.addi %sum, %kept : i32
+            memref.alloca_scope.return %mixed : i32
+          }
+          scf.yield %scoped : i32
+        } else {
+          scf.yield %v : i32
+        }""")
+    return np.where(n != 2, total(v, n != 2) + n, v)
+
+
 def _iterate(v, n, total):
     for turn in range(3):
         v = np.where(turn < n, total(v, turn < n) + turn, v)
@@ -225,7 +244,8 @@ def build(draw, program, form, launch):
 
 
 def divergence(draw):
-    programs = (branches, effects, counted_loop, affine_loop, general_loop, switch, jumps, calls, barrier_beside)
+    loops = (counted_loop, affine_loop, general_loop, jumps, barrier_beside)
+    programs = (branches, effects, own_memory, switch, calls, *loops)
     choices = [launch for launch in launches(draw, 4, grid=3) if launch.threads <= 384] or launches(draw, 1, grid=3)
     for program, form in draw.share([(program, form) for program in programs for form in FORMS], 2):
         yield build(draw, program, form, draw.pick(choices))

@@ -61,25 +61,25 @@ static bool isPrivateRoot(Value root) {
   return root.getDefiningOp<memref::AllocaOp>();
 }
 
-/// What the visible calls pass for `value`, if it is a function's argument.
-static SmallVector<Value> getPassedValues(Value value) {
-  auto argument = dyn_cast<BlockArgument>(value);
-  if (!argument || !argument.getOwner()->isEntryBlock())
-    return {};
-  auto function =
-      dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp());
-  if (!function || function->hasAttr(gpu::GPUDialect::getKernelFuncAttrName()))
-    return {};
-  SmallVector<Value> passed;
-  function->getParentOp()->walk([&](CallOpInterface call) {
-    if (call.resolveCallable() == function)
-      passed.push_back(call.getArgOperands()[argument.getArgNumber()]);
+PassedValues tile::findPassedMemory(Operation *root) {
+  PassedValues passed;
+  SymbolTableCollection symbols;
+  root->walk([&](CallOpInterface call) {
+    auto callee = dyn_cast_or_null<FunctionOpInterface>(
+        call.resolveCallableInTable(&symbols));
+    if (!callee || callee.isExternal())
+      return;
+    for (auto [argument, value] :
+         llvm::zip(callee.getArguments(), call.getArgOperands()))
+      if (isa<BaseMemRefType>(value.getType()))
+        passed[argument].push_back(value);
   });
   return passed;
 }
 
 /// Whether `memory` is the thread's own, where GPUs have no atomics.
-static FailureOr<bool> isPrivate(Operation *op, Value memory) {
+static FailureOr<bool> isPrivate(Operation *op, Value memory,
+                                 const PassedValues &calls) {
   bool mayBePrivate = false, mayBeShared = false;
   llvm::SmallSetVector<Value, 4> roots;
   roots.insert_range(getMemoryRoots(memory));
@@ -88,7 +88,7 @@ static FailureOr<bool> isPrivate(Operation *op, Value memory) {
       mayBePrivate = true;
       continue;
     }
-    SmallVector<Value> passed = getPassedValues(roots[i]);
+    SmallVector<Value> passed = calls.lookup(roots[i]);
     mayBeShared |= passed.empty();
     for (Value value : passed)
       roots.insert_range(getMemoryRoots(value));
@@ -123,14 +123,21 @@ static Value emitNewValue(ImplicitLocOpBuilder &b, Operation *op, Value old) {
   return mapping.lookupOrDefault(body.getTerminator()->getOperand(0));
 }
 
+/// Upstream checks no bounds.
+template <typename Op, typename... Operands>
+static Op createAtomic(ImplicitLocOpBuilder &b, const AtomicClauses &clauses,
+                       Operands... operands) {
+  auto atomic = Op::create(b, operands..., clauses.order, clauses.scope);
+  atomic.setInBounds(true);
+  atomic.setCoarseGrained(clauses.coarseGrained);
+  return atomic;
+}
+
 static Value emitUpdate(ImplicitLocOpBuilder &b, memref::AtomicRMWOp op,
                         const AtomicClauses &clauses) {
   Combining how = getCombining(op.getKind());
-  auto update = AtomicRMWOp::create(
-      b, how.kind, op.getValue(), op.getMemref(), op.getIndices(),
-      /*mask=*/Value(), b.getAttr<OrderAttr>(clauses.order), clauses.scope,
-      /*align=*/IntegerAttr(), /*in_bounds=*/true, clauses.coarseGrained,
-      NanPolicyAttr(), DenormalAttr());
+  auto update = createAtomic<AtomicRMWOp>(b, clauses, how.kind, op.getValue(),
+                                          op.getMemref(), op.getIndices());
   update.setNan(how.nan);
   if (clauses.flushDenormals && op.getKind() == arith::AtomicRMWKind::addf)
     update.setDenormal(Denormal::Flush);
@@ -141,16 +148,14 @@ static Value emitUpdate(ImplicitLocOpBuilder &b, memref::AtomicRMWOp op,
 static Value emitLoop(ImplicitLocOpBuilder &b, Operation *op, Value memory,
                       ValueRange indices, const AtomicClauses &clauses) {
   Type type = op->getResult(0).getType();
-  Value first = AtomicLoadOp::create(
-      b, type, memory, indices, /*mask=*/Value(),
-      b.getAttr<OrderAttr>(Order::Relaxed), clauses.scope,
-      /*align=*/IntegerAttr(), /*in_bounds=*/true, clauses.coarseGrained);
+  AtomicClauses peek = clauses;
+  peek.order = Order::Relaxed;
+  Value first = createAtomic<AtomicLoadOp>(b, peek, type, memory, indices);
   auto attempt = [&](OpBuilder &builder, Location loc, ValueRange guess) {
     ImplicitLocOpBuilder inside(loc, builder);
-    auto swap = AtomicCASOp::create(
-        inside, guess[0], emitNewValue(inside, op, guess[0]), memory, indices,
-        /*mask=*/Value(), b.getAttr<OrderAttr>(clauses.order), clauses.scope,
-        /*align=*/IntegerAttr(), /*in_bounds=*/true, clauses.coarseGrained);
+    auto swap = createAtomic<AtomicCASOp>(inside, clauses, guess[0],
+                                          emitNewValue(inside, op, guess[0]),
+                                          memory, indices);
     Value lost = arith::XOrIOp::create(
         inside, swap.getSuccess(), arith::ConstantIntOp::create(inside, 1, 1));
     scf::ConditionOp::create(inside, lost, swap.getResult());
@@ -161,7 +166,8 @@ static Value emitLoop(ImplicitLocOpBuilder &b, Operation *op, Value memory,
   return scf::WhileOp::create(b, type, first, attempt, retry).getResult(0);
 }
 
-LogicalResult tile::convertAtomic(Operation *op, const AtomicClauses &clauses) {
+LogicalResult tile::convertAtomic(Operation *op, const AtomicClauses &clauses,
+                                  const PassedValues &calls) {
   auto update = dyn_cast<memref::AtomicRMWOp>(op);
   OperandRange place = op->getOperands().drop_front(update ? 1 : 0);
   Value memory = place.front();
@@ -171,7 +177,12 @@ LogicalResult tile::convertAtomic(Operation *op, const AtomicClauses &clauses) {
       isa<FloatType>(type) &&
       !isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type))
     return op->emitOpError("needs f16, bf16, f32 or f64, not ") << type;
-  FailureOr<bool> isOwn = isPrivate(op, memory);
+  if (op->walk([](gpu::ShuffleOp) {
+          return WalkResult::interrupt();
+        }).wasInterrupted())
+    return op->emitOpError("cannot hold a shuffle, since each lane runs the "
+                           "body a different number of times");
+  FailureOr<bool> isOwn = isPrivate(op, memory, calls);
   if (failed(isOwn) ||
       (!*isOwn && failed(verifyShared(op, cast<MemRefType>(memory.getType())))))
     return failure();

@@ -176,14 +176,6 @@ static Combining getCombining(gpu::AllReduceOperation operation) {
   llvm_unreachable("unknown operation");
 }
 
-static GroupReduceOp createReduce(ImplicitLocOpBuilder &b, ValueRange values,
-                                  Level level) {
-  return GroupReduceOp::create(b, values.getTypes(), KindAttr(), values,
-                               b.getAttr<LevelAttr>(level), /*size=*/nullptr,
-                               /*stride=*/nullptr, NanPolicyAttr(),
-                               /*scratch=*/Value());
-}
-
 static Value reduceByKind(ImplicitLocOpBuilder &b, Operation *op, Combining how,
                           Value active) {
   Type type = op->getResult(0).getType(), element = getElementTypeOrSelf(type);
@@ -202,10 +194,8 @@ static Value reduceByKind(ImplicitLocOpBuilder &b, Operation *op, Combining how,
         b, active, value,
         arith::ConstantOp::create(b, getNeutral(how, value.getType())));
   auto subgroup = dyn_cast<gpu::SubgroupReduceOp>(op);
-  GroupReduceOp reduce =
-      createReduce(b, value, subgroup ? Level::Warp : Level::Block);
-  reduce.setKind(how.kind);
-  reduce.setNan(how.nan);
+  auto reduce = GroupReduceOp::create(
+      b, how.kind, value, subgroup ? Level::Warp : Level::Block, how.nan);
   if (subgroup && subgroup.getClusterSize()) {
     reduce.setSize(*subgroup.getClusterSize());
     if (subgroup.getClusterStride() != 1)
@@ -276,7 +266,10 @@ static Value reduceByRegion(ImplicitLocOpBuilder &b, gpu::AllReduceOp op,
   SmallVector<Value> values = {value};
   if (active)
     values.push_back(active);
-  GroupReduceOp reduce = createReduce(b, values, Level::Block);
+  auto reduce = GroupReduceOp::create(
+      b, ValueRange(values).getTypes(), KindAttr(), values,
+      b.getAttr<LevelAttr>(Level::Block), /*size=*/nullptr, /*stride=*/nullptr,
+      NanPolicyAttr(), /*scratch=*/Value());
   {
     OpBuilder::InsertionGuard guard(b);
     Block *combiner = b.createBlock(&reduce.getCombiner());

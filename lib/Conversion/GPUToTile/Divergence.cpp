@@ -11,6 +11,7 @@
 #include "GPUToTile/GPUToTile.h"
 #include "GPUToTile/Structure.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -18,6 +19,9 @@ using namespace mlir;
 using namespace mlir::tile;
 
 using Ops = SmallVector<Operation *>;
+
+/// Nested calls multiply, so a small module could otherwise fill the memory.
+constexpr int64_t kMaxInlinedOps = 100000;
 
 static Ops getOps(Block *block) {
   if (!block)
@@ -98,6 +102,7 @@ private:
   /// Copies from before any rewriting, to inline.
   DenseMap<Operation *, OwningOpRef<Operation *>> originals;
   llvm::SetVector<Operation *> beingInlined;
+  int64_t inlinedOps = 0;
 };
 } // namespace
 
@@ -157,6 +162,8 @@ LogicalResult Reconvergence::visit(Operation *op, Level level, Value active) {
     return success(llvm::all_of(op->getRegions(), [&](Region &region) {
       return region.empty() || succeeded(visit(getOps(&region.front()), {}));
     }));
+  if (auto scope = dyn_cast<memref::AllocaScopeOp>(op))
+    return visit(getOps(&scope.getBodyRegion().front()), active);
   if (auto branch = dyn_cast<scf::IfOp>(op))
     return visitIf(branch, active);
   if (auto choice = dyn_cast<scf::IndexSwitchOp>(op))
@@ -252,6 +259,12 @@ LogicalResult Reconvergence::visitCall(CallOpInterface call, Value active) {
     return call.emitOpError("recurses into a reduction that some threads may "
                             "not reach; mark it `uniform` if all threads do");
   auto original = cast<FunctionOpInterface>(originals[callee].get());
+  original.walk([&](Operation *) { ++inlinedOps; });
+  if (inlinedOps > kMaxInlinedOps)
+    return call.emitOpError("would inline more than ")
+           << kMaxInlinedOps
+           << " ops to reach reductions that some threads may not; mark them "
+              "`uniform` if all threads do";
   LogicalResult result = visitRegion(inlineCallee(call, original), active);
   beingInlined.pop_back();
   return result;

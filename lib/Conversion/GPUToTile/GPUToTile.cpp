@@ -72,25 +72,28 @@ LogicalResult ConvertGPUToTile::convert(Operation *root) const {
   if (failed(clauses) || (!chip.empty() && !target))
     return failure();
 
-  SmallVector<Operation *> ops;
+  SmallVector<Operation *> atomics;
   bool marksDeviceCode = false;
   root->walk([&](Operation *op) {
     marksDeviceCode |= isa<gpu::GPUModuleOp, gpu::LaunchOp>(op);
-    if (isAtomic(op) || isReduction(op) || isa<gpu::ShuffleOp>(op))
-      ops.push_back(op);
+    if (isAtomic(op))
+      atomics.push_back(op);
   });
 
   bool isRefused = false, mayDiverge = false;
-  for (Operation *op : ops) {
+  PassedValues calls = findPassedMemory(root);
+  for (Operation *op : atomics)
+    if (!marksDeviceCode || isOnDevice(op))
+      isRefused |= failed(convertAtomic(op, *clauses, calls));
+
+  root->walk([&](Operation *op) {
     if (auto shuffle = dyn_cast<gpu::ShuffleOp>(op))
       isRefused |= failed(convertShuffle(shuffle, target));
     else if (isReduction(op) && op->hasAttr("uniform"))
       isRefused |= failed(convertReduction(op, /*active=*/{}));
     else if (isReduction(op))
       mayDiverge = true;
-    else if (!marksDeviceCode || isOnDevice(op))
-      isRefused |= failed(convertAtomic(op, *clauses));
-  }
+  });
   return failure(isRefused ||
                  (mayDiverge && failed(convertDivergentReductions(root))));
 }

@@ -17,8 +17,13 @@ struct AtomicClauses {
   bool coarseGrained;
 };
 
+/// What the visible calls pass for each function argument that is a memref.
+using PassedValues = DenseMap<Value, SmallVector<Value>>;
+PassedValues findPassedMemory(Operation *root);
+
 /// Replaces a `memref.atomic_rmw` or `memref.generic_atomic_rmw`.
-LogicalResult convertAtomic(Operation *op, const AtomicClauses &clauses);
+LogicalResult convertAtomic(Operation *op, const AtomicClauses &clauses,
+                            const PassedValues &calls);
 
 /// `chip` may be null.
 LogicalResult convertShuffle(gpu::ShuffleOp op, const Chip *chip);

@@ -48,6 +48,18 @@ func.func @effects(%v: i32) -> i32 {
 
 // -----
 
+func.func @shuffle_in_loop(%m: memref<i32>, %v: i32) {
+  // expected-error @+1 {{cannot hold a shuffle}}
+  %old = memref.generic_atomic_rmw %m[] : memref<i32> {
+  ^bb0(%now: i32):
+    %new, %valid = gpu.shuffle xor %now, %v, %v : i32
+    memref.atomic_yield %new : i32
+  }
+  return
+}
+
+// -----
+
 func.func @recursion(%v: i32, %again: i1) {
   %r = gpu.subgroup_reduce add %v : (i32) -> i32
   scf.if %again {
