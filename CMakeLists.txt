@@ -9,7 +9,9 @@ set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+# LLVM's shared libraries stay where they are, or are installed beside tile's.
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/../lib)
 # With hidden symbols, g++ gives op traits other TypeIDs than libMLIR has.
 unset(CMAKE_CXX_VISIBILITY_PRESET)
 
