@@ -155,17 +155,23 @@ ArgReduction::ArgReduction(Emitter &b, ArgReduceOp op, const Distribution &all)
                       element)) {}
 
 Value ArgReduction::findFirst(const RegisterList &line, Value best) {
-  Value none = b.i32(-1), offset = none;
-  for (int64_t reg : llvm::reverse(line)) {
-    Value term = terms[reg][0];
-    Value holds = b.eq(b.toBits(term), b.toBits(best));
-    if (how.nan == NanPolicy::Propagate)
-      holds = b.bitOr(holds, b.isNaN(term));
-    Value counts = b.andThen(placement.isReal(axis, reg),
-                             mask.empty() ? Value() : mask[reg]);
-    offset = b.select(b.andThen(counts, holds),
-                      b.i32(placement.offset(axis, reg)), offset);
-  }
+  Value none = b.i32(-1);
+  auto search = [&](bool forNaN) -> Values {
+    Value offset = none;
+    for (int64_t reg : llvm::reverse(line)) {
+      Value term = terms[reg][0];
+      Value holds =
+          forNaN ? b.isNaN(term) : b.eq(b.toBits(term), b.toBits(best));
+      Value counts = b.andThen(placement.isReal(axis, reg),
+                               mask.empty() ? Value() : mask[reg]);
+      offset = b.select(b.andThen(counts, holds),
+                        b.i32(placement.offset(axis, reg)), offset);
+    }
+    return {offset};
+  };
+  Value offset = b.ifElse(
+      how.nan == NanPolicy::Propagate ? b.isNaN(best) : b.flag(false),
+      [&] { return search(true); }, [&] { return search(false); })[0];
   Value found = b.ne(offset, none);
   if (how.nan == NanPolicy::Ignore)
     found = b.both(found, b.bitNot(b.isNaN(best)));

@@ -21,7 +21,7 @@ constexpr double kShuffleCost = 3;
 constexpr double kBarrierCost = 24;
 /// A warp's access costs one transaction for each line that it touches.
 constexpr int64_t kLineBytes = 128;
-/// Memory takes writes by the sector, so a partial one costs a whole one.
+/// Memory takes writes by the sector, and no cache near the thread joins them.
 constexpr int64_t kSectorBytes = 32;
 
 using Digits = SmallVector<Digit, 12>;
@@ -88,6 +88,7 @@ Search::Search(RankedTensorType tile, const Workload &workload,
 double Search::price(const Digits &digits,
                      const Workload::Access &access) const {
   auto instructions = static_cast<double>(countRegisters(digits));
+  double rowCost = 0;
   if (access.axis) {
     Digits along = filterAxis(digits, *access.axis);
     int64_t held = 1, lanes = 1;
@@ -104,17 +105,20 @@ double Search::price(const Digits &digits,
     int64_t touched = lanes * held * bytes;
     double waste = std::max(1.0, static_cast<double>(row) / touched);
     if (held > run)
-      waste *= access.writes
-                   ? std::min<double>(held / run, kSectorBytes / (run * bytes))
-                   : 1.25;
+      waste *=
+          access.writes
+              ? 2 * std::min<double>(held / run, kSectorBytes / (run * bytes))
+              : 0.625 * static_cast<double>(held) / run;
     instructions *= waste / run;
+    if (access.picksRows)
+      rowCost = kAccessCost * countRegisters(digits) / countRegisters(along);
   }
   if (!access.isAtomic)
-    return instructions * kAccessCost;
+    return rowCost + instructions * kAccessCost;
   // What counts is the block's total, to which copies add nothing.
   int64_t owners =
       multiplyExtents(digits, [](Digit digit) { return digit.isThread(); });
-  return instructions * kAtomicCost * owners / block.threads;
+  return rowCost + instructions * kAtomicCost * owners / block.threads;
 }
 
 double Search::price(const Digits &digits, Workload::Fold fold) const {
@@ -180,6 +184,22 @@ void Search::factor(const Digits &digits, size_t done, int64_t threadsUsed) {
       continue;
     Digits next = digits;
     next.push_back({axes[done], Digit::Thread, threads, threadsUsed});
+    factor(next, done + 1, threadsUsed * threads);
+
+    // A warp that holds one stretch of a scan passes on a single total.
+    int64_t lanes = block.warpSize / threadsUsed;
+    bool isScanned = llvm::any_of(workload.folds, [&](Workload::Fold fold) {
+      return fold.isScan && fold.axis == axes[done];
+    });
+    if (!isScanned || lanes < 2 || threads <= lanes || threads % lanes != 0)
+      continue;
+    int64_t repeats = divideCeilSigned(tile.getDimSize(axes[done]),
+                                       countCovered(next, axes[done]));
+    next.back().extent = lanes;
+    next.push_back(
+        {axes[done], Digit::Register, repeats, countRegisters(next)});
+    next.push_back(
+        {axes[done], Digit::Thread, threads / lanes, threadsUsed * lanes});
     factor(next, done + 1, threadsUsed * threads);
   }
 }

@@ -16,6 +16,8 @@ struct Workload {
     int64_t longestRun;
     bool writes;
     bool isAtomic;
+    /// Whether each row has an index of its own to fetch and check.
+    bool picksRows;
   };
   struct Fold {
     unsigned axis;

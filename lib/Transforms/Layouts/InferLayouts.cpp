@@ -158,14 +158,37 @@ void Inference::join(Operation *op) {
       merge(cohortOf(tile), cohortOf(op));
 }
 
+/// The axis of the scan from which a scatter's places come, if they do. They
+/// then rise along it, and neighbouring lanes write neighbouring addresses.
+static std::optional<unsigned> findScannedAxis(AccessOpInterface access) {
+  llvm::SetVector<Value> sources;
+  if (isa<StoreOp>(access) && !access.getIndices().empty())
+    sources.insert(access.getIndices().back());
+  for (size_t i = 0; i < sources.size(); ++i) {
+    Operation *op = sources[i].getDefiningOp();
+    if (auto scan = dyn_cast_or_null<ScanOp>(op))
+      return scan.getAxis();
+    if (op && op->hasTrait<OpTrait::Elementwise>())
+      sources.insert_range(op->getOperands());
+  }
+  return std::nullopt;
+}
+
 void Inference::describe(Operation *op) {
   Cohort &cohort = cohortOf(op);
   if (auto access = dyn_cast<AccessOpInterface>(op)) {
     AccessShape shape(access, chip);
+    auto last = static_cast<int64_t>(shape.strides.size()) - 1;
+    std::optional<unsigned> scanned = last >= 0 && shape.gathers(last)
+                                          ? findScannedAxis(access)
+                                          : std::nullopt;
     cohort.workload.accesses.push_back(
-        {shape.dense ? shape.getAxis(*shape.dense) : std::nullopt,
+        {shape.dense ? shape.getAxis(*shape.dense) : scanned,
          shape.elementBytes, shape.prefersScalars ? 1 : shape.longestRun,
-         !isa<LoadOp, AtomicLoadOp>(op), isa<AtomicOpInterface>(op)});
+         !isa<LoadOp, AtomicLoadOp>(op), isa<AtomicOpInterface>(op),
+         shape.dense && llvm::any_of(access.getIndices(), [](Value index) {
+           return isTile(index);
+         })});
   }
   if (getSliceAxis(op) && !isa<BroadcastOp>(op))
     cohort.workload.folds.push_back({*getSliceAxis(op), isa<ScanOp>(op)});

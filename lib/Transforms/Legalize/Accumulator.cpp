@@ -23,9 +23,9 @@ Accumulator::Accumulator(Emitter &b, const Chip &chip, Combining how, Type type,
   }
   if (!isFloat || !isExtremum(how.kind))
     return;
-  if (usesRedux && width <= 32 && chip.has(FloatRedux)) {
+  if (usesRedux && width <= 32) {
     termElement = partElement = b.getF32Type();
-  } else if (usesRedux || width > 32 || !chip.has(FloatExtrema)) {
+  } else if (width > 32 || !chip.has(FloatExtrema)) {
     partElement = b.getIntegerType(width);
     partCombining->nan.reset();
   }

@@ -108,6 +108,12 @@ int64_t AtomicInstructions::choosePieceLength(int64_t limit) const {
   return std::min<int64_t>(widest, swapWidth / b.widthOf(element));
 }
 
+bool AtomicInstructions::retries() const {
+  AtomicOpInterface access = op;
+  return chooseMeans(choosePieceLength(getLength(access.getAccessType()))) ==
+         Means::Loop;
+}
+
 bool AtomicInstructions::isGuarded(int64_t length) const {
   AtomicRMWOp rmw = update;
   return rmw && !rmw.getDenormal() &&
@@ -173,6 +179,58 @@ Value AtomicInstructions::emitLoop(Value address, Value operand, Order order) {
     return std::pair(b.ne(seen[0], old), seen);
   });
   return word.extract(last[0]);
+}
+
+bool AtomicInstructions::hasIntegerExtremum() const {
+  AtomicRMWOp rmw = update;
+  unsigned width = b.widthOf(element);
+  return isUpdateOnly && isExtremum(kind) &&
+         rmw.getNan() == NanPolicy::Ignore && width >= 32 &&
+         getAtomicSupport(chip,
+                          {kind, std::nullopt, b.getIntegerType(width), space,
+                           rmw.getScope(), rmw.getCoarseGrained()}) !=
+             AtomicSupport::None;
+}
+
+/// Floats rank as signed integers against a positive operand, and in reverse as
+/// unsigned ones against a negative. A NaN of the winning sign stays in memory,
+/// which the old value shows, and only then does a loop follow.
+void AtomicInstructions::emitIntegerExtremum(Value address, Value operand) {
+  Combining how = {kind, NanPolicy::Ignore};
+  Value bestNumber = b.toBits(b.constant(
+      b.getFloatAttr(element, kind == Kind::Max ? INFINITY : -INFINITY)));
+  Value seen = emitLoad(address, operand.getType(), Order::Relaxed);
+  Values olds;
+  for (auto [i, one] : llvm::enumerate(b.elements(operand))) {
+    Value bits = b.toBits(one), zero = b.zero(bits.getType());
+    Value held = b.element(seen, i);
+    Value at = b.offsetBytes(address, int64_t(i) * b.bytesOf(element));
+    auto issue = [&](Kind as) -> Values {
+      return {HwRMWOp::create(b, as, bits, at, Order::Relaxed, op.getScope(),
+                              op.getCoarseGrained(), /*update_only=*/false)};
+    };
+    auto bySign = [&] {
+      return b.ifElse(
+          b.compare(arith::CmpIPredicate::slt, bits, 0),
+          [&] { return issue(kind == Kind::Max ? Kind::UMin : Kind::UMax); },
+          [&] { return issue(kind); });
+    };
+    Value wins =
+        b.both(b.bitNot(b.isNaN(one)),
+               b.ne(b.toBits(combine(b, how, held, one)), b.toBits(held)));
+    olds.append(b.ifElse(wins, bySign, [&] { return Values{zero}; }));
+  }
+
+  Value nothing = b.constant(getIdentity(how, element)), any = b.flag(false);
+  Values left;
+  for (auto [old, one] : llvm::zip_equal(olds, b.elements(operand))) {
+    Value metNaN = b.compare(kind == Kind::Max ? arith::CmpIPredicate::sgt
+                                               : arith::CmpIPredicate::ugt,
+                             old, bestNumber);
+    left.push_back(b.select(metNaN, one, nothing));
+    any = b.bitOr(any, metNaN);
+  }
+  b.ifThen(any, [&] { emitLoop(address, b.concat(left), Order::Relaxed); });
 }
 
 /// An f32 add that flushes subnormals is exact for an operand of this magnitude
@@ -288,7 +346,10 @@ Value AtomicInstructions::emitUpdate(Value address, Value operand,
                                       : b.sub(b.zero(type), operand);
   switch (chooseMeans(getLength(type))) {
   case Means::Loop:
-    return emitLoop(address, operand, order);
+    if (!hasIntegerExtremum())
+      return emitLoop(address, operand, order);
+    emitIntegerExtremum(address, operand);
+    return {};
   case Means::Bits:
     return b.bitcast(emitNative(address, b.bitcast(operand, bits), order),
                      type);

@@ -26,6 +26,9 @@ public:
   /// only operands that are far from zero.
   bool isGuarded(int64_t length) const;
 
+  /// Whether lanes may retry the op's pieces, each its own number of times.
+  bool retries() const;
+
   /// Runs `body`, whose pieces have the given `lengths`, with the op's memory
   /// order. A lone instruction carries it; anything else gets it from fences.
   /// `body` is told the order that is left for its pieces.
@@ -55,6 +58,8 @@ private:
   Value emitNative(Value address, Value operand, Order order);
   Value emitUpdate(Value address, Value operand, Order order);
   Value emitLoop(Value address, Value operand, Order order);
+  bool hasIntegerExtremum() const;
+  void emitIntegerExtremum(Value address, Value operand);
   Value emitGuardedAdd(Value address, Value operand, Order order);
   Value emitCarefulAdd(Value address, Value operand, Order order);
   Value callCarefulAdd(Value address, Value operand, Order order);

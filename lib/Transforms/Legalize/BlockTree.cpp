@@ -108,7 +108,9 @@ Parts BlockTree::reduceByLanes(function_ref<Value(Value)> counts) {
   int64_t width = static_cast<int64_t>(llvm::PowerOf2Ceil(
       llvm::divideCeilSigned(groups.size, threads.warpSize)));
   // `redux` takes a whole warp in one step.
-  if (partTypes[0].isInteger() && threads.chip.has(IntegerRedux))
+  bool ranks =
+      partTypes[0].isF32() && isExtremum(accumulator.getPartCombining()->kind);
+  if ((partTypes[0].isInteger() || ranks) && threads.chip.has(IntegerRedux))
     width = threads.warpSize;
   Groups lanes(Level::Warp, width, 1, threads.warpSize, threads.warpSize);
   Value segment = b.rem(threads.lane, width);

@@ -3,6 +3,7 @@
 #include "Legalize/WarpTree.h"
 
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/Matchers.h"
 #include "tile/IR/TileOps.h"
 
 using namespace mlir;
@@ -51,6 +52,31 @@ Parts WarpTree::readMember(const Parts &parts, Value position) {
   return shuffle(parts, ShuffleKind::Idx, lane, threads.warpSize);
 }
 
+/// An f32 minimum or maximum through integer `redux`. Every step here is on the
+/// path of a dependent chain, so a vote finds the result's sign meanwhile.
+Value WarpTree::reduceByOrderKey(Value part) {
+  Combining how = *accumulator.getPartCombining();
+  Combining most = {Kind::Max, how.nan};
+  auto mirror = [&](Value value) {
+    return how.kind == Kind::Min ? b.make<arith::NegFOp>(value) : value;
+  };
+  Value value = mirror(part), key, sign;
+  if (how.nan == NanPolicy::Ignore) {
+    // Negatives and NaNs become -0, the least integer, and take the other key.
+    sign =
+        b.toBits(combine(b, most, value, b.constant(b.getF32FloatAttr(-0.0F))));
+    key = b.make<arith::MaxSIOp>(sign,
+                                 b.bitOr(b.bitNot(b.toBits(value)), INT32_MIN));
+  } else {
+    key = sign = toOrderKey(b, most, value);
+  }
+  Value isPositive = VoteOp::create(
+      b, VoteKind::Any, b.compare(arith::CmpIPredicate::sge, sign, 0), members);
+  Value flips = b.select(isPositive, b.i32(0), b.i32(INT32_MAX));
+  Value best = HwReduxOp::create(b, Kind::Max, key, nullptr, members);
+  return mirror(b.bitcast(b.bitXor(best, flips), part.getType()));
+}
+
 /// Null if the chip has no instruction that helps.
 Value WarpTree::reduceByInstruction(Value part) {
   Combining how = *accumulator.getPartCombining();
@@ -67,8 +93,9 @@ Value WarpTree::reduceByInstruction(Value part) {
     return b.zext(b.make<math::CtPopOp>(BallotOp::create(b, part, members)),
                   type);
   }
-  if (type.isF32() && isExtremum(how.kind) && threads.chip.has(FloatRedux))
-    return redux(how.kind, part);
+  if (type.isF32() && isExtremum(how.kind) && threads.chip.has(IntegerRedux))
+    return threads.chip.has(FloatRedux) ? redux(how.kind, part)
+                                        : reduceByOrderKey(part);
   if (!type.isInteger() || how.kind == Kind::Mul ||
       !threads.chip.has(IntegerRedux))
     return {};
@@ -97,7 +124,22 @@ Parts WarpTree::reduceByButterfly(Parts parts, bool inEveryLane) {
                             accumulator.getPartCombining() &&
                             groups.segmentSize() == threads.warpSize;
   int64_t end = crossesRowsByCarry ? kRowLanes : groups.segmentSize();
-  for (int64_t step = 1; step < end; step *= 2) {
+  // A block waits for this one value, and three shuffles at once take less time
+  // than two in a row. The sums are the same.
+  bool joinsSteps = !inEveryLane && !chip.has(RowShuffles) &&
+                    accumulator.getPartCombining() && parts.size() == 1 &&
+                    parts[0].getType().isF32();
+  int64_t step = 1;
+  for (; joinsSteps && 2 * step < end; step *= 4) {
+    auto partner = [&](int64_t k) {
+      return shuffle(parts, ShuffleKind::Xor, b.i32(k * step * groups.stride),
+                     threads.warpSize);
+    };
+    Parts near = partner(1), far = partner(2), farthest = partner(3);
+    near = accumulator.combine(parts, near);
+    parts = accumulator.combine(near, accumulator.combine(far, farthest));
+  }
+  for (; step < end; step *= 2) {
     // Both halves are uniform by now, so any lane of the other one will do, and
     // these chips can mirror a half row in one instruction but not swap in it.
     bool mirrors = chip.has(RowBroadcast) && groups.stride == 1 && step == 4;
@@ -131,6 +173,31 @@ Parts WarpTree::reduceByButterfly(Parts parts, bool inEveryLane) {
       parts, [&](Value part) { return b.select(b.isNaN(part), nan, part); });
 }
 
+static bool isZeroOrOne(Value value) {
+  APInt constant;
+  if (matchPattern(value, m_ConstantInt(&constant)))
+    return constant.ule(1);
+  Operation *op = value.getDefiningOp();
+  if (isa_and_nonnull<arith::ExtUIOp>(op))
+    return op->getOperand(0).getType().isInteger(1);
+  if (isa_and_nonnull<arith::AndIOp>(op))
+    return llvm::any_of(op->getOperands(),
+                        [](Value side) { return matchPattern(side, m_One()); });
+  auto select = dyn_cast_or_null<arith::SelectOp>(op);
+  return select && matchPattern(select.getFalseValue(), m_Zero()) &&
+         isZeroOrOne(select.getTrueValue());
+}
+
+/// The inclusive sum of a whole warp's zeros and ones.
+Value WarpTree::countFlags(Value flag, bool reverse) {
+  Type bits = b.getIntegerType(threads.warpSize);
+  Value set = b.zext(BallotOp::create(b, b.ne(flag, 0), members), bits);
+  Value lane = b.zext(threads.lane, bits);
+  set = reverse ? b.shr(set, lane)
+                : b.shl(set, b.bitXor(lane, threads.warpSize - 1));
+  return b.zext(b.make<math::CtPopOp>(set), flag.getType());
+}
+
 Parts WarpTree::reduce(Parts parts, bool inEveryLane) {
   if (groups.segmentSize() == 1)
     return parts;
@@ -161,6 +228,14 @@ Parts WarpTree::reduce(Parts parts, bool inEveryLane) {
 }
 
 Parts WarpTree::scan(Parts parts, bool reverse) {
+  std::optional<Combining> how = accumulator.getPartCombining();
+  if (how && how->kind == Kind::Add && groups.isWholeWarp() &&
+      llvm::all_of(parts, [](Value part) {
+        return part.getType().isInteger() && isZeroOrOne(part);
+      }))
+    return llvm::map_to_vector(
+        parts, [&](Value flag) { return countFlags(flag, reverse); });
+
   // DPP shifts within a row, and carries from one row to the next.
   bool byRows = threads.chip.has(RowShuffles) && !reverse &&
                 groups.stride == 1 && groups.isAligned();

@@ -5,6 +5,7 @@
 #include "Support/AccessShape.h"
 #include "Support/Threads.h"
 #include "Support/WorkgroupMemory.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -19,6 +20,8 @@ constexpr int64_t kTagBytes = 8;
 constexpr int64_t kLongestLine = 128;
 constexpr int64_t kFewestLines = 8;
 constexpr int64_t kBanks = 32;
+/// A thread holds this many keys from one wide load.
+constexpr size_t kLongestBatch = 4;
 
 static std::optional<int64_t> getSpan(MemRefType type) {
   int64_t span = 1;
@@ -50,6 +53,35 @@ static bool followsThreads(AtomicRMWOp update) {
     sources.insert_range(op->getOperands());
   }
   return isFromThread;
+}
+
+/// An index as a value and a constant that is added to it.
+static std::pair<Value, int64_t> splitConstant(Value index) {
+  auto sum = index.getDefiningOp<arith::AddIOp>();
+  std::optional<int64_t> constant =
+      sum ? getConstantIntValue(sum.getRhs()) : std::nullopt;
+  if (!constant || *constant < 0 || *constant > kKeyLimit)
+    return {index, 0};
+  auto [value, rest] = splitConstant(sum.getLhs());
+  return {value, rest + *constant};
+}
+
+std::optional<int64_t> tile::getDistance(AtomicRMWOp first, AtomicRMWOp next) {
+  if (first == next)
+    return 0;
+  OperandRange from = first.getIndices(), to = next.getIndices();
+  if (first.getBase() != next.getBase() || from.empty() ||
+      !llvm::equal(from.drop_back(), to.drop_back()))
+    return std::nullopt;
+  auto [fromValue, fromConstant] = splitConstant(from.back());
+  auto [toValue, toConstant] = splitConstant(to.back());
+  if (fromValue != toValue || toConstant < fromConstant)
+    return std::nullopt;
+  return toConstant - fromConstant;
+}
+
+static bool fitLongestLine(AtomicRMWOp first, AtomicRMWOp next) {
+  return getDistance(first, next).value_or(kLongestLine) < kLongestLine;
 }
 
 static Type getStoredType(Emitter &b, Kind kind, Type term) {
@@ -110,7 +142,10 @@ Plan::Plan(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates, int64_t available)
   if (updatesRows) {
     int64_t row = memref.getShape().back();
     lineLength = std::min(kBanks * runLength, kLongestLine);
-    if (row > 0)
+    if (row > 0 && row % kLongestLine == 0 && updates.size() > 1 &&
+        fitLongestLine(updates[0], updates[1]))
+      lineLength = kLongestLine;
+    else if (row > 0)
       lineLength =
           std::clamp<int64_t>(llvm::PowerOf2Ceil(row), runLength, lineLength);
   }
@@ -123,6 +158,20 @@ Plan::Plan(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates, int64_t available)
     storage = Storage::Cache;
     bytes = lines * lineBytes();
   }
+}
+
+ArrayRef<AtomicRMWOp> Plan::takeBatch(ArrayRef<AtomicRMWOp> updates) const {
+  AtomicRMWOp first = updates.front();
+  return updates.take_front(kLongestBatch).take_while([&](AtomicRMWOp next) {
+    if (next == first)
+      return true;
+    return !isa<VectorType>(first.getType()) &&
+           !isa<VectorType>(next.getType()) &&
+           next->getBlock() == first->getBlock() &&
+           (mergesRuns ||
+            (storage == Storage::Cache && lineLength == kLongestLine &&
+             fitLongestLine(first, next)));
+  });
 }
 
 std::string Plan::describe() const {

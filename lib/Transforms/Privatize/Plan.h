@@ -20,6 +20,10 @@ struct Plan {
 
   std::string describe() const;
 
+  /// The first of `updates`, and those after it that are handled with it: to
+  /// merge runs, or else to share one look-up in the cache.
+  ArrayRef<AtomicRMWOp> takeBatch(ArrayRef<AtomicRMWOp> updates) const;
+
   enum class Storage : uint8_t { None, Copy, Cache } storage = Storage::None;
   /// Storage comes in lines of neighbouring elements. A cache has a power of
   /// two of them.
@@ -37,6 +41,9 @@ struct Plan {
   Type storedType;
   int64_t bytes = 0;
 };
+
+/// How far `next` starts after `first`, if that is a constant along one row.
+std::optional<int64_t> getDistance(AtomicRMWOp first, AtomicRMWOp next);
 
 } // namespace mlir::tile
 

@@ -11,6 +11,8 @@
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
 #include "Support/WorkgroupMemory.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 #include "tile/Transforms/Passes.h"
 
 namespace mlir::tile {
@@ -21,9 +23,6 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-/// A thread holds this many keys from one wide load.
-constexpr size_t kLongestBatch = 4;
-
 namespace {
 class Privatization {
 public:
@@ -33,8 +32,8 @@ public:
   void run();
 
 private:
-  /// Whether `length` elements of `update`, from number `first`, are all on.
-  Value isOn(AtomicRMWOp update, int64_t first, int64_t length);
+  /// Whether element `i` of `update` is unmasked and in bounds. Null is true.
+  Value isOn(AtomicRMWOp update, int64_t i);
   /// The key of element `first`, or `kNoKey` unless `on`.
   Value emitKey(AtomicRMWOp update, int64_t first, Value on);
   /// Whether every element of `update` is in the table, if it is on.
@@ -43,7 +42,8 @@ private:
     return convertTerm(b, plan.how.kind, value, plan.termType);
   }
   void rewriteScalars(ArrayRef<AtomicRMWOp> batch);
-  void rewriteVector(AtomicRMWOp update);
+  /// For a vector, or scalars at constant distances along one row.
+  void rewriteNeighbours(ArrayRef<AtomicRMWOp> batch);
   /// Keeps `update` for where `condition` holds.
   void keepIf(AtomicRMWOp update, Value condition, Value term = {});
   void flush(AtomicRMWOp model);
@@ -70,15 +70,15 @@ Privatization::Privatization(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates,
     : op(op), updates(updates), plan(plan), b(op), threads(b, op, chip),
       element(op.getMemref().getType().getElementType()) {}
 
-Value Privatization::isOn(AtomicRMWOp update, int64_t first, int64_t length) {
+Value Privatization::isOn(AtomicRMWOp update, int64_t i) {
   Value on;
   if (update.getMask())
-    on = b.allOf(b.slice(update.getMask(), first, length));
+    on = b.element(update.getMask(), i);
   if (update.getInBounds())
     return on;
   return b.andThen(on, Place(update.getBase(), update.getIndices(), element)
-                           .advance(b, first)
-                           .isInBounds(b, length));
+                           .advance(b, i)
+                           .isInBounds(b, 1));
 }
 
 bool Privatization::isAlwaysHeld(AtomicRMWOp update) const {
@@ -120,7 +120,7 @@ void Privatization::keepIf(AtomicRMWOp update, Value condition, Value term) {
 void Privatization::rewriteScalars(ArrayRef<AtomicRMWOp> batch) {
   SmallVector<Pending> pending;
   for (AtomicRMWOp update : batch)
-    pending.push_back({emitKey(update, 0, isOn(update, 0, 1)),
+    pending.push_back({emitKey(update, 0, isOn(update, 0)),
                        toTerm(update.getValue()), b.flag(false)});
   if (plan.mergesRuns)
     mergeRuns(b, threads, plan.how, pending);
@@ -131,35 +131,57 @@ void Privatization::rewriteScalars(ArrayRef<AtomicRMWOp> batch) {
       isHeld = b.ne(one.key, kNoKey);
       table->update(one.key, one.term, isHeld);
     } else if (table) {
-      isHeld = table->tryUpdate(one.key, one.term);
+      const Pending &own = one;
+      isHeld = table->ifHeld(own.key, [&](Value shift) {
+        table->update(b.add(own.key, shift), own.term, {});
+      });
     }
     if (!isAlwaysHeld(update))
       keepIf(update, b.bitNot(b.bitOr(isHeld, one.isMerged)), one.term);
   }
 }
 
-void Privatization::rewriteVector(AtomicRMWOp update) {
-  int64_t length = getLength(update.getType());
-  auto termOf = [&](int64_t i) {
-    return toTerm(b.element(update.getValue(), i));
+void Privatization::rewriteNeighbours(ArrayRef<AtomicRMWOp> batch) {
+  AtomicRMWOp first = batch[0];
+  // Runs `use` with each element's op, its number there, and its distance.
+  auto forEach = [&](function_ref<void(AtomicRMWOp, int64_t, int64_t)> use) {
+    for (AtomicRMWOp update : batch)
+      for (int64_t i : llvm::seq(getLength(update.getType())))
+        use(update, i, *getDistance(first, update) + i);
   };
-  if (isAlwaysHeld(update)) {
-    for (int64_t i = 0; i < length; ++i)
-      table->update(emitKey(update, i, {}), termOf(i), isOn(update, i, 1));
-    return;
-  }
-  if (plan.storage != Plan::Storage::Cache || length > plan.lineLength)
-    return keepIf(update, {});
-  Value isWhole = b.both(
-      isOn(update, 0, length),
-      Place(update.getBase(), update.getIndices(), element).isContiguous(b));
-  Value key = emitKey(update, 0, {});
-  Value isInOneLine =
-      b.lt(b.rem(key, plan.lineLength), plan.lineLength - length + 1);
-  key = b.select(b.andThen(isWhole, isInOneLine), key, b.i32(kNoKey));
-  Value isHeld =
-      table->tryUpdate(key, llvm::map_to_vector(llvm::seq(length), termOf));
-  keepIf(update, b.bitNot(isHeld));
+  auto merge = [&](AtomicRMWOp update, int64_t i, Value place) {
+    table->update(place, toTerm(b.element(update.getValue(), i)),
+                  isOn(update, i));
+  };
+  if (isAlwaysHeld(first))
+    return forEach([&](AtomicRMWOp update, int64_t i, int64_t) {
+      merge(update, i, emitKey(update, i, {}));
+    });
+
+  int64_t reach = 0;
+  forEach(
+      [&](AtomicRMWOp, int64_t, int64_t to) { reach = std::max(reach, to); });
+  if (plan.storage != Plan::Storage::Cache || reach >= plan.lineLength)
+    return keepIf(first, {});
+  Value isAnyOn = b.flag(false);
+  forEach([&](AtomicRMWOp update, int64_t i, int64_t) {
+    Value on = isOn(update, i);
+    isAnyOn = b.bitOr(isAnyOn, on ? on : b.flag(true));
+  });
+  Value key = emitKey(first, 0, {});
+  Value isInOneLine = b.both(
+      b.lt(b.rem(key, plan.lineLength), plan.lineLength - reach),
+      Place(first.getBase(), first.getIndices(), element).isContiguous(b));
+  key = b.select(b.andThen(isAnyOn, isInOneLine), key, b.i32(kNoKey));
+  Value isHeld = table->ifHeld(key, [&](Value shift) {
+    forEach([&](AtomicRMWOp update, int64_t i, int64_t distance) {
+      merge(update, i, b.add(b.add(key, shift), distance));
+    });
+  });
+  b.ifThen(b.bitNot(isHeld), [&] {
+    for (AtomicRMWOp update : batch)
+      b.clone(*update);
+  });
 }
 
 void Privatization::flush(AtomicRMWOp model) {
@@ -187,25 +209,24 @@ void Privatization::run() {
     table.emplace(b, op, plan, threads);
   gpu::BarrierOp::create(b);
 
-  auto isScalar = [](AtomicRMWOp update) {
-    return !isa<VectorType>(update.getType());
-  };
   for (ArrayRef<AtomicRMWOp> rest = updates; !rest.empty();) {
     // Updates may wait until the region ends, so a batch sinks to its last.
-    ArrayRef<AtomicRMWOp> batch =
-        rest.take_front(plan.mergesRuns ? kLongestBatch : 1)
-            .take_while([&](AtomicRMWOp next) {
-              return next == rest[0] ||
-                     (isScalar(next) && isScalar(rest[0]) &&
-                      next->getBlock() == rest[0]->getBlock());
-            });
+    ArrayRef<AtomicRMWOp> batch = plan.takeBatch(rest);
     rest = rest.drop_front(batch.size());
     b.setInsertionPoint(batch.back());
     b.setLoc(batch.back()->getLoc());
-    if (isScalar(batch[0]))
-      rewriteScalars(batch);
+    AtomicRMWOp first = batch[0];
+    auto rewrite = [&] {
+      if (isa<VectorType>(first.getType()) ||
+          (batch.size() > 1 && !plan.mergesRuns))
+        rewriteNeighbours(batch);
+      else
+        rewriteScalars(batch);
+    };
+    if (plan.storage == Plan::Storage::Cache)
+      rejoinAfter(b, threads.chip, rewrite);
     else
-      rewriteVector(batch[0]);
+      rewrite();
   }
 
   b.setInsertionPointAfter(op);
@@ -251,6 +272,10 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
   function.walk([&](PrivatizeOp op) { regions.push_back(op); });
   if (regions.empty())
     return success();
+  // Updates of one row are recognised by their equal indices.
+  IRRewriter rewriter(function);
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, function);
   int64_t free = chip.workgroupBytes - countWorkgroupBytes(function) -
                  reserveScratch(function);
   for (auto [done, op] : llvm::enumerate(regions)) {
@@ -271,7 +296,6 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
       emitRemark(op.getLoc()) << "privatized by " << plan.describe();
       Privatization(op, updates, plan, chip).run();
     }
-    IRRewriter rewriter(op);
     rewriter.eraseOp(op.getBody()->getTerminator());
     rewriter.inlineBlockBefore(op.getBody(), op);
     rewriter.eraseOp(op);

@@ -72,10 +72,10 @@ Value Table::locate(Value place) {
   return index(b.add(b.sub(place, within), moved));
 }
 
-void Table::update(Value key, Value term, Value on) {
+void Table::update(Value place, Value term, Value on) {
   b.ifThen(on, [&] {
     emitInBlock<AtomicRMWOp>(b, plan.storedType, encode(term), values,
-                             locate(key))
+                             locate(place))
         .setKind(plan.how.kind);
   });
 }
@@ -112,17 +112,12 @@ Value Table::owns(Value slot, Value line) {
               line);
 }
 
-Value Table::tryUpdate(Value key, ValueRange terms) {
+Value Table::ifHeld(Value key, function_ref<void(Value shift)> use) {
   auto attempt = [&]() -> Values {
     Value line = b.div(key, plan.lineLength);
     Value slot = findSlot(line);
     Value hits = owns(slot, line);
-    b.ifThen(hits, [&] {
-      Value first =
-          b.add(b.mul(slot, plan.lineLength), b.rem(key, plan.lineLength));
-      for (auto [i, term] : llvm::enumerate(terms))
-        update(b.add(first, static_cast<int64_t>(i)), term, {});
-    });
+    b.ifThen(hits, [&] { use(b.mul(b.sub(slot, line), plan.lineLength)); });
     return {hits};
   };
   return b.ifElse(b.ne(key, kNoKey), attempt,

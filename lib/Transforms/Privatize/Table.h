@@ -16,11 +16,11 @@ public:
   /// Declares the table and clears it. A barrier must follow.
   Table(Emitter &b, PrivatizeOp op, const Plan &plan, const Threads &threads);
 
-  /// Merges `terms` into the elements from `key` on, which lie in one line.
-  /// Returns whether it did; it does not if `key` is `kNoKey`.
-  Value tryUpdate(Value key, ValueRange terms);
-  /// The same for a private copy, which holds every key.
-  void update(Value key, Value term, Value on);
+  /// Whether the cache holds the line of `key`, which it never does for
+  /// `kNoKey`. If so, runs `use` with what turns the line's keys into places.
+  Value ifHeld(Value key, function_ref<void(Value shift)> use);
+  /// Merges `term` into an element. In a private copy, its place is its key.
+  void update(Value place, Value term, Value on);
 
   /// Calls `perform` with the key, terms and mask of each run that has changed.
   void flush(function_ref<void(Value, Value, Value)> perform);
