@@ -56,8 +56,11 @@ static std::optional<Parameter> describe(Type type, unsigned indexWidth) {
 
 FailureOr<CallingConvention>
 CallingConvention::get(const KernelSignature &signature,
-                       const CompileOptions &options) {
+                       const CompileOptions &options,
+                       ArrayRef<ArgumentUse> uses) {
   CallingConvention convention(signature, options.barePointers);
+  llvm::append_range(convention.uses, uses);
+  convention.uses.resize(signature.argumentTypes.size());
   for (auto [position, type] : llvm::enumerate(signature.argumentTypes)) {
     std::optional<Parameter> parameter = describe(type, signature.indexWidth);
     if (!parameter)
@@ -71,9 +74,11 @@ CallingConvention::get(const KernelSignature &signature,
 
 InFlightDiagnostic
 CallingConvention::emitArgumentError(unsigned position) const {
+  const std::string &name = uses[position].name;
   return emitError(kernel.loc)
-         << "argument " << position << " of '" << kernel.name << "' ("
-         << kernel.argumentTypes[position] << ") ";
+         << "argument " << position << (name.empty() ? "" : " '" + name + "'")
+         << " of '" << kernel.name << "' (" << kernel.argumentTypes[position]
+         << ") ";
 }
 
 LogicalResult CallingConvention::checkCount(size_t count) const {
@@ -138,6 +143,9 @@ LogicalResult CallingConvention::packArray(unsigned position,
                                            PackedArguments &packed) const {
   if (failed(checkArray(position, array.dtype, array.shape)))
     return failure();
+  if (array.readOnly && uses[position].written)
+    return emitArgumentError(position)
+           << "is written, but got a read-only array";
   size_t rank = array.shape.size();
   SmallVector<int64_t, 8> strides(array.strides);
   if (strides.empty()) {

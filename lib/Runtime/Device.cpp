@@ -50,10 +50,10 @@ LogicalResult Kernel::launch(const Launch &launch,
   return start(launch, arguments);
 }
 
-std::unique_ptr<Kernel>
-Executable::loadKernel(const KernelSignature &signature) {
+std::unique_ptr<Kernel> Executable::loadKernel(const KernelSignature &signature,
+                                               ArrayRef<ArgumentUse> uses) {
   FailureOr<CallingConvention> convention =
-      CallingConvention::get(signature, options);
+      CallingConvention::get(signature, options, uses);
   return succeeded(convention) ? makeKernel(std::move(*convention)) : nullptr;
 }
 

@@ -29,9 +29,21 @@ struct ArrayView {
   ArrayRef<int64_t> shape;
   /// In elements. Empty means dense and row-major.
   ArrayRef<int64_t> strides;
+  bool readOnly = false;
 };
 
 using Argument = std::variant<ArrayView, llvm::APSInt, llvm::APFloat>;
+
+/// What a kernel's source says of an argument, beyond its type.
+struct ArgumentUse {
+  /// From the argument's `NameLoc`, or empty.
+  std::string name;
+  /// False only if the kernel cannot write through the argument.
+  bool written = true;
+};
+
+/// One for each argument of the `gpu.func` `kernel`, before it is lowered.
+SmallVector<ArgumentUse, 0> findArgumentUses(Operation *kernel);
 
 /// What one argument of a kernel must be.
 struct Parameter {
@@ -59,9 +71,11 @@ struct PackedArguments {
 /// How a kernel takes its arguments. Errors are diagnostics at the kernel.
 class CallingConvention {
 public:
-  /// Fails if the kernel has a parameter that a host cannot pass.
+  /// Fails if the kernel has a parameter that a host cannot pass. Without
+  /// `uses`, errors give no names and no array may be read-only.
   static FailureOr<CallingConvention> get(const KernelSignature &signature,
-                                          const CompileOptions &options);
+                                          const CompileOptions &options,
+                                          ArrayRef<ArgumentUse> uses = {});
 
   const KernelSignature &signature() const { return kernel; }
   ArrayRef<Parameter> parameters() const { return expected; }
@@ -88,6 +102,7 @@ private:
   KernelSignature kernel;
   bool barePointers;
   SmallVector<Parameter, 0> expected;
+  SmallVector<ArgumentUse, 0> uses;
 };
 
 } // namespace mlir::tile

@@ -56,7 +56,8 @@ public:
   virtual ~Executable() = default;
 
   /// `signature` is one of the program's. Null on failure.
-  std::unique_ptr<Kernel> loadKernel(const KernelSignature &signature);
+  std::unique_ptr<Kernel> loadKernel(const KernelSignature &signature,
+                                     ArrayRef<ArgumentUse> uses = {});
 
   const Chip &chip() const { return target; }
 
