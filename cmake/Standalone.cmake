@@ -3,14 +3,15 @@
 # build/standalone/lib/libTile.so holds the objects already compiled for the
 # libraries and tools, and the parts of MLIR and LLVM that they reach. Each
 # program in build/standalone/bin only calls its `main` there. Because they
-# share that library, tools must declare their options inside `main`.
+# share that library, tools must declare their options inside `main`. It has the
+# C API too, and so stands in for build/lib/libTile.so.
 
 set(folder ${PROJECT_BINARY_DIR}/standalone)
 get_property(tools GLOBAL PROPERTY TILE_TOOLS)
 get_property(libraries GLOBAL PROPERTY TILE_LIBRARIES)
 
 file(CONFIGURE OUTPUT Standalone.c CONTENT "")
-add_library(TileStandalone SHARED EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/Standalone.c)
+add_library(TileStandalone SHARED EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/Standalone.c $<TARGET_OBJECTS:TileCAPI>)
 set_target_properties(TileStandalone PROPERTIES
   OUTPUT_NAME Tile LIBRARY_OUTPUT_DIRECTORY ${folder}/lib LINKER_LANGUAGE CXX SKIP_BUILD_RPATH ON)
 add_custom_target(standalone)
@@ -55,7 +56,8 @@ find_library(TILE_BOOST_CONTEXT_ARCHIVE libboost_context.a)
 set(exports ${CMAKE_CURRENT_LIST_DIR}/Standalone.exports)
 set_property(TARGET TileStandalone PROPERTY LINK_DEPENDS ${exports})
 target_link_options(TileStandalone PRIVATE
-  LINKER:--version-script=${exports},--no-undefined,--gc-sections,--as-needed,--strip-all)
+  LINKER:--version-script=${exports},--no-undefined,--gc-sections,--as-needed,-Bsymbolic,--strip-all)
 target_link_libraries(TileStandalone PRIVATE
+  -Wl,--whole-archive $<TARGET_FILE:MLIRCAPIIR> -Wl,--no-whole-archive
   -Wl,--start-group ${archives} $<$<BOOL:${TILE_BOOST_CONTEXT_ARCHIVE}>:${TILE_BOOST_CONTEXT_ARCHIVE}> -Wl,--end-group
   z zstd)

@@ -13,3 +13,5 @@ add_custom_target(check-tile
 add_custom_target(update-stored
   COMMAND tile-opt every-op.mlir --strip-debuginfo --emit-bytecode -o every-op.mlirbc
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/Stored/Inputs)
+
+add_subdirectory(CAPI)

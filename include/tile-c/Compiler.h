@@ -1,0 +1,90 @@
+//===- Compiler.h - C API for passes and compilation --------------*- C -*-===//
+//
+// A function that fails emits a diagnostic in the context of its arguments, and
+// returns a null handle or failure.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_C_COMPILER_H
+#define TILE_C_COMPILER_H
+
+#include "mlir-c/IR.h"
+#include "mlir-c/Pass.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Registers every pass, and the pipelines `tile-to-nvvm` and `tile-to-rocdl`,
+/// for `mlirParsePassPipeline`. Nothing else here needs it.
+MLIR_CAPI_EXPORTED void mlirTileRegisterPasses(void);
+
+MLIR_CAPI_EXPORTED intptr_t mlirTileGetNumChips(void);
+MLIR_CAPI_EXPORTED MlirStringRef mlirTileGetChipName(intptr_t position);
+
+typedef struct MlirTileCompileOptions {
+  /// Such as "sm_90" or "gfx942".
+  MlirStringRef chip;
+  /// Pass each memref as one pointer. Needs static shapes and layouts.
+  bool barePointers;
+  /// Build for the CPU device.
+  bool simulate;
+} MlirTileCompileOptions;
+
+/// Adds, to a pass manager on modules, the passes that lower each `gpu.module`
+/// to the LLVM dialect and NVVM or ROCDL. An unknown chip is reported at `loc`.
+MLIR_CAPI_EXPORTED MlirLogicalResult
+mlirTileAddPipeline(MlirOpPassManager manager, MlirTileCompileOptions options,
+                    MlirLocation loc);
+
+/// Parses text or bytecode as the tools do, with `name` as its file name. The
+/// arguments of kernels keep their names, for the errors of a launch.
+MLIR_CAPI_EXPORTED MlirModule mlirTileModuleCreateParse(MlirContext context,
+                                                        MlirStringRef source,
+                                                        MlirStringRef name);
+
+/// Kernels lowered for one chip.
+typedef struct MlirTileProgram {
+  void *ptr;
+} MlirTileProgram;
+
+/// Verifies `source`, and lowers a copy of each `gpu.module` in it. The context
+/// must have `mlirTileRegisterKernelDialects`, and outlive the program.
+MLIR_CAPI_EXPORTED MlirTileProgram
+mlirTileProgramCreate(MlirModule source, MlirTileCompileOptions options);
+MLIR_CAPI_EXPORTED void mlirTileProgramDestroy(MlirTileProgram program);
+static inline bool mlirTileProgramIsNull(MlirTileProgram program) {
+  return !program.ptr;
+}
+
+MLIR_CAPI_EXPORTED intptr_t
+mlirTileProgramGetNumKernels(MlirTileProgram program);
+MLIR_CAPI_EXPORTED MlirStringRef
+mlirTileProgramGetKernelName(MlirTileProgram program, intptr_t kernel);
+MLIR_CAPI_EXPORTED intptr_t
+mlirTileProgramGetNumArguments(MlirTileProgram program, intptr_t kernel);
+MLIR_CAPI_EXPORTED MlirType mlirTileProgramGetArgumentType(
+    MlirTileProgram program, intptr_t kernel, intptr_t position);
+/// From the argument's name location, or empty.
+MLIR_CAPI_EXPORTED MlirStringRef mlirTileProgramGetArgumentName(
+    MlirTileProgram program, intptr_t kernel, intptr_t position);
+
+typedef enum MlirTileFormat {
+  /// PTX or AMDGCN text.
+  MlirTileFormatAssembly,
+  /// A cubin, which needs ptxas, or an hsaco, which needs ld.lld.
+  MlirTileFormatBinary,
+  /// Optimised LLVM IR.
+  MlirTileFormatLLVM,
+} MlirTileFormat;
+
+/// On success, calls `callback` once with the whole output.
+MLIR_CAPI_EXPORTED MlirLogicalResult
+mlirTileProgramEmit(MlirTileProgram program, MlirTileFormat format,
+                    MlirStringCallback callback, void *userData);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // TILE_C_COMPILER_H

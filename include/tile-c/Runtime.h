@@ -1,0 +1,123 @@
+//===- Runtime.h - C API for loading and launching kernels --------*- C -*-===//
+//
+// A device loads a program as an executable, which gives kernels. Each must
+// outlive what it made. A function that fails emits a diagnostic at its `loc`,
+// or else in the program's context, and returns a null handle or failure.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_C_RUNTIME_H
+#define TILE_C_RUNTIME_H
+
+#include "tile-c/Compiler.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct MlirTileDevice {
+  void *ptr;
+} MlirTileDevice;
+
+/// Works in the GPU's primary context, as the CUDA runtime and PyTorch do.
+MLIR_CAPI_EXPORTED MlirTileDevice mlirTileDeviceCreateCUDA(int ordinal,
+                                                           MlirLocation loc);
+MLIR_CAPI_EXPORTED MlirTileDevice mlirTileDeviceCreateHIP(int ordinal,
+                                                          MlirLocation loc);
+/// Simulates any chip in host memory, for programs built with `simulate`.
+/// `seed` fixes the order of threads, and what hardware leaves undefined.
+MLIR_CAPI_EXPORTED MlirTileDevice mlirTileDeviceCreateCPU(uint64_t seed);
+MLIR_CAPI_EXPORTED void mlirTileDeviceDestroy(MlirTileDevice device);
+static inline bool mlirTileDeviceIsNull(MlirTileDevice device) {
+  return !device.ptr;
+}
+
+/// The options that suit the device.
+MLIR_CAPI_EXPORTED MlirTileCompileOptions
+mlirTileDeviceGetCompileOptions(MlirTileDevice device);
+
+/// Waits for `stream`. A fault in a GPU kernel shows here.
+MLIR_CAPI_EXPORTED MlirLogicalResult mlirTileDeviceSynchronize(
+    MlirTileDevice device, void *stream, MlirLocation loc);
+
+/// A program's code and global variables on a device.
+typedef struct MlirTileExecutable {
+  void *ptr;
+} MlirTileExecutable;
+
+/// The program may be destroyed afterwards, but not its context.
+MLIR_CAPI_EXPORTED MlirTileExecutable
+mlirTileExecutableCreate(MlirTileDevice device, MlirTileProgram program);
+MLIR_CAPI_EXPORTED void
+mlirTileExecutableDestroy(MlirTileExecutable executable);
+static inline bool mlirTileExecutableIsNull(MlirTileExecutable executable) {
+  return !executable.ptr;
+}
+
+typedef struct MlirTileKernel {
+  void *ptr;
+} MlirTileKernel;
+
+MLIR_CAPI_EXPORTED MlirTileKernel
+mlirTileKernelCreate(MlirTileExecutable executable, MlirStringRef name);
+MLIR_CAPI_EXPORTED void mlirTileKernelDestroy(MlirTileKernel kernel);
+static inline bool mlirTileKernelIsNull(MlirTileKernel kernel) {
+  return !kernel.ptr;
+}
+
+typedef enum MlirTileElementKind {
+  MlirTileElementKindBool,
+  MlirTileElementKindInt,
+  MlirTileElementKindUInt,
+  MlirTileElementKindFloat,
+  MlirTileElementKindBFloat,
+  MlirTileElementKindOpaque,
+} MlirTileElementKind;
+
+/// An array in the memory of the device that runs the kernel.
+typedef struct MlirTileArray {
+  /// The element whose indices are all zero.
+  void *data;
+  MlirTileElementKind elementKind;
+  unsigned elementBytes;
+  intptr_t rank;
+  const int64_t *shape;
+  /// In elements. Null means dense and row-major.
+  const int64_t *strides;
+  /// Refuse the launch if the kernel may write the array.
+  bool readOnly;
+} MlirTileArray;
+
+typedef enum MlirTileArgumentKind {
+  MlirTileArgumentKindArray,
+  MlirTileArgumentKindSigned,
+  MlirTileArgumentKindUnsigned,
+  MlirTileArgumentKindFloat,
+} MlirTileArgumentKind;
+
+/// A number is converted to its parameter's type, and refused if out of range.
+typedef struct MlirTileArgument {
+  MlirTileArgumentKind kind;
+  union {
+    MlirTileArray array;
+    int64_t signedValue;
+    uint64_t unsignedValue;
+    double floatValue;
+  };
+} MlirTileArgument;
+
+/// Checks the arguments against the kernel's types, and copies no array. `grid`
+/// and `block` point to three sizes, or are null for the kernel's known size or
+/// else 1. `stream` is a `CUstream` or `hipStream_t`.
+///
+/// On a GPU this only enqueues, so a stream capture can record it. The CPU
+/// device runs the kernel to its end.
+MLIR_CAPI_EXPORTED MlirLogicalResult mlirTileKernelLaunch(
+    MlirTileKernel kernel, const unsigned *grid, const unsigned *block,
+    void *stream, intptr_t numArguments, const MlirTileArgument *arguments);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // TILE_C_RUNTIME_H

@@ -1,0 +1,155 @@
+//===- Compiler.cpp - C API for passes and compilation --------------------===//
+
+#include "ProgramHandle.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Pass.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Parser/Parser.h"
+#include "tile/Compiler/Pipelines.h"
+#include "tile/Compiler/Source.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+void mlirTileRegisterPasses() { registerTilePasses(); }
+
+intptr_t mlirTileGetNumChips() { return allChips().size(); }
+
+MlirStringRef mlirTileGetChipName(intptr_t position) {
+  return wrap(allChips()[position].name);
+}
+
+static CompileOptions unwrap(MlirTileCompileOptions options) {
+  CompileOptions result;
+  result.barePointers = options.barePointers;
+  result.simulate = options.simulate;
+  return result;
+}
+
+MlirLogicalResult mlirTileAddPipeline(MlirOpPassManager manager,
+                                      MlirTileCompileOptions options,
+                                      MlirLocation loc) {
+  const Chip *chip = findChip(unwrap(options.chip), unwrap(loc));
+  if (chip)
+    buildTilePipeline(*unwrap(manager), *chip, unwrap(options));
+  return wrap(success(chip));
+}
+
+/// The parser drops `%names`, but locates each argument where its name stands.
+static void keepName(BlockArgument argument, llvm::SourceMgr &sources) {
+  auto loc = dyn_cast<FileLineColLoc>(argument.getLoc());
+  const llvm::MemoryBuffer &file =
+      *sources.getMemoryBuffer(sources.getMainFileID());
+  if (!loc || loc.getFilename() != file.getBufferIdentifier())
+    return;
+  SMLoc start = sources.FindLocForLineAndColumn(sources.getMainFileID(),
+                                                loc.getLine(), loc.getColumn());
+  if (!start.isValid())
+    return;
+  StringRef rest(start.getPointer(), file.getBufferEnd() - start.getPointer());
+  if (!rest.consume_front("%"))
+    return;
+  StringRef name = rest.take_while(
+      [](char c) { return llvm::isAlnum(c) || StringRef("$._-").contains(c); });
+  argument.setLoc(NameLoc::get(StringAttr::get(loc.getContext(), name), loc));
+}
+
+MlirModule mlirTileModuleCreateParse(MlirContext context, MlirStringRef source,
+                                     MlirStringRef name) {
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      withoutByteOrderMark(
+          llvm::MemoryBuffer::getMemBufferCopy(unwrap(source), unwrap(name))),
+      SMLoc());
+  OwningOpRef<ModuleOp> module =
+      parseSourceFile<ModuleOp>(sources, unwrap(context));
+  if (!module)
+    return {nullptr};
+  module->walk([&](gpu::GPUFuncOp function) {
+    for (BlockArgument argument : function.getArguments())
+      keepName(argument, sources);
+  });
+  return wrap(module.release());
+}
+
+MlirTileProgram mlirTileProgramCreate(MlirModule source,
+                                      MlirTileCompileOptions options) {
+  ModuleOp module = unwrap(source);
+  const Chip *chip =
+      findChip(unwrap(options.chip), UnknownLoc::get(module.getContext()));
+  if (!chip || failed(verify(module)))
+    return {nullptr};
+  FailureOr<Program> program = Program::lower(module, *chip, unwrap(options));
+  if (failed(program))
+    return {nullptr};
+  Location loc =
+      program->kernels().empty() ? module.getLoc() : program->kernels()[0].loc;
+  auto *handle = new ProgramHandle{std::move(*program), loc, {}};
+  module.walk([&](gpu::GPUFuncOp function) {
+    if (function.isKernel())
+      handle->uses[function.getName()] = findArgumentUses(function);
+  });
+  return wrap(handle);
+}
+
+void mlirTileProgramDestroy(MlirTileProgram program) { delete unwrap(program); }
+
+intptr_t mlirTileProgramGetNumKernels(MlirTileProgram program) {
+  return unwrap(program)->program.kernels().size();
+}
+
+static const KernelSignature &getKernel(MlirTileProgram program,
+                                        intptr_t kernel) {
+  return unwrap(program)->program.kernels()[kernel];
+}
+
+MlirStringRef mlirTileProgramGetKernelName(MlirTileProgram program,
+                                           intptr_t kernel) {
+  return wrap(getKernel(program, kernel).name);
+}
+
+intptr_t mlirTileProgramGetNumArguments(MlirTileProgram program,
+                                        intptr_t kernel) {
+  return getKernel(program, kernel).argumentTypes.size();
+}
+
+MlirType mlirTileProgramGetArgumentType(MlirTileProgram program,
+                                        intptr_t kernel, intptr_t position) {
+  return wrap(getKernel(program, kernel).argumentTypes[position]);
+}
+
+MlirStringRef mlirTileProgramGetArgumentName(MlirTileProgram program,
+                                             intptr_t kernel,
+                                             intptr_t position) {
+  return wrap(
+      unwrap(program)->uses.at(getKernel(program, kernel).name)[position].name);
+}
+
+static FailureOr<std::string> emit(const ProgramHandle &handle,
+                                   MlirTileFormat format) {
+  if (handle.program.options().simulate)
+    return emitError(handle.loc)
+           << "a program built with 'simulate' is only for the CPU device";
+  switch (format) {
+  case MlirTileFormatAssembly:
+    return handle.program.emitAssembly();
+  case MlirTileFormatBinary:
+    return handle.program.emitBinary();
+  case MlirTileFormatLLVM:
+    return handle.program.emitLLVM();
+  }
+  return emitError(handle.loc) << "unknown format " << static_cast<int>(format);
+}
+
+MlirLogicalResult mlirTileProgramEmit(MlirTileProgram program,
+                                      MlirTileFormat format,
+                                      MlirStringCallback callback,
+                                      void *userData) {
+  FailureOr<std::string> code = emit(*unwrap(program), format);
+  if (succeeded(code))
+    callback(wrap(*code), userData);
+  return wrap(LogicalResult(code));
+}
