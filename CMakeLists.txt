@@ -53,6 +53,7 @@ add_subdirectory(tools)
 include(Install)
 
 if(PROJECT_IS_TOP_LEVEL AND TILE_ENABLE_RUNTIME)
+  add_subdirectory(python)
   add_subdirectory(test)
   include(Reference)
   include(Standalone)

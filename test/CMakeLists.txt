@@ -15,3 +15,4 @@ add_custom_target(update-stored
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/Stored/Inputs)
 
 add_subdirectory(CAPI)
+add_subdirectory(Python)

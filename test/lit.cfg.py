@@ -21,12 +21,13 @@ config.excludes = ["Inputs", "support", "lit.cfg.py", "lit.site.cfg.py"]
 
 config.substitutions.append(("%python", f'"{sys.executable}"'))
 config.substitutions.append(("%{root}", str(source.parent)))
+config.substitutions.append(("%{package}", config.python_dir))
 
 environment = config.environment
 passed_through = ("CUDA_", "HIP_", "ROCM_", "ROCR_", "TILE_", "HOME")
 environment.update({name: value for name, value in os.environ.items() if name.startswith(passed_through)})
 environment["PATH"] = os.pathsep.join([*config.tool_dirs, environment["PATH"]])
-environment["PYTHONPATH"] = str(source / "support")
+environment["PYTHONPATH"] = os.pathsep.join([str(source / "support"), config.python_dir])
 environment["PYTHONDONTWRITEBYTECODE"] = "1"
 # lit already keeps every core busy.
 environment["OPENBLAS_NUM_THREADS"] = "1"
@@ -52,6 +53,7 @@ features = {
     "ptxas": ptxas,
     "compute-sanitizer": shutil.which("compute-sanitizer", path=environment["PATH"]),
     "torch": importlib.util.find_spec("torch"),
+    "python-package": (Path(config.python_dir) / "tile_mlir").exists(),
     "libdevice": any((toolkit / "nvvm/libdevice/libdevice.10.bc").exists() for toolkit in toolkits),
     # An older lld elsewhere on PATH cannot link this LLVM's code objects.
     "lld": shutil.which("ld.lld", path=os.pathsep.join(config.tool_dirs)),

@@ -1,0 +1,23 @@
+"""Adds each row of `x` to the row of `out` that its key names. A row whose key is out of range is left out."""
+
+import numpy as np
+
+import tile_mlir as T
+
+
+@T.kernel(threads=256)
+def scatter_add(x: T.Buffer, keys: T.Buffer, out: T.Buffer, *, width: int, rows: int = 32) -> None:
+    with T.privatize(out):
+
+        @T.loop(T.block_id() * rows, x.shape[0], T.grid_dim() * rows)
+        def _(first: T.Value) -> None:
+            picks = T.load(keys.at[first], rows, pad=-1)
+            values = T.load(x.at[first, 0], (rows, width))
+            T.atomic_add(out.at[picks, 0], values, memory_order="relaxed")
+
+
+if __name__ == "__main__":
+    x, keys = np.ones((100, 4), np.float32), np.arange(100, dtype=np.int32) % 3
+    out = np.zeros((3, 4), np.float32)
+    scatter_add.launch(x, keys, out, grid=2, width=x.shape[1])
+    print(out)

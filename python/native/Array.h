@@ -1,0 +1,55 @@
+//===- Array.h - Borrowing an array through DLPack --------------*- C++ -*-===//
+
+#ifndef TILE_PYTHON_NATIVE_ARRAY_H
+#define TILE_PYTHON_NATIVE_ARRAY_H
+
+#include "tile-c/Runtime.h"
+
+#include <nanobind/ndarray.h>
+
+#include <memory>
+#include <optional>
+
+namespace tile::python {
+
+struct ManagedTensor;
+struct ExchangeAPI;
+
+/// Keeps another library's array alive, and copies none of it.
+class Array {
+public:
+  /// Takes what `__dlpack__` returned. `asBFloat` reads 16-bit integers as
+  /// bfloat16, which NumPy cannot export.
+  Array(nanobind::capsule capsule, bool readOnly, bool asBFloat);
+
+  /// Borrows through DLPack's C exchange API, which runs no Python code. Gives
+  /// nothing if the object's type has no such API.
+  static std::optional<Array> exchange(nanobind::handle object);
+
+  const MlirTileArray &view() const { return array; }
+  nanobind::dlpack::device device() const { return place; }
+  /// How many of the last axes are dense and row-major.
+  int denseAxes() const;
+  /// The stream on which the array's library now works. Needs `exchange`.
+  uintptr_t currentStream() const;
+
+private:
+  Array(ManagedTensor *managed, const ExchangeAPI *api);
+  void describe(const nanobind::dlpack::dltensor &tensor, uint64_t flags);
+
+  struct Release {
+    void operator()(ManagedTensor *managed) const;
+  };
+
+  // One of these two owns the array.
+  nanobind::object capsule;
+  std::unique_ptr<ManagedTensor, Release> managed;
+
+  const ExchangeAPI *api = nullptr;
+  MlirTileArray array = {};
+  nanobind::dlpack::device place;
+};
+
+} // namespace tile::python
+
+#endif // TILE_PYTHON_NATIVE_ARRAY_H

@@ -1,0 +1,239 @@
+//===- Module.cpp - The C API as the module tile_mlir._native -------------===//
+//
+// _native.pyi describes it. Each object keeps alive those that it was made
+// from.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Array.h"
+#include "Context.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using namespace tile::python;
+
+static MlirStringRef toRef(const std::string &text) {
+  return mlirStringRefCreate(text.data(), text.size());
+}
+
+namespace {
+
+/// An object of the C API.
+template <typename Handle, void (*Destroy)(Handle)>
+struct Owned {
+  explicit Owned(Context &context) : context(context) {}
+  Owned(const Owned &) = delete;
+  ~Owned() {
+    std::scoped_lock lock(context.mutex);
+    if (handle.ptr)
+      Destroy(handle);
+  }
+
+  template <typename Create>
+  void create(Phase phase, Create create) {
+    context.run(phase, [&] { return (handle = create()).ptr != nullptr; });
+  }
+
+  Context &context;
+  Handle handle = {nullptr};
+};
+
+struct Source : Owned<MlirModule, mlirModuleDestroy> {
+  Source(Context &context, const nb::bytes &text, const std::string &name)
+      : Owned(context) {
+    MlirStringRef source = mlirStringRefCreate(text.c_str(), text.size());
+    create(Phase::Compile, [&] {
+      return mlirTileModuleCreateParse(context.get(), source, toRef(name));
+    });
+  }
+};
+
+struct Program : Owned<MlirTileProgram, mlirTileProgramDestroy> {
+  Program(Source &source, const std::string &target, bool barePointers,
+          bool simulate)
+      : Owned(source.context) {
+    create(Phase::Compile, [&] {
+      return mlirTileProgramCreate(source.handle,
+                                   {toRef(target), barePointers, simulate});
+    });
+  }
+
+  nb::bytes emit(MlirTileFormat format) {
+    std::string code;
+    context.run(Phase::Compile, [&] {
+      return mlirLogicalResultIsSuccess(
+          mlirTileProgramEmit(handle, format, appendTo, &code));
+    });
+    return nb::bytes(code.data(), code.size());
+  }
+
+  nb::dict parameters() const {
+    nb::dict kernels;
+    for (intptr_t k = 0; k < mlirTileProgramGetNumKernels(handle); ++k) {
+      nb::list names;
+      for (intptr_t i = 0; i < mlirTileProgramGetNumArguments(handle, k); ++i)
+        names.append(toString(mlirTileProgramGetArgumentName(handle, k, i)));
+      kernels[nb::cast(toString(mlirTileProgramGetKernelName(handle, k)))] =
+          names;
+    }
+    return kernels;
+  }
+};
+
+struct Device : Owned<MlirTileDevice, mlirTileDeviceDestroy> {
+  Device(Context &context, const std::string &kind, uint64_t number)
+      : Owned(context), isGPU(kind != "cpu") {
+    create(Phase::Launch, [&] {
+      MlirLocation loc = mlirLocationUnknownGet(context.get());
+      if (!isGPU)
+        return mlirTileDeviceCreateCPU(number);
+      return kind == "cuda" ? mlirTileDeviceCreateCUDA(number, loc)
+                            : mlirTileDeviceCreateHIP(number, loc);
+    });
+  }
+  // A GPU's code stays loaded, and needs the device. See Executable.
+  ~Device() {
+    if (isGPU)
+      handle.ptr = nullptr;
+  }
+
+  std::string target() const {
+    return toString(mlirTileDeviceGetCompileOptions(handle).chip);
+  }
+
+  void synchronize(uintptr_t stream) {
+    context.run(Phase::Launch, [&] {
+      return mlirLogicalResultIsSuccess(
+          mlirTileDeviceSynchronize(handle, reinterpret_cast<void *>(stream),
+                                    mlirLocationUnknownGet(context.get())));
+    });
+  }
+
+  bool isGPU;
+};
+
+struct Executable : Owned<MlirTileExecutable, mlirTileExecutableDestroy> {
+  Executable(Device &device, Program &program)
+      : Owned(program.context), isOnGPU(device.isGPU) {
+    create(Phase::Launch, [&] {
+      return mlirTileExecutableCreate(device.handle, program.handle);
+    });
+  }
+  // A launch in flight or a captured graph may still need a GPU's code, and
+  // Python cannot know of either.
+  ~Executable() {
+    if (isOnGPU)
+      handle.ptr = nullptr;
+  }
+
+  bool isOnGPU;
+};
+
+using Size = std::optional<std::array<unsigned, 3>>;
+
+struct Kernel : Owned<MlirTileKernel, mlirTileKernelDestroy> {
+  Kernel(Executable &executable, const std::string &name)
+      : Owned(executable.context) {
+    create(Phase::Launch, [&] {
+      return mlirTileKernelCreate(executable.handle, toRef(name));
+    });
+  }
+
+  void launch(const nb::list &values, const Size &grid, const Size &block,
+              uintptr_t stream);
+};
+
+} // namespace
+
+static MlirTileArgument toArgument(nb::handle value) {
+  MlirTileArgument argument = {};
+  if (nb::isinstance<Array>(value)) {
+    argument.array = nb::cast<const Array &>(value).view();
+  } else if (nb::isinstance<nb::float_>(value)) {
+    argument.kind = MlirTileArgumentKindFloat;
+    argument.floatValue = nb::cast<double>(value);
+  } else if (nb::try_cast(value, argument.signedValue)) {
+    argument.kind = MlirTileArgumentKindSigned;
+  } else {
+    argument.kind = MlirTileArgumentKindUnsigned;
+    argument.unsignedValue = nb::cast<uint64_t>(value);
+  }
+  return argument;
+}
+
+void Kernel::launch(const nb::list &values, const Size &grid, const Size &block,
+                    uintptr_t stream) {
+  std::vector<MlirTileArgument> arguments;
+  arguments.reserve(values.size());
+  for (nb::handle value : values)
+    arguments.push_back(toArgument(value));
+  context.run(Phase::Launch, [&] {
+    return mlirLogicalResultIsSuccess(mlirTileKernelLaunch(
+        handle, grid ? grid->data() : nullptr, block ? block->data() : nullptr,
+        reinterpret_cast<void *>(stream), arguments.size(), arguments.data()));
+  });
+}
+
+static void bindArray(nb::module_ &module) {
+  nb::class_<Array>(module, "Array")
+      .def(nb::init<nb::capsule, bool, bool>(), "capsule"_a, "read_only"_a,
+           "as_bfloat"_a)
+      .def_static("exchange", &Array::exchange, "array"_a.none())
+      .def("current_stream", &Array::currentStream)
+      .def_prop_ro("device",
+                   [](const Array &array) {
+                     auto [type, ordinal] = array.device();
+                     return nb::make_tuple(type, ordinal);
+                   })
+      .def_prop_ro("signature", [](const Array &array) {
+        const MlirTileArray &view = array.view();
+        return nb::make_tuple(static_cast<int>(view.elementKind),
+                              view.elementBytes, view.rank, array.denseAxes());
+      });
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the macro declares it.
+NB_MODULE(_native, module) {
+  // Devices are kept for good, and Python need not free them as it exits.
+  nb::set_leak_warnings(false);
+
+  module.def("targets", [] {
+    nb::list names;
+    for (intptr_t i = 0; i < mlirTileGetNumChips(); ++i)
+      names.append(toString(mlirTileGetChipName(i)));
+    return names;
+  });
+
+  bindArray(module);
+  nb::class_<Context>(module, "Context")
+      .def(nb::init<nb::callable>(), "report"_a);
+  nb::class_<Source>(module, "Source")
+      .def(nb::init<Context &, const nb::bytes &, const std::string &>(),
+           "context"_a, "text"_a, "name"_a, nb::keep_alive<1, 2>());
+  nb::class_<Program>(module, "Program")
+      .def(nb::init<Source &, const std::string &, bool, bool>(), "source"_a,
+           "target"_a, "bare_pointers"_a, "simulate"_a, nb::keep_alive<1, 2>())
+      .def("parameters", &Program::parameters)
+      .def("assembly",
+           [](Program &self) { return self.emit(MlirTileFormatAssembly); })
+      .def("binary",
+           [](Program &self) { return self.emit(MlirTileFormatBinary); })
+      .def("llvm", [](Program &self) { return self.emit(MlirTileFormatLLVM); });
+  nb::class_<Device>(module, "Device")
+      .def(nb::init<Context &, const std::string &, uint64_t>(), "context"_a,
+           "kind"_a, "number"_a, nb::keep_alive<1, 2>())
+      .def_prop_ro("target", &Device::target)
+      .def("synchronize", &Device::synchronize, "stream"_a);
+  nb::class_<Executable>(module, "Executable")
+      .def(nb::init<Device &, Program &>(), "device"_a, "program"_a,
+           nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>());
+  nb::class_<Kernel>(module, "Kernel")
+      .def(nb::init<Executable &, const std::string &>(), "executable"_a,
+           "name"_a, nb::keep_alive<1, 2>())
+      .def("launch", &Kernel::launch, "values"_a, "grid"_a.none(),
+           "block"_a.none(), "stream"_a);
+}

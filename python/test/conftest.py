@@ -1,0 +1,49 @@
+"""The fixture `run`, which launches on NumPy arrays: on the CPU device, or with --gpu on copies in PyTorch."""
+
+import sys
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+sys.path.append(str(Path(__file__).resolve().parents[2] / "examples"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="run the kernels on the first GPU")
+
+
+def launch_on_copies(kernel, *arguments, **options):
+    import torch
+
+    def to_gpu(array):
+        dtype = getattr(torch, array.dtype.name)
+        return torch.from_numpy(array.reshape(-1).view(np.uint8).copy()).cuda().view(dtype).reshape(array.shape)
+
+    copies = [to_gpu(each) if isinstance(each, np.ndarray) else each for each in arguments]
+    kernel.launch(*copies, **options)
+    for array, copy in zip(arguments, copies, strict=True):
+        if isinstance(array, np.ndarray):
+            array[...] = copy.reshape(-1).view(torch.uint8).cpu().numpy().view(array.dtype).reshape(array.shape)
+
+
+@pytest.fixture
+def run(request):
+    def run(kernel, *arguments, grid=1, **options):
+        if request.config.getoption("--gpu"):
+            launch_on_copies(kernel, *arguments, grid=grid, **options)
+        else:
+            kernel.launch(*arguments, grid=grid, **options)
+
+    return run
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(params=[np.float32, np.float16, ml_dtypes.bfloat16, np.float64], ids=lambda dtype: dtype.__name__)
+def float_dtype(request):
+    return request.param

@@ -1,0 +1,39 @@
+"""The Python page and the examples run, and the page names all of the package and nothing else."""
+
+import inspect
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+import tile_mlir as T
+
+ROOT = Path(__file__).resolve().parents[2]
+PAGE = ROOT / "docs/python.md"
+
+
+def test_snippets(request):
+    text, names = PAGE.read_text(), {}
+    snippets = list(re.finditer(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
+    assert snippets
+    for snippet in snippets:
+        code = compile("\n" * text.count("\n", 0, snippet.start(1)) + snippet[1], PAGE, "exec")
+        if "torch" not in snippet[1] or request.config.getoption("--gpu"):
+            exec(code, names)
+
+
+def test_names():
+    public = {name for name, value in vars(T).items() if not name.startswith("_") and not inspect.ismodule(value)}
+    assert set(re.findall(r"\bT\.(\w+)", PAGE.read_text())) == public
+
+
+def test_ops():
+    ops = re.findall(r"^### `(tile\.\w+)`", (ROOT / "docs/reference/ops.md").read_text(), re.MULTILINE)
+    assert set(re.findall(r"`(tile\.\w+)", PAGE.read_text())) <= set(ops)
+
+
+@pytest.mark.parametrize(("name", "printed"), [("softmax", "[[0.25 0.25 0.5 ]"), ("scatter_add", "[[34. 34. 34. 34.]")])
+def test_examples(name, printed, capsys):
+    runpy.run_path(str(ROOT / f"examples/{name}.py"), run_name="__main__")
+    assert capsys.readouterr().out.startswith(printed)

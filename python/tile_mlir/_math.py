@@ -1,0 +1,143 @@
+"""Elementwise functions, and the ways to make a tile or a vector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ._trace import commas
+from ._types import Type, as_dtype, as_shape, bool_, index, spell_shaped, tile_type
+from ._values import (
+    Operand,
+    Value,
+    as_value,
+    elementwise,
+    make,
+    nan_policy,
+    normal_axis,
+    same_dtype,
+    same_shape,
+    solid,
+    stretch,
+)
+
+Integer = TypeVar("Integer", int, Value)
+
+
+@dataclass(frozen=True)
+class FloatFunction:
+    op: str
+
+    def __call__(self, *operands: Operand, fast: bool = False) -> Value:
+        """`fast` allows the hardware's approximation."""
+        values, arity = same_dtype(*operands) if operands else [], {"atan2": 2, "copysign": 2, "fma": 3}.get(self.op, 1)
+        if len(values) != arity or values[0].dtype.kind != "float":
+            raise TypeError(f"{self.op} takes {arity} of a float dtype, but got {values}")
+        return elementwise(f"math.{self.op}", *values, flags=" fastmath<afn>" if fast else "")
+
+
+exp, exp2, expm1, log, log2, log10, log1p = map(
+    FloatFunction, ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p")
+)
+sqrt, rsqrt, cbrt, erf, erfc = map(FloatFunction, ("sqrt", "rsqrt", "cbrt", "erf", "erfc"))
+sin, cos, tan, asin, acos, atan = map(FloatFunction, ("sin", "cos", "tan", "asin", "acos", "atan"))
+sinh, cosh, tanh = map(FloatFunction, ("sinh", "cosh", "tanh"))
+floor, ceil, trunc, rint = map(FloatFunction, ("floor", "ceil", "trunc", "roundeven"))
+atan2, copysign, fma = map(FloatFunction, ("atan2", "copysign", "fma"))
+
+
+@dataclass(frozen=True)
+class BitCount:
+    op: str
+
+    def __call__(self, value: Value) -> Value:
+        if value.dtype.kind not in ("int", "uint") or value.dtype == index:
+            raise TypeError(f"bits are counted in an integer of a stated width, not in {value.dtype}")
+        return elementwise(f"math.{self.op}", value)
+
+
+popcount, clz, ctz = map(BitCount, ("ctpop", "ctlz", "cttz"))
+
+
+@dataclass(frozen=True)
+class Extremum:
+    which: str
+
+    def __call__(self, left: Operand, right: Operand, *, nan_propagate: bool | None = None) -> Value:
+        """Floats need `nan_propagate`, and rank -0 below +0."""
+        a, b = same_dtype(left, right)
+        policy = nan_policy(nan_propagate, a.dtype, required=True)
+        if policy:
+            return elementwise(f"arith.{self.which}imumf" if nan_propagate else f"tile.{self.which}imumnum", a, b)
+        return elementwise(f"arith.{self.which}{'si' if a.dtype.kind == 'int' else 'ui'}", a, b)
+
+
+minimum, maximum = Extremum("min"), Extremum("max")
+
+
+def isnan(value: Value) -> Value:
+    return value != value
+
+
+def where(condition: Operand, chosen: Operand, otherwise: Operand) -> Value:
+    """Picks elementwise. Both operands are computed."""
+    flags, a, b = same_shape(as_value(condition, bool_), *same_dtype(chosen, otherwise))
+    types = commas([a.type] if a.type.container == "scalar" else [flags.type, a.type])
+    return make(f"arith.select {flags.name}, {a.name}, {b.name} : {types}", a.type, a.axes)
+
+
+def ceildiv(dividend: Integer, divisor: Integer | int) -> Integer:
+    """Rounds up. It takes Python's integers too, for the size of a grid."""
+    if isinstance(dividend, Value) and dividend.dtype.kind == "uint":
+        return elementwise("arith.ceildivui", *same_dtype(dividend, divisor))
+    return -(-dividend // divisor)
+
+
+def full(shape: int | Sequence[int], value: Operand, dtype: object = None) -> Value:
+    """A tile of one number or scalar, or of a smaller tile repeated."""
+    filler = as_value(value, None if dtype is None else as_dtype(dtype))
+    return stretch(filler, tile_type(filler.dtype, as_shape(shape)))
+
+
+def iota(shape: int | Sequence[int], dim: int = -1, dtype: object = index) -> Value:
+    """A tile of each element's coordinate along `dim`."""
+    type = tile_type(as_dtype(dtype), as_shape(shape))
+    return make(f"tile.iota axis({normal_axis(dim, len(type.shape))}) : {type}", type)
+
+
+def vector(*elements: Operand) -> Value:
+    """One thread's vector of these scalars."""
+    if not elements:
+        raise ValueError("a vector has at least one element")
+    scalars = [value.item() for value in same_dtype(*elements)]
+    type = Type(scalars[0].dtype, "vector", (len(scalars),))
+    return make(f"vector.from_elements {commas([each.name for each in scalars])} : {type}", type)
+
+
+def laid_out(type: Type, layout: str) -> str:
+    if type.container != "tensor":
+        raise TypeError(f"only a tile has a layout, and this is a {type!r}")
+    return spell_shaped("tensor", type.shape, type.dtype, f"#tile.layout<{layout}>")
+
+
+def convert_layout(tile: Value, layout: str) -> Value:
+    """Spreads a tile over the threads as `#tile.layout<layout>` says."""
+    value = solid(tile)
+    stated = laid_out(value.type, layout)
+    moved = make(f"tile.convert_layout {value.name} : {value.type} -> {stated}", value.type)
+    return make(f"tile.convert_layout {moved.name} : {stated} -> {value.type}", value.type)
+
+
+def from_fragment(fragment: Value, shape: int | Sequence[int], layout: str) -> Value:
+    """The tile whose registers under `layout` are each thread's vector."""
+    type = tile_type(fragment.dtype, as_shape(shape))
+    stated = laid_out(type, layout)
+    tile = make(f"tile.from_fragment {fragment.name} : {fragment.type} -> {stated}", type)
+    return make(f"tile.convert_layout {tile.name} : {stated} -> {type}", type)
+
+
+def to_fragment(tile: Value, registers: int, layout: str) -> Value:
+    """Each thread's vector of its `registers` elements of the tile under `layout`."""
+    value = solid(tile)
+    stated, type = laid_out(value.type, layout), Type(value.dtype, "vector", as_shape(registers))
+    moved = make(f"tile.convert_layout {value.name} : {value.type} -> {stated}", value.type)
+    return make(f"tile.to_fragment {moved.name} : {stated} -> {type}", type)

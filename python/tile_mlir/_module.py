@@ -1,0 +1,132 @@
+"""Compiles MLIR source, and launches its kernels."""
+
+import operator
+import os
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import _native
+from ._arguments import CPU, Arguments, BadArgumentError, Lender, Place, gather, open_device
+from ._errors import LaunchError, Reporter
+
+Size = int | Sequence[int]
+Source = str | bytes | os.PathLike[str]
+
+TARGETS = tuple(_native.targets())
+
+
+def three_sizes(what: str, size: Size) -> tuple[int, ...]:
+    if type(size) is int and 0 <= size < 1 << 32:
+        return size, 1, 1
+    try:
+        sizes = tuple(map(operator.index, size if isinstance(size, Sequence) else [size]))
+    except TypeError:
+        raise TypeError(f"{what} must be an integer or a tuple of integers, not {size!r}") from None
+    if not 1 <= len(sizes) <= 3 or min(sizes) < 0 or max(sizes) >= 1 << 32:
+        raise LaunchError(f"{what} must be 1 to 3 sizes that fit in 32 bits, not {size!r}")
+    return (*sizes, 1, 1)[:3]
+
+
+class Module:
+    """Kernels for one target. This only parses them, and each later step is taken once, when it is first needed."""
+
+    def __init__(self, source: Source, target: str, *, bare_pointers: bool = False, seed: int = 0) -> None:
+        if isinstance(source, os.PathLike):
+            name, text = os.fspath(source), Path(source).read_bytes()
+        elif isinstance(source, str | bytes):
+            name, text = "<source>", source.encode() if isinstance(source, str) else source
+        else:
+            raise TypeError(f"source must be MLIR text, bytecode or a path, not a {type(source).__name__}")
+        self.source, self.target = text, target
+        self._bare_pointers, self._seed = bare_pointers, seed
+        self._parsed = _native.Source(_native.Context(Reporter(name, text)), text, name)
+        self._lock = threading.RLock()
+        self._programs: dict[bool, _native.Program] = {}
+        self._outputs: dict[str, bytes] = {}
+        self._executables: dict[Place, _native.Executable] = {}
+        self._kernels: dict[tuple[str, Place], _native.Kernel] = {}
+
+    def _program(self, simulate: bool = False) -> _native.Program:
+        with self._lock:
+            if simulate not in self._programs:
+                self._programs[simulate] = _native.Program(self._parsed, self.target, self._bare_pointers, simulate)
+            return self._programs[simulate]
+
+    @property
+    def kernels(self) -> dict[str, list[str]]:
+        """Each kernel's name, and the names of its parameters."""
+        return self._program(simulate=True in self._programs).parameters()
+
+    def _emit(self, form: str) -> bytes:
+        with self._lock:
+            if form not in self._outputs:
+                self._outputs[form] = getattr(self._program(), form)()
+            return self._outputs[form]
+
+    @property
+    def asm(self) -> str:
+        """PTX or AMDGCN text."""
+        return self._emit("assembly").decode()
+
+    @property
+    def binary(self) -> bytes:
+        """A cubin, which needs ptxas, or an hsaco, which needs ld.lld."""
+        return self._emit("binary")
+
+    @property
+    def llvm(self) -> str:
+        """Optimised LLVM IR."""
+        return self._emit("llvm").decode()
+
+    def _load(self, name: str, place: Place) -> _native.Kernel:
+        with self._lock:
+            if place not in self._executables:
+                device = open_device("cpu", self._seed) if place == CPU else open_device(*place)
+                self._executables[place] = _native.Executable(device, self._program(simulate=place == CPU))
+            if (name, place) not in self._kernels:
+                self._kernels[name, place] = _native.Kernel(self._executables[place], name)
+            return self._kernels[name, place]
+
+    def _start(self, name: str, arguments: Arguments, grid: Size | None, block: Size | None) -> None:
+        values, place, stream, must_wait = arguments
+        kernel = self._kernels.get((name, place)) or self._load(name, place)
+        blocks = None if grid is None else three_sizes("grid", grid)
+        if blocks is None or 0 not in blocks:
+            kernel.launch(values, blocks, None if block is None else three_sizes("block", block), stream)
+        if must_wait:
+            open_device(*place).synchronize(stream)
+
+    def load(self, name: str, /, *, like: object) -> None:
+        """Does now what a first launch would do, on the device that holds the array `like`."""
+        self._load(name, Lender(like).place)
+
+    def launch(
+        self,
+        name: str,
+        /,
+        *arguments: object,
+        grid: Size | None = None,
+        block: Size | None = None,
+        stream: object = None,
+    ) -> None:
+        """Runs a kernel where its arrays are, and copies none of them.
+
+        `grid` and `block` default to the kernel's known sizes, or else 1. An empty grid runs nothing. On a GPU the
+        launch is enqueued on `stream`, by default the current stream of the arrays' library.
+        """
+        try:
+            gathered = gather(arguments, stream)
+        except BadArgumentError as error:
+            raise error.named(name, self.kernels.get(name, [])) from error.__cause__
+        self._start(name, gathered, grid, block)
+
+
+def compile(source: Source, target: str, *, bare_pointers: bool = False, seed: int = 0) -> Module:
+    """Compiles MLIR text, bytecode, or the file at a `Path` for a chip such as "sm_90" or "gfx942".
+
+    `bare_pointers` passes each memref as one pointer. `seed` picks the CPU device's thread order and junk values.
+    """
+    module = Module(source, target, bare_pointers=bare_pointers, seed=seed)
+    module._program()
+    return module

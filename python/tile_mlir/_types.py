@@ -1,0 +1,134 @@
+"""The types of traced values and of array arguments, and how MLIR spells them."""
+
+import math
+import operator
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+
+@dataclass(frozen=True)
+class DType:
+    """An element type. MLIR's integers have no sign, so `kind` picks between its signed and unsigned ops."""
+
+    name: str
+    mlir: str
+    kind: Literal["bool", "int", "uint", "float"]
+    bits: int
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+bool_ = DType("bool", "i1", "bool", 1)
+int8, int16, int32, int64 = (DType(f"int{bits}", f"i{bits}", "int", bits) for bits in (8, 16, 32, 64))
+uint8, uint16, uint32, uint64 = (DType(f"uint{bits}", f"i{bits}", "uint", bits) for bits in (8, 16, 32, 64))
+float16, float32, float64 = (DType(f"float{bits}", f"f{bits}", "float", bits) for bits in (16, 32, 64))
+bfloat16 = DType("bfloat16", "bf16", "float", 16)
+index = DType("index", "index", "int", 64)
+
+DTYPES = {dtype.name: dtype for dtype in list(globals().values()) if isinstance(dtype, DType)}
+FRACTION_BITS = {float16: 10, bfloat16: 7, float32: 23, float64: 52}
+
+
+def as_dtype(dtype: object) -> DType:
+    """Takes ours, NumPy's, PyTorch's, or a name."""
+    name = str(getattr(dtype, "__name__", dtype)).removeprefix("torch.")
+    if name not in DTYPES:
+        raise TypeError(f"{name} is not a supported dtype; they are {', '.join(DTYPES)}")
+    return DTYPES[name]
+
+
+def is_numpy_scalar(number: object) -> bool:
+    numpy = sys.modules.get("numpy")
+    return bool(numpy and isinstance(number, numpy.generic))
+
+
+def dtype_of_number(number: Any) -> DType:
+    """A Python number's dtype holds it exactly. A NumPy scalar has its own."""
+    if is_numpy_scalar(number):
+        return as_dtype(number.dtype)
+    for kind, dtype in ((bool, bool_), (int, index), (float, float64)):
+        if isinstance(number, kind):
+            return dtype
+    raise TypeError(f"expected a traced value or a number, but got a {type(number).__name__}")
+
+
+def spell_float(number: float, dtype: DType) -> str:
+    fraction = FRACTION_BITS[dtype]
+    exponent = dtype.bits - 1 - fraction
+    if math.isfinite(number):
+        if dtype != float64 and abs(number) >= (2 - 2.0 ** -(fraction + 1)) * 2.0 ** (2 ** (exponent - 1) - 1):
+            raise OverflowError(f"{number} is out of the range of {dtype}")
+        return f"{number:.17e}"
+    sign, quiet = (number < 0) << (dtype.bits - 1), math.isnan(number) << (fraction - 1)
+    return f"0x{sign | ((1 << exponent) - 1) << fraction | quiet:X}"
+
+
+def spell_number(number: Any, dtype: DType) -> str:
+    """Refuses a number that `dtype` would change by more than rounding."""
+    own = dtype_of_number(number)
+    if dtype.kind == "float":
+        return spell_float(float(number), dtype)
+    if own.kind == "float":
+        raise TypeError(f"the float {number} does not mix with {dtype}; convert the other operand with .astype()")
+    integer, low = int(number), -(1 << (dtype.bits - 1)) if dtype.kind == "int" else 0
+    if not low <= integer < low + (1 << dtype.bits):
+        raise OverflowError(f"{integer} is out of the range of {dtype}")
+    return str(integer)
+
+
+def as_shape(shape: int | Sequence[int]) -> tuple[int, ...]:
+    extents = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+    if any(not 0 < extent < 1 << 63 for extent in extents):
+        raise ValueError(f"a shape has positive extents, unlike {extents}")
+    return extents
+
+
+def spell_shaped(container: str, shape: Sequence[object], dtype: DType, suffix: str = "") -> str:
+    return f"{container}<{''.join(f'{extent}x' for extent in shape)}{dtype.mlir}{suffix and ', '}{suffix}>"
+
+
+@dataclass(frozen=True)
+class Type:
+    """Each thread holds a scalar or a vector of its own. The block holds a tile, which MLIR calls a tensor."""
+
+    dtype: DType
+    container: Literal["scalar", "vector", "tensor"] = "scalar"
+    shape: tuple[int, ...] = ()
+
+    def of(self, dtype: DType) -> Self:
+        return replace(self, dtype=dtype)
+
+    def __str__(self) -> str:
+        return self.dtype.mlir if self.container == "scalar" else spell_shaped(self.container, self.shape, self.dtype)
+
+    def __repr__(self) -> str:
+        if self.container == "scalar":
+            return f"scalar of {self.dtype}"
+        return f"{self.shape} {'tile' if self.container == 'tensor' else 'vector'} of {self.dtype}"
+
+
+def tile_type(dtype: DType, shape: Sequence[int]) -> Type:
+    return Type(dtype, "tensor", tuple(shape))
+
+
+@dataclass(frozen=True)
+class ArrayType:
+    """Stands for an array in `Kernel.compile`. `contiguous` says which of its axes are dense."""
+
+    dtype: object
+    rank: int
+    contiguous: Literal["all", "last", "none"] = "all"
+
+    @classmethod
+    def of(cls, signature: tuple[int, int, int, int]) -> Self:
+        kind, size, rank, dense_axes = signature
+        name = ("bool", "int", "uint", "float", "bfloat", "void")[kind] + (str(8 * size) if kind else "")
+        return cls(as_dtype(name), rank, "all" if dense_axes == rank else "last" if dense_axes else "none")
+
+    def __str__(self) -> str:
+        last_stride = {"all": "", "last": "1", "none": "?"}[self.contiguous]
+        layout = f"strided<[{'?, ' * (self.rank - 1)}{last_stride}]>" if last_stride and self.rank else ""
+        return spell_shaped("memref", "?" * self.rank, as_dtype(self.dtype), layout)

@@ -1,0 +1,304 @@
+"""Traced scalars, vectors and tiles, and their operators."""
+
+import operator
+from collections.abc import Iterator, Sequence
+from typing import NoReturn, TypeAlias, Union
+
+from ._trace import Name, emit
+from ._types import DType, Type, as_dtype, bool_, dtype_of_number, float32, index, int64, spell_number, tile_type
+
+Operand: TypeAlias = Union["Value", float]
+Axes = tuple[int | None, ...]
+"""A tile's extents, with None where indexing by None added an axis that stretches."""
+
+ARITHMETIC = {
+    "+": {"int": "arith.addi", "uint": "arith.addi", "float": "arith.addf"},
+    "-": {"int": "arith.subi", "uint": "arith.subi", "float": "arith.subf"},
+    "*": {"int": "arith.muli", "uint": "arith.muli", "float": "arith.mulf"},
+    "/": {"float": "arith.divf"},
+    "//": {"int": "arith.floordivsi", "uint": "arith.divui"},
+    "%": {"uint": "arith.remui"},
+    "**": {"float": "math.powf"},
+    "&": dict.fromkeys(("bool", "int", "uint"), "arith.andi"),
+    "|": dict.fromkeys(("bool", "int", "uint"), "arith.ori"),
+    "^": dict.fromkeys(("bool", "int", "uint"), "arith.xori"),
+    "<<": {"int": "arith.shli", "uint": "arith.shli"},
+    ">>": {"int": "arith.shrsi", "uint": "arith.shrui"},
+}
+
+
+class Value:
+    """What a kernel computes with. Operands have one dtype, and a Python number takes the other operand's."""
+
+    __array_ufunc__ = None  # so that NumPy's scalars defer to the operators below
+
+    def __init__(self, name: Name, type: Type, axes: Axes | None = None) -> None:
+        self.name, self.type = name, type
+        self.axes: Axes = type.shape if axes is None else axes
+
+    @property
+    def dtype(self) -> DType:
+        return self.type.dtype
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(extent or 1 for extent in self.axes)
+
+    @property
+    def is_tile(self) -> bool:
+        return self.type.container == "tensor"
+
+    def __repr__(self) -> str:
+        return f"<traced {Type(self.dtype, self.type.container, self.shape)!r}>"
+
+    def _cast(self, op: str, dtype: DType) -> "Value":
+        type = self.type.of(dtype)
+        if dtype.mlir == self.dtype.mlir:
+            return Value(self.name, type, self.axes)
+        return make(f"arith.{op} {self.name} : {self.type} to {type}", type, self.axes)
+
+    def astype(self, dtype: object) -> "Value":
+        """Converts as C does: floats round to nearest, or towards zero if they become integers, and integers wrap."""
+        old, new = self.dtype, as_dtype(dtype)
+        if new == bool_ and old != bool_:
+            return self != 0
+        if old.kind == new.kind == "float":
+            if old.bits == new.bits and old != new:
+                return self.astype(float32).astype(new)
+            return self._cast("extf" if new.bits > old.bits else "truncf", new)
+        if "float" in (old.kind, new.kind):
+            if index in (old, new):
+                return self.astype(int64).astype(new)
+            if new.kind == "float":
+                return self._cast("sitofp" if old.kind == "int" else "uitofp", new)
+            return self._cast("fptosi" if new.kind == "int" else "fptoui", new)
+        if index in (old, new):
+            return self._cast("index_cast" if old.kind == "int" else "index_castui", new)
+        return self._cast("trunci" if new.bits < old.bits else "extsi" if old.kind == "int" else "extui", new)
+
+    def view(self, dtype: object) -> "Value":
+        """The same bits as another dtype of the same width."""
+        new = as_dtype(dtype)
+        if new.bits != self.dtype.bits or index in (new, self.dtype):
+            raise TypeError(f"{self.dtype} cannot be viewed as {new}")
+        return self._cast("bitcast", new)
+
+    def item(self) -> "Value":
+        """The scalar in a rank-0 tile."""
+        if self.type == Type(self.dtype):
+            return self
+        if not self.is_tile or self.type.shape:
+            raise TypeError(f"expected a scalar or a rank-0 tile, but got a {self.type!r}")
+        return make(f"tensor.extract {self.name}[] : {self.type}", Type(self.dtype))
+
+    def __getitem__(self, key: int | slice | tuple[slice | None, ...] | None) -> "Value":
+        """`vector[2]` is an element. `tile[:, None]` has a new axis, which stretches to fit another operand."""
+        if self.type.container == "vector" and isinstance(key, int):
+            return make(
+                f"vector.extract {self.name}[{range(self.shape[0])[key]}] : {self.dtype.mlir} from {self.type}",
+                Type(self.dtype),
+            )
+        keys = key if isinstance(key, tuple) else (key,)
+        kept = [each for each in keys if each is not None]
+        is_whole = all(isinstance(each, slice) and each == slice(None) for each in kept)
+        if not self.is_tile or not is_whole or len(kept) > len(self.axes):
+            raise IndexError(f"a tile is indexed only by `:` and None, and a vector by a Python int; this is {self!r}")
+        old = iter(self.axes)
+        return Value(self.name, self.type, (*[None if each is None else next(old) for each in keys], *old))
+
+    def __iter__(self) -> Iterator["Value"]:
+        if self.type.container != "vector":
+            raise TypeError(f"only a vector can be unpacked, and this is {self!r}")
+        return (self[lane] for lane in range(self.shape[0]))
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "Python cannot branch on a traced value, which is known only as the kernel runs. For `if`, write "
+            "`@T.when(condition)` over a function, T.cond or T.where; for `while`, T.while_loop; for `and`, `or` and "
+            "`not`, the operators &, | and ~; for min and max, T.minimum and T.maximum"
+        )
+
+    def __index__(self) -> NoReturn:
+        raise TypeError(
+            "a Python number is needed here, but a traced value is known only as the kernel runs. For `range`, write "
+            "`@T.loop(start, stop, step)` over a function; for a tile's shape, use a keyword-only parameter of the "
+            "kernel; for `float` and `math`, use .astype() and functions such as T.exp"
+        )
+
+    def __neg__(self) -> "Value":
+        if self.dtype.kind == "float":
+            return elementwise("arith.negf", self)
+        return 0 - self
+
+    def __pos__(self) -> "Value":
+        return self
+
+    def __abs__(self) -> "Value":
+        op = {"float": "math.absf", "int": "math.absi"}.get(self.dtype.kind)
+        if self.dtype == index:
+            return abs(self.astype(int64)).astype(index)
+        return elementwise(op, self) if op else self
+
+    def __invert__(self) -> "Value":
+        return self ^ (-1 if self.dtype.kind == "int" else (1 << self.dtype.bits) - 1)
+
+    # fmt: off
+    def __add__(self, other: Operand) -> "Value": return arithmetic("+", self, other)
+    def __radd__(self, other: float) -> "Value": return arithmetic("+", other, self)
+    def __sub__(self, other: Operand) -> "Value": return arithmetic("-", self, other)
+    def __rsub__(self, other: float) -> "Value": return arithmetic("-", other, self)
+    def __mul__(self, other: Operand) -> "Value": return arithmetic("*", self, other)
+    def __rmul__(self, other: float) -> "Value": return arithmetic("*", other, self)
+    def __truediv__(self, other: Operand) -> "Value": return arithmetic("/", self, other)
+    def __rtruediv__(self, other: float) -> "Value": return arithmetic("/", other, self)
+    def __floordiv__(self, other: Operand) -> "Value": return arithmetic("//", self, other)
+    def __rfloordiv__(self, other: float) -> "Value": return arithmetic("//", other, self)
+    def __mod__(self, other: Operand) -> "Value": return arithmetic("%", self, other)
+    def __rmod__(self, other: float) -> "Value": return arithmetic("%", other, self)
+    def __pow__(self, other: Operand) -> "Value": return arithmetic("**", self, other)
+    def __rpow__(self, other: float) -> "Value": return arithmetic("**", other, self)
+    def __and__(self, other: Operand) -> "Value": return arithmetic("&", self, other)
+    def __rand__(self, other: int) -> "Value": return arithmetic("&", other, self)
+    def __or__(self, other: Operand) -> "Value": return arithmetic("|", self, other)
+    def __ror__(self, other: int) -> "Value": return arithmetic("|", other, self)
+    def __xor__(self, other: Operand) -> "Value": return arithmetic("^", self, other)
+    def __rxor__(self, other: int) -> "Value": return arithmetic("^", other, self)
+    def __lshift__(self, other: Operand) -> "Value": return arithmetic("<<", self, other)
+    def __rlshift__(self, other: int) -> "Value": return arithmetic("<<", other, self)
+    def __rshift__(self, other: Operand) -> "Value": return arithmetic(">>", self, other)
+    def __rrshift__(self, other: int) -> "Value": return arithmetic(">>", other, self)
+    def __lt__(self, other: Operand) -> "Value": return compare("lt", self, other)
+    def __le__(self, other: Operand) -> "Value": return compare("le", self, other)
+    def __gt__(self, other: Operand) -> "Value": return compare("gt", self, other)
+    def __ge__(self, other: Operand) -> "Value": return compare("ge", self, other)
+    def __eq__(self, other: Operand) -> "Value": return compare("eq", self, other)  # type: ignore[override]
+    def __ne__(self, other: Operand) -> "Value": return compare("ne", self, other)  # type: ignore[override]
+    # fmt: on
+
+
+def make(text: str, type: Type, axes: Axes | None = None) -> Value:
+    return Value(emit(text, 1)[0], type, axes)
+
+
+def make_all(text: str, types: Sequence[Type]) -> list[Value]:
+    return [Value(name, type) for name, type in zip(emit(text, len(types)), types, strict=True)]
+
+
+def constant(number: float, dtype: object) -> Value:
+    """A scalar of `dtype`."""
+    type = Type(as_dtype(dtype))
+    return make(f"arith.constant {spell_number(number, type.dtype)} : {type}", type)
+
+
+def as_value(operand: Operand, dtype: DType | None = None) -> Value:
+    """A number becomes a constant. A traced value must already have `dtype`."""
+    if not isinstance(operand, Value):
+        return constant(operand, dtype or dtype_of_number(operand))
+    if dtype and operand.dtype != dtype:
+        raise TypeError(f"expected {dtype}, but got {operand.dtype}; convert it with .astype()")
+    return operand
+
+
+def as_scalar(operand: Operand, dtype: DType | None = None) -> Value:
+    return as_value(operand, dtype).item()
+
+
+def as_index(operand: Operand) -> Value:
+    value = as_scalar(operand)
+    if value.dtype.kind not in ("int", "uint"):
+        raise TypeError(f"expected an integer, but got {value.dtype}")
+    return value.astype(index)
+
+
+def stretch(value: Value, like: Type, axes: Axes | None = None) -> Value:
+    """Repeats `value` to the shape of `like`, by NumPy's rules, but only along axes that it lacks or got from None."""
+    axes = like.shape if axes is None else axes
+    type = like.of(value.dtype)
+    if value.type.container == "scalar" and like.container != "scalar":
+        op = (
+            f"tensor.splat {value.name} :"
+            if like.container == "tensor"
+            else f"vector.broadcast {value.name} : {value.type} to"
+        )
+        return make(f"{op} {type}", type, axes)
+    own = (None,) * (len(axes) - len(value.axes)) + value.axes
+    fits = len(own) == len(axes) and all(mine in (None, wanted) for mine, wanted in zip(own, axes, strict=True))
+    if value.type.container != like.container or not fits:
+        raise TypeError(f"{value!r} does not fit a {like!r}; only an axis added by None stretches, as in x[:, None]")
+    present = [mine for mine, wanted in zip(own, axes, strict=True) if wanted]
+    for axis, mine in enumerate(present):
+        if mine is None:
+            wider = tile_type(value.dtype, (*like.shape[: axis + 1], *value.type.shape[axis:]))
+            value = make(f"tile.broadcast {value.name} axis({axis}) : {value.type} -> {wider}", wider)
+    return Value(value.name, type, axes)
+
+
+def solid(operand: Operand, dtype: DType | None = None) -> Value:
+    """A value whose type has all of its axes, for an op that is not elementwise."""
+    value = as_value(operand, dtype)
+    return stretch(value, Type(value.dtype, value.type.container, value.shape))
+
+
+def same_shape(*values: Value) -> list[Value]:
+    shaped = [value for value in values if value.type.container != "scalar"] or [values[0]]
+    rank = max(len(value.axes) for value in shaped)
+    padded = [(None,) * (rank - len(value.axes)) + value.axes for value in shaped]
+    axes = tuple(max(filter(None, extents), default=None) for extents in zip(*padded, strict=True))
+    like = Type(shaped[0].dtype, shaped[0].type.container, tuple(filter(None, axes)))
+    return [stretch(value, like, axes) for value in values]
+
+
+def same_dtype(*operands: Operand) -> list[Value]:
+    dtypes = list(dict.fromkeys(each.dtype for each in operands if isinstance(each, Value)))
+    if len(dtypes) > 1:
+        raise TypeError(f"{dtypes[0]} does not mix with {dtypes[1]}; convert one with .astype()")
+    numbers = [dtype_of_number(each) for each in operands if not isinstance(each, Value)]
+    dtype = dtypes[0] if dtypes else max(numbers, key=lambda each: (each.kind == "float", each.bits))
+    return [as_value(each, dtype) for each in operands]
+
+
+def elementwise(op: str, *values: Value, flags: str = "", result: DType | None = None) -> Value:
+    *_, last = values = tuple(same_shape(*values))
+    names = ", ".join(str(value.name) for value in values)
+    return make(f"{op} {names}{flags} : {last.type}", last.type.of(result or last.dtype), last.axes)
+
+
+def arithmetic(symbol: str, left: Operand, right: Operand) -> Value:
+    a, b = same_dtype(left, right)
+    if symbol == "%" and a.dtype.kind == "int":
+        return a - a // b * b  # Python's remainder has the divisor's sign, and `arith` has none that does.
+    if a.dtype.kind not in ARITHMETIC[symbol]:
+        raise TypeError(f"{symbol} is not defined on {a.dtype}; convert with .astype()")
+    return elementwise(ARITHMETIC[symbol][a.dtype.kind], a, b)
+
+
+def compare(relation: str, left: Operand, right: Operand) -> Value:
+    a, b = same_dtype(left, right)
+    if a.dtype.kind == "float":
+        return elementwise(f"arith.cmpf {'u' if relation == 'ne' else 'o'}{relation},", a, b, result=bool_)
+    sign = "" if relation in ("eq", "ne") else "s" if a.dtype.kind == "int" else "u"
+    return elementwise(f"arith.cmpi {sign}{relation},", a, b, result=bool_)
+
+
+def nan_policy(nan_propagate: bool | None, dtype: DType, *, required: bool) -> str | None:
+    if nan_propagate is None:
+        if required and dtype.kind == "float":
+            raise TypeError(
+                f"min and max of {dtype} need nan_propagate: True if any NaN gives NaN, False if NaNs are ignored"
+            )
+        return None
+    if not isinstance(nan_propagate, bool):
+        raise TypeError(f"nan_propagate must be True or False, not {nan_propagate!r}")
+    if dtype.kind != "float":
+        raise TypeError(f"{dtype} has no NaN, and takes no nan_propagate")
+    return "propagate" if nan_propagate else "ignore"
+
+
+def kind_for(kind: str, dtype: DType) -> str:
+    return f"u{kind}" if kind in ("min", "max") and dtype.kind == "uint" else kind
+
+
+def normal_axis(dim: int, rank: int) -> int:
+    if not -rank <= operator.index(dim) < rank:
+        raise IndexError(f"dim={dim} is out of range for {rank} axes")
+    return dim % rank
