@@ -2,19 +2,21 @@
 
 import argparse
 import json
-import os
 import re
-import shutil
 import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from . import amd_counts, compile_time, contest, report
+from . import amd_counts, compile_time, contest, launch_overhead, report
 from .results import OURS
 from .rows import ROWS
 
-ROOT = Path(__file__).resolve().parent.parent
-STUDIES = {"compile-time": compile_time.beside_triton, "scaling": compile_time.scaling, "amd": amd_counts.count}
+STUDIES = {
+    "launch": launch_overhead.beside_triton,
+    "compile-time": compile_time.beside_triton,
+    "scaling": compile_time.scaling,
+    "amd": amd_counts.count,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -27,7 +29,7 @@ def parse_arguments() -> argparse.Namespace:
         "--parts",
         nargs="+",
         choices=["kernels", *STUDIES],
-        help="only kernels needs a GPU (default: all, or kernels with --rows or --ours-only)",
+        help="kernels and launch need a GPU (default: all, or kernels with --rows or --ours-only)",
     )
     arguments = parser.parse_args()
 
@@ -43,8 +45,6 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     """Returns 1 if a part could not run or one of our candidates failed. A missed target is only reported."""
     arguments = parse_arguments()
-    if not shutil.which("tile-compile"):
-        os.environ["PATH"] += f"{os.pathsep}{ROOT / 'build/bin'}"
     arguments.out.mkdir(parents=True, exist_ok=True)
 
     sections, data, failed = [], {}, False

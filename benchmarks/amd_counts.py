@@ -3,6 +3,8 @@
 import re
 import sys
 
+import tile_mlir
+
 from . import ours
 from .kernel import Kernel
 from .results import Table
@@ -34,7 +36,7 @@ def counts(assembly: str) -> list[int]:
 
 
 def our_assembly(name: str) -> str:
-    return ours.tile_compile(ours.source(ROWS[name], KERNELS[name]), CHIP, "asm").decode()
+    return tile_mlir.compile(ours.source(ROWS[name], KERNELS[name]), CHIP).asm
 
 
 def count() -> Table:
@@ -47,7 +49,7 @@ def count() -> Table:
             try:
                 mine = counts(our_assembly(name))
                 theirs = counts(worker.call("peers.triton_peer.amd_assembly", ROWS[name].problem, kernel, CHIP))
-            except RuntimeError as error:
+            except (RuntimeError, tile_mlir.Error) as error:
                 print(f"{name} for {CHIP}: {error}", file=sys.stderr)
                 table.rows.append([name, *[""] * len(PATTERNS), "fails"])
                 continue

@@ -62,21 +62,30 @@ def triton_milliseconds() -> float:
         return 1000 * (time.perf_counter() - start)
 
 
+def our_milliseconds() -> float:
+    import tile_mlir  # not at the top, where Triton's whole process would pay for it
+
+    text = ours.source(*ROW_MAX)
+    start = time.perf_counter()
+    _ = tile_mlir.compile(text, CHIP).binary
+    return 1000 * (time.perf_counter() - start)
+
+
 def beside_triton() -> Table:
     with Worker() as worker:
         compiler = worker.call("peers.triton_peer.version")
         _, *warm = [worker.call("compile_time.triton_milliseconds") for _ in range(1 + REPEATS)]
+    _, *our_warm = [our_milliseconds() for _ in range(1 + REPEATS)]
     triton_process = cost_of([sys.executable, "-c", f"import {__name__} as m; m.triton_milliseconds()"]).milliseconds
     process = cost_of_compiling(ours.source(*ROW_MAX), "bin").milliseconds
-    start_up = cost_of(["tile-compile", "--version"]).milliseconds
 
     caption = (
-        f"Milliseconds from the source of the row maximum to a cubin for {CHIP}, with no cache. Our warm time is\n"
-        f"the whole process less the {start_up:.0f} ms that it takes to start, so it still pays for first-use set-up."
+        f"Milliseconds from the source of the row maximum to a cubin for {CHIP}, with no cache. Warm is in a Python\n"
+        "process that has compiled before. Our whole process is tile-compile."
     )
     table = Table("Compile time", caption, ["", compiler, "tile", "Ours over Triton's", "At most", ""])
     for name, theirs, mine, most in (
-        ("warm", statistics.median(warm), process - start_up, WARM_TARGET),
+        ("warm", statistics.median(warm), statistics.median(our_warm), WARM_TARGET),
         ("whole process", triton_process, process, PROCESS_TARGET),
     ):
         table.rows.append([name, f"{theirs:.0f}", f"{mine:.0f}", *ratio_cells(mine / theirs, most)])

@@ -105,3 +105,15 @@ def plain_keys(x, keys, out, TILE: tl.constexpr, EVICT: tl.constexpr):
 @triton.jit
 def histogram(keys, out, TILE: tl.constexpr):
     tl.atomic_add(out + tl.load(keys + tl.program_id(0) * TILE + tl.arange(0, TILE)), 1, sem="relaxed")
+
+
+@triton.jit
+def add_one_array(out, a, n, TILE: tl.constexpr):
+    lanes = tl.arange(0, TILE)
+    tl.store(out + lanes, tl.load(a + lanes) + n)
+
+
+@triton.jit
+def add_five_arrays(out, a, b, c, d, e, TILE: tl.constexpr):
+    i = tl.arange(0, TILE)
+    tl.store(out + i, tl.load(a + i) + tl.load(b + i) + tl.load(c + i) + tl.load(d + i) + tl.load(e + i))
