@@ -73,6 +73,9 @@ static Values expandInRounds(Emitter &b, GroupOp op, const Chip &chip,
          countBytes(op, chip, step) > kScratchRoundBytes)
     step = static_cast<int64_t>(llvm::PowerOf2Ceil(step) / 2);
 
+  // Asked first, since the rounds add uses of the buffer.
+  bool needsSecondBarrier = op.getScratch() && groups.crossesWarps() &&
+                            isScratchShared(op, op.getScratch());
   SmallVector<Values> pieces(op.getNumResults());
   for (int64_t start = 0; start < length; start += step) {
     int64_t count = std::min(step, length - start);
@@ -85,8 +88,7 @@ static Values expandInRounds(Emitter &b, GroupOp op, const Chip &chip,
     for (auto [ofResult, piece] : llvm::zip_equal(pieces, results))
       ofResult.push_back(piece);
   }
-  if (op.getScratch() && groups.crossesWarps() &&
-      isScratchShared(op, op.getScratch()))
+  if (needsSecondBarrier)
     HwBarrierOp::create(b);
 
   Values results;
