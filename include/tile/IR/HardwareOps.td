@@ -79,6 +79,18 @@ def Tile_HwCarryOp : Tile_SharedOp<"hw.carry"> {
   let assemblyFormat = "$value `width` `(` $width `)` attr-dict";
 }
 
+def Tile_HwEarlierOp : Tile_SharedOp<"hw.earlier"> {
+  let summary = "What a lane takes in at one step of a scan by rows";
+  let description = [{
+    At `step` 1, 2, 4 or 8, a lane reads the lane that many before it in its row of
+    16. At 16 or 32, it reads as `tile.hw.carry` of twice that width does. A lane
+    that has none to read gets `neutral`.
+  }];
+  let arguments = (ins I32:$value, I32:$neutral, I32Attr:$step);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$value `,` $neutral `step` `(` $step `)` attr-dict";
+}
+
 def Tile_HwReduxOp : Tile_SharedOp<"hw.redux", [AllTypesMatch<["value", "result"]>]> {
   let summary = "Reduces across a warp in one instruction";
   let description = "Floats have a NaN policy, and rank -0 below +0.";

@@ -86,6 +86,10 @@ bool tile::isOnChip(Operation *op, const Chip &chip) {
         return chip.has(RowShuffles) &&
                (op.getWidth() == 32 || op.getWidth() == chip.warpSize);
       })
+      .Case([&](HwEarlierOp op) {
+        return chip.has(RowShuffles) && llvm::isPowerOf2_32(op.getStep()) &&
+               op.getStep() < chip.warpSize;
+      })
       .Case([&](MatchOp op) {
         return chip.has(Match) &&
                isIntegerOf(op.getValue().getType(), {32, 64});

@@ -26,15 +26,22 @@ enum Dpp : uint16_t {
 } // namespace
 
 constexpr unsigned kAllRows = 0xF, kAllBanks = 0xF;
+constexpr uint64_t kLastOfRow = 0xFFFFFFFFFFFFFFFF;
+
+/// The control with which each lane of four reads `lane ^ mask`.
+static unsigned permuteQuad(unsigned mask) {
+  return QuadPermute | mask | (1 ^ mask) << 2 | (2 ^ mask) << 4 |
+         (3 ^ mask) << 6;
+}
 
 /// Lanes that read nothing keep `old`. Without one they get 0, which lets LLVM
 /// fold the move into the instruction that uses it.
 static Value emitDpp(Selector &b, Value value, unsigned control, Value old = {},
-                     unsigned banks = kAllBanks) {
+                     unsigned banks = kAllBanks, unsigned rows = kAllRows) {
   return ROCDL::DPPUpdateOp::create(
       b, value.getType(),
       old ? old : LLVM::PoisonOp::create(b, value.getType()), value, control,
-      kAllRows, banks, /*boundCtrl=*/!old);
+      rows, banks, /*boundCtrl=*/!old);
 }
 
 /// Reads the other row; each hex digit of `selects` names a lane in it.
@@ -70,9 +77,7 @@ static Value emitSwap(Selector &b, Value value, unsigned distance) {
 /// Null if only `ds_bpermute` can do it.
 static Value emitFixedXor(Selector &b, Value value, unsigned mask) {
   if (mask < 4)
-    return emitDpp(b, value,
-                   QuadPermute | mask | (1 ^ mask) << 2 | (2 ^ mask) << 4 |
-                       (3 ^ mask) << 6);
+    return emitDpp(b, value, permuteQuad(mask));
   if (mask < 16 && b.chip.has(RowExchange))
     return emitDpp(b, value, RowXorMask + mask);
   if (mask == 7 || mask == 15)
@@ -153,9 +158,25 @@ static Value selectShuffle(Selector &b, HwShuffleOp op,
 
 static Value selectCarry(Selector &b, HwCarryOp op, HwCarryOp::Adaptor in) {
   if (b.chip.has(RowExchange))
-    return emitRowExchange(b, in.getValue(), 0xFFFFFFFFFFFFFFFF);
+    return emitRowExchange(b, in.getValue(), kLastOfRow);
   return emitDpp(b, in.getValue(),
                  op.getWidth() == 32 ? RowBroadcast15 : RowBroadcast31);
+}
+
+static Value selectEarlier(Selector &b, HwEarlierOp op,
+                           HwEarlierOp::Adaptor in) {
+  constexpr unsigned kOddRows = 0b1010, kUpperRows = 0b1100;
+  auto read = [&](Value value, unsigned control, unsigned rows) {
+    return emitDpp(b, value, control, in.getNeutral(), kAllBanks, rows);
+  };
+  if (op.getStep() < 16)
+    return read(in.getValue(), RowShiftRight + op.getStep(), kAllRows);
+  if (op.getStep() == 32)
+    return read(in.getValue(), RowBroadcast31, kUpperRows);
+  if (b.chip.has(RowBroadcast))
+    return read(in.getValue(), RowBroadcast15, kOddRows);
+  return read(emitRowExchange(b, in.getValue(), kLastOfRow), permuteQuad(0),
+              kOddRows);
 }
 
 /// Several masks may be active at once, so each keeps to its own `lanes`.
@@ -216,6 +237,6 @@ void tile::populateROCDLLanePatterns(const LLVMTypeConverter &converter,
                                      RewritePatternSet &patterns,
                                      const Chip &chip) {
   addSelections(converter, patterns, chip, selectShuffle, selectCarry,
-                selectBallot, selectActiveMask, selectVote, selectSyncWarp,
-                selectBarrier);
+                selectEarlier, selectBallot, selectActiveMask, selectVote,
+                selectSyncWarp, selectBarrier);
 }

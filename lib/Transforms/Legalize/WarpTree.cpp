@@ -227,6 +227,17 @@ Parts WarpTree::reduce(Parts parts, bool inEveryLane) {
   return inEveryLane ? readMember(parts, b.i32(0)) : parts;
 }
 
+Parts WarpTree::readEarlier(const Parts &parts, int64_t step) {
+  Parts earlier = accumulator.neutral();
+  for (auto [part, result] : llvm::zip_equal(parts, earlier)) {
+    Values words = b.toWords(result);
+    for (auto [own, word] : llvm::zip_equal(b.toWords(part), words))
+      word = HwEarlierOp::create(b, own, word, step);
+    result = b.fromWords(words, part.getType());
+  }
+  return earlier;
+}
+
 Parts WarpTree::scan(Parts parts, bool reverse) {
   std::optional<Combining> how = accumulator.getPartCombining();
   if (how && how->kind == Kind::Add && groups.isWholeWarp() &&
@@ -240,6 +251,13 @@ Parts WarpTree::scan(Parts parts, bool reverse) {
   bool byRows = threads.chip.has(RowShuffles) && !reverse &&
                 groups.stride == 1 && groups.isAligned();
   int64_t size = groups.segmentSize();
+  // In whole rows DPP itself tells which lanes have nothing to take in.
+  if (byRows && accumulator.getPartCombining() &&
+      (size >= kRowLanes || groups.isOneSpan())) {
+    for (int64_t step = 1; step < size; step *= 2)
+      parts = accumulator.combine(readEarlier(parts, step), parts);
+    return parts;
+  }
   int64_t width = byRows ? kRowLanes : threads.warpSize;
   Value before = reverse ? b.sub(b.sub(segment.members, 1), segment.position)
                          : segment.position;

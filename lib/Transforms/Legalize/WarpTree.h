@@ -42,6 +42,7 @@ private:
                 int64_t width, bool uniform = false);
   Parts readMember(const Parts &parts, Value position);
   Parts carry(const Parts &parts, int64_t width);
+  Parts readEarlier(const Parts &parts, int64_t step);
 
   Emitter &b;
   const Threads &threads;
