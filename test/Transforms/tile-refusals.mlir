@@ -1,0 +1,145 @@
+// What cannot be spread over a block. The verifier's own refusals are in test/IR/invalid-tiles.mlir.
+
+// RUN: tile-opt %s --tile-infer-layouts=chip=sm_80 --split-input-file --verify-diagnostics
+// RUN: tile-opt %s --tile-place-barriers=chip=sm_80 --split-input-file --verify-diagnostics
+// RUN: tile-opt %s --tile-distribute=chip=sm_80 --split-input-file --verify-diagnostics
+
+func.func @no_block_size() {
+  // expected-error@+1 {{works on tiles, so its function needs a known_block_size of 1 to 1024 threads}}
+  %n = tile.iota axis(0) : tensor<8xi32>
+  return
+}
+
+// -----
+
+func.func @dynamic_shape(%x: f32, %n: index) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  // expected-error@+1 {{needs a tile with a static shape}}
+  %t = tensor.splat %x[%n] : tensor<?xf32>
+  return
+}
+
+// -----
+
+func.func @wide_elements() attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  // expected-error@+1 {{needs tiles of numbers of up to 64 bits}}
+  %t = arith.constant dense<0> : tensor<8xi128>
+  return
+}
+
+// -----
+
+func.func @too_large_for_the_block() attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  // expected-error@+1 {{each of 32 threads would hold 8192 elements, and the limit is 4096}}
+  %n = tile.iota axis(0) : tensor<512x512xi32>
+  return
+}
+
+// -----
+
+func.func @layout_of_another_block() attributes {gpu.known_block_size = array<i32: 48, 1, 1>} {
+  // expected-error@+1 {{has a layout for 32 threads in a block of 48}}
+  %n = tile.iota axis(0) : tensor<32xi32, #tile.layout<[t32:1]>>
+  return
+}
+
+// -----
+
+func.func @foreign_op() attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %n = tile.iota axis(0) : tensor<8xi32>
+  // expected-error@+1 {{cannot be distributed over threads}}
+  %part = tensor.extract_slice %n[0] [4] [1] : tensor<8xi32> to tensor<4xi32>
+  return
+}
+
+// -----
+
+func.func @one_of_many(%i: index) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %n = tile.iota axis(0) : tensor<8xi32>
+  // expected-error@+1 {{can only read a tile of one element}}
+  %x = tensor.extract %n[%i] : tensor<8xi32>
+  return
+}
+
+// -----
+
+// expected-error@+1 {{takes a tile, so it must be inlined into a kernel}}
+func.func @tile_argument(%t: tensor<8xi32>) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %twice = arith.addi %t, %t : tensor<8xi32>
+  return
+}
+
+// -----
+
+func.func @private_memory(%i: index) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %own = memref.alloca() : memref<8xi32>
+  // expected-error@+1 {{needs memory that the block shares}}
+  %t = tile.load %own[%i] : tensor<8xi32>, memref<8xi32>
+  return
+}
+
+// -----
+
+#halved = affine_map<(i) -> (i floordiv 2)>
+func.func @no_strides(%m: memref<8xi32, #halved>, %i: index) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  // expected-error@+1 {{needs a memref with a strided layout}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<8xi32, #halved>
+  return
+}
+
+// -----
+
+func.func @no_clusters(%m: memref<i32>) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  // expected-error@+1 {{has scope(cluster), but sm_80 has no clusters}}
+  %t = tile.atomic_load %m[] order(acquire) scope(cluster) : tensor<i32>, memref<i32>
+  return
+}
+
+// -----
+
+func.func @origin_of_each_thread(%m: memref<?xi32>) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  // expected-note@+1 {{this one depends on the thread}}
+  %i = gpu.thread_id x
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}
+
+// -----
+
+func.func @in_a_branch(%m: memref<i32>) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %first = tile.elect
+  // expected-note@+1 {{the threads diverge here}}
+  scf.if %first {
+    // expected-error@+1 {{needs the whole block, but is under control flow that depends on the thread}}
+    %t = tile.load %m[] : tensor<i32>, memref<i32>
+  }
+  return
+}
+
+// -----
+
+func.func @in_a_loop(%m: memref<?xi32>, %ends: memref<?xindex>, %i: index) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %thread = gpu.thread_id x
+  %end = memref.load %ends[%thread] : memref<?xindex>
+  // expected-note@+1 {{the threads diverge here}}
+  scf.for %j = %i to %end step %i {
+    // expected-error@+1 {{needs the whole block}}
+    tile.privatize %m : memref<?xi32> {
+    }
+  }
+  return
+}
+
+// -----
+
+func.func @after_an_early_return(%m: memref<i32>) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %first = tile.elect
+  // expected-note@+1 {{the threads diverge here}}
+  cf.cond_br %first, ^leave, ^stay
+^leave:
+  return
+^stay:
+  // expected-error@+1 {{needs the whole block}}
+  %t = tile.load %m[] : tensor<i32>, memref<i32>
+  return
+}
