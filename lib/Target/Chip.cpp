@@ -5,7 +5,7 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-constexpr uint32_t kSm75 = Match | VotingBarrier | MemberMasks | PairedLoads |
+constexpr uint32_t kSm75 = Match | VotingBarrier | MemberMasks | VectorLoads |
                            CompareAndSwap16 | AcquiringAtomics | CanonicalNaN;
 constexpr uint32_t kSm80 = kSm75 | IntegerRedux | FloatExtrema;
 constexpr uint32_t kSm90 = kSm80 | Clusters | CompareAndSwap128;

@@ -87,10 +87,12 @@ func.func @narrow_logic_needs_no_loop(%v: i8, %p: !global) {
   return
 }
 
-// CHECK-LABEL: @a_later_fence_can_acquire
-func.func @a_later_fence_can_acquire(%v: i32, %p: !global) {
+// CHECK-LABEL: @only_an_observed_update_must_read
+func.func @only_an_observed_update_must_read(%v: i32, %p: !global) {
+  // CHECK: tile.hw.rmw add {{.*}} relaxed device {update_only} : i32
+  tile.atomic_rmw add %v, %p order(relaxed) : i32, !global
   // CHECK: tile.hw.rmw max {{.*}} relaxed device : i32
-  tile.atomic_rmw max %v, %p order(relaxed) : i32, !global
+  tile.atomic_rmw max %v, %p order(relaxed) observed : i32, !global
   // CHECK: tile.fence order(acquire)
   tile.fence order(acquire)
   return

@@ -39,8 +39,8 @@ enum Feature : uint32_t {
   /// LLVM 22 can lose the wait after a release's cache write-back.
   LosesWriteBackWait = 1U << 12,
   CompareAndSwap16 = 1U << 13,
-  /// Atomic loads and stores of two 64-bit halves.
-  PairedLoads = 1U << 14,
+  /// Atomic loads and stores of vectors of words, up to 16 bytes.
+  VectorLoads = 1U << 14,
   /// One instruction for min and max under either NaN policy, up to f32.
   FloatExtrema = 1U << 15,
   /// Warp instructions name the lanes that take part.

@@ -27,11 +27,15 @@ static bool canAccess(Op op, const Chip &chip) {
 template <typename Op>
 static bool hasTransfer(Op op, Order senseless, const Chip &chip) {
   Type type = op.getValue().getType();
-  Type pair = VectorType::get(2, IntegerType::get(op.getContext(), 64));
+  auto isVector = [&](int64_t length, unsigned width) {
+    return chip.has(VectorLoads) &&
+           type == VectorType::get(length,
+                                   IntegerType::get(op.getContext(), width));
+  };
   return canAccess(op, chip) && op.getOrder() != senseless &&
          op.getOrder() != Order::AcqRel &&
-         (isIntegerOf(type, {8, 16, 32, 64}) ||
-          (type == pair && chip.has(PairedLoads)));
+         (isIntegerOf(type, {8, 16, 32, 64}) || isVector(2, 32) ||
+          isVector(4, 32) || isVector(2, 64));
 }
 
 static bool hasCompareAndSwap(HwCASOp op, const Chip &chip) {

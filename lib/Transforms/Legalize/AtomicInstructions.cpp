@@ -85,7 +85,7 @@ AtomicInstructions::chooseMeans(int64_t length) const {
                ? Means::Native
                : Means::Loop;
   if (!update)
-    return width <= (chip.has(PairedLoads) ? 128U : 64U) ? Means::Native
+    return width <= (chip.has(VectorLoads) ? 128U : 64U) ? Means::Native
                                                          : Means::Loop;
   if (has(getPieceType(length)))
     return Means::Native;
@@ -143,15 +143,19 @@ Values AtomicInstructions::withOrder(Order order, bool isOneInstruction,
   return results;
 }
 
-/// The type in which `tile.hw.load` and `tile.hw.store` move `type`.
-static Type getTransferType(Emitter &b, Type type) {
+/// The type in which `tile.hw.load` and `tile.hw.store` move `type`. PTX
+/// synchronises only accesses of one size, so whole words stay elements.
+static Type getTransferType(Emitter &b, Type type, const Chip &chip) {
   unsigned width = 8 * b.bytesOf(type);
-  return width > 64 ? withLength(b.getI64Type(), 2) : b.getIntegerType(width);
+  unsigned word = std::max(32U, b.widthOf(getElementTypeOrSelf(type)));
+  if (width <= word || !chip.has(VectorLoads))
+    word = std::min(width, 64U);
+  return withLength(b.getIntegerType(word), width / word);
 }
 
 Value AtomicInstructions::emitLoad(Value address, Type type, Order order) {
-  return b.bitcast(HwLoadOp::create(b, getTransferType(b, type), address, order,
-                                    op.getScope()),
+  return b.bitcast(HwLoadOp::create(b, getTransferType(b, type, chip), address,
+                                    order, op.getScope()),
                    type);
 }
 
@@ -405,7 +409,7 @@ Values AtomicInstructions::emitPiece(Value address, int64_t length,
   } else if (isa<AtomicLoadOp>(op)) {
     results = {emitLoad(address, type, order)};
   } else {
-    HwStoreOp::create(b, b.bitcast(inputs[0], getTransferType(b, type)),
+    HwStoreOp::create(b, b.bitcast(inputs[0], getTransferType(b, type, chip)),
                       address, order, op.getScope());
   }
   if (!givesResults())

@@ -141,23 +141,6 @@ void tile::populateTileLegalizePatterns(RewritePatternSet &patterns,
       patterns.getContext(), chip);
 }
 
-/// No fence is promised to acquire through a relaxed update whose result is
-/// unused. Code ported from C++ expects it all the same, so where such a fence
-/// follows in the function, the update reads and writes.
-static void observeUpdatesBeforeFences(FunctionOpInterface function) {
-  SmallVector<AtomicRMWOp> pending;
-  function.walk([&](Operation *op) {
-    if (auto update = dyn_cast<AtomicRMWOp>(op);
-        update && update.isUpdateOnly())
-      pending.push_back(update);
-    auto fence = dyn_cast<FenceOp>(op);
-    if (!fence || !acquires(fence.getOrderAttr().getValue()))
-      return;
-    for (AtomicRMWOp update : std::exchange(pending, {}))
-      update.setObserved(true);
-  });
-}
-
 namespace {
 struct Legalize : tile::impl::TileLegalizeBase<Legalize> {
   using Base::Base;
@@ -171,7 +154,6 @@ struct Legalize : tile::impl::TileLegalizeBase<Legalize> {
     const Chip *target = findChip(chip, root->getLoc());
     if (!target || failed(verifyForChip(root, *target)))
       return signalPassFailure();
-    root->walk(observeUpdatesBeforeFences);
     RewritePatternSet patterns(&getContext());
     populateTileLegalizePatterns(patterns, *target);
     walkAndApplyPatterns(root, std::move(patterns));

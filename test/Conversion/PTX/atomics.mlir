@@ -51,7 +51,8 @@ gpu.module @m {
     // SM90-COUNT-2: red.relaxed.gpu.global.add.v2.f32
     // SM80-COUNT-4: red.relaxed.gpu.global.add.f32
     tile.atomic_rmw add %f, %p order(relaxed) denormal(flush) align(8) : vector<4xf32>, !global
-    // CHECK: ld.acquire.gpu.global.v2.b64
+    // PTX synchronises only accesses of one size, so the elements keep theirs.
+    // CHECK: ld.acquire.gpu.global.v4.b32
     tile.atomic_load %p order(acquire) align(16) : vector<4xf32>, !global
     // SM90: atom.relaxed.gpu.global.exch.b128
     // SM80-COUNT-2: atom.relaxed.gpu.global.exch.b64
@@ -102,8 +103,10 @@ gpu.module @m {
 
   // CHECK-LABEL: .entry no_fence_acquires_through_a_reduction(
   gpu.func @no_fence_acquires_through_a_reduction(%v: i32, %p: !global) kernel {
-    // CHECK: atom.relaxed.gpu.global.add.u32
+    // CHECK: red.relaxed.gpu.global.add.u32
     tile.atomic_rmw add %v, %p order(relaxed) : i32, !global
+    // CHECK: atom.relaxed.gpu.global.add.u32
+    tile.atomic_rmw add %v, %p order(relaxed) observed : i32, !global
     // SM90: fence.acquire.gpu
     // SM80: fence.acq_rel.gpu
     tile.fence order(acquire)
