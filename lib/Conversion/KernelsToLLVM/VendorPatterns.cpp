@@ -152,6 +152,20 @@ static void moveToPrivateSpace(LLVM::AllocaOp alloca) {
   alloca.getResult().replaceAllUsesExcept(generic, generic);
 }
 
+/// LLVM takes a large global with no alignment to have 16 bytes, and folds
+/// tests of its address so, but the back ends give it only its element's.
+static void stateAlignment(LLVM::GlobalOp global) {
+  constexpr uint64_t kWidestAccess = 16;
+  if (global.getAlignment() ||
+      global.getLinkage() == LLVM::Linkage::Appending ||
+      (global.getLinkage() == LLVM::Linkage::External &&
+       !global.getValueOrNull() && !global.getInitializerBlock()))
+    return;
+  global.setAlignment(std::max(
+      kWidestAccess,
+      DataLayout::closest(global).getTypePreferredAlignment(global.getType())));
+}
+
 void tile::finishModule(gpu::GPUModuleOp module, const Chip &chip) {
   Builder b(module);
   constexpr int kOptLevel = 3;
@@ -159,6 +173,7 @@ void tile::finishModule(gpu::GPUModuleOp module, const Chip &chip) {
   module->setAttr(
       LLVM::LLVMDialect::getDataLayoutAttrName(),
       b.getStringAttr(llvm::Triple(chip.triple()).computeDataLayout()));
+  module.walk(stateAlignment);
   if (chip.vendor == Vendor::NVIDIA) {
     module.setTargetsAttr(b.getArrayAttr(
         NVVM::NVVMTargetAttr::get(b.getContext(), kOptLevel, chip.triple(),
