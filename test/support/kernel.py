@@ -46,9 +46,12 @@ class Launch:
     block: tuple[int, ...]
     grid: int = 1
     known: bool = True
+    # What tile-opt runs on the kernel first.
+    passes: tuple[str, ...] = ()
 
     def __str__(self):
-        return f"{self.grid}x({'x'.join(map(str, self.block))}{'' if self.known else ',unknown'})"
+        sizes = f"{self.grid}x({'x'.join(map(str, self.block))}{'' if self.known else ',unknown'})"
+        return clauses(sizes, *self.passes)
 
     @property
     def threads(self):

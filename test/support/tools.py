@@ -70,7 +70,8 @@ def refusal(source, chip):
 def write_run(folder, cases, target, seed):
     """Writes the kernel and the arguments of `cases` to `folder`, and returns the command that runs them."""
     launch = cases[0].launch
-    (folder / "kernel.mlir").write_text(module(cases))
+    source = output("tile-opt", *launch.passes, source=module(cases)) if launch.passes else module(cases)
+    (folder / "kernel.mlir").write_text(source)
     command = ["tile-run", str(folder / "kernel.mlir"), f"--device={target.device}", f"--grid={launch.grid}"]
     command += [f"--target={target.chip}"] if target.chip else []
     command += [f"--seed={seed}"] if target.device == "cpu" else []
