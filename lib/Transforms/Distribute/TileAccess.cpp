@@ -25,9 +25,19 @@ static Registers spreadIndex(const Placement &placement,
   return spread;
 }
 
+/// ptxas would sink the loads of the values into the branch that checks the
+/// indices, where they could not start until those had arrived.
+static void keepLoadsAbove(Emitter &b, AccessOpInterface op, const Chip &chip) {
+  if (chip.has(MemberMasks) && !op.getValueOperands().empty() &&
+      !op.getInBounds() &&
+      llvm::any_of(op.getIndices(), [](Value index) { return isTile(index); }))
+    SyncWarpOp::create(b, Value());
+}
+
 TileAccess::TileAccess(Emitter &b, AccessOpInterface op,
                        const Distribution &all)
     : placement(b, op, op.getAccessType()), shape(op, all.chip), b(b), op(op) {
+  keepLoadsAbove(b, op, all.chip);
   Value base = op.getBase();
   bool isMemref = !isPointer(base.getType());
   Tiles indices(shape.strides.size());
