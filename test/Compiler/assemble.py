@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import suite
-import tools
 from checks import require
 from kernel import module
+
+import tools
 
 sys.path.append(str(Path(__file__).parent.parent / "Math"))
 import accuracy

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import tools
 from checks import Mismatch, require
+
+import tools
 
 FOLDER = Path(__file__).resolve().parents[2] / "examples"
 # Both vendors, and both of AMD's warp sizes.
