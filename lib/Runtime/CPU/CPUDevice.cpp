@@ -123,12 +123,15 @@ private:
 
 } // namespace
 
+/// Set at load time: LLVM's registry of targets has no lock, and later another
+/// thread may be reading it to compile for a GPU.
+static const bool kIsHostUnsupported =
+    llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter();
+
 /// Most launches are short, so the time to compile counts for more than the
 /// speed of the code. That code refers to no symbol outside itself.
 static Expected<std::unique_ptr<orc::LLJIT>> makeJIT() {
-  static const bool unsupported = llvm::InitializeNativeTarget() ||
-                                  llvm::InitializeNativeTargetAsmPrinter();
-  if (unsupported)
+  if (kIsHostUnsupported)
     return llvm::createStringError("LLVM has no back end for this host");
   orc::JITTargetMachineBuilder machine{
       llvm::Triple(llvm::sys::getProcessTriple())};
