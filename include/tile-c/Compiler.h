@@ -19,6 +19,12 @@ extern "C" {
 /// for `mlirParsePassPipeline`. Nothing else here needs it.
 MLIR_CAPI_EXPORTED void mlirTileRegisterPasses(void);
 
+/// LLVM ends the process on a few errors, such as an intrinsic that its back
+/// end cannot select. After this call they are diagnostics. It takes LLVM's one
+/// fatal error handler and the signals of a crash, so the process's owner
+/// decides.
+MLIR_CAPI_EXPORTED void mlirTileRecoverFromLLVMErrors(void);
+
 MLIR_CAPI_EXPORTED intptr_t mlirTileGetNumChips(void);
 MLIR_CAPI_EXPORTED MlirStringRef mlirTileGetChipName(intptr_t position);
 

@@ -16,6 +16,8 @@ using namespace mlir::tile;
 
 void mlirTileRegisterPasses() { registerTilePasses(); }
 
+void mlirTileRecoverFromLLVMErrors() { recoverFromLLVMErrors(); }
+
 intptr_t mlirTileGetNumChips() { return allChips().size(); }
 
 MlirStringRef mlirTileGetChipName(intptr_t position) {

@@ -200,6 +200,7 @@ static void bindArray(nb::module_ &module) {
 NB_MODULE(_native, module) {
   // Devices are kept for good, and Python need not free them as it exits.
   nb::set_leak_warnings(false);
+  mlirTileRecoverFromLLVMErrors();
 
   module.def("targets", [] {
     nb::list names;

@@ -84,6 +84,15 @@ def test_compile_errors(text, target, message):
         T.compile(text, target)
 
 
+def test_fatal_errors_of_llvm_are_exceptions(module):
+    text = source(
+        "%x: f32, %m: memref<f32>", "%y = llvm.intr.sin(%x) : (f32) -> f32\nmemref.store %y, %m[] : memref<f32>"
+    )
+    with pytest.raises(T.CompileError, match="<source>:2:3: error: LLVM cannot generate code"):
+        _ = T.compile(text, "sm_90").asm
+    assert T.compile(scale(), "sm_90").asm == module.asm
+
+
 def test_threads_compile_alike(module):
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: T.compile(scale(), "sm_90").asm, range(8))) == {module.asm}

@@ -86,12 +86,35 @@ static void testLaunching(MlirModule module) {
   mlirTileDeviceDestroy(device);
 }
 
+static void testRecovery(MlirContext context) {
+  const char *source = "gpu.module @m {\n"
+                       "  gpu.func @k(%x: f32, %m: memref<f32>) kernel {\n"
+                       "    %y = llvm.intr.sin(%x) : (f32) -> f32\n"
+                       "    memref.store %y, %m[] : memref<f32>\n"
+                       "    gpu.return\n"
+                       "  }\n"
+                       "}\n";
+  mlirTileRecoverFromLLVMErrors();
+  MlirModule module =
+      mlirTileModuleCreateParse(context, STRING(source), STRING("sin.mlir"));
+  MlirTileProgram program = mlirTileProgramCreate(
+      module, (MlirTileCompileOptions){.chip = STRING("sm_90")});
+  // CHECK-NEXT: loc("sin.mlir":2:3): LLVM cannot generate code for sm_90
+  // CHECK: emitted 0
+  printf(
+      "emitted %d\n",
+      mlirTileProgramEmit(program, MlirTileFormatAssembly, print, NULL).value);
+  mlirTileProgramDestroy(program);
+  mlirModuleDestroy(module);
+}
+
 int main(void) {
   MlirContext context = createContext();
   MlirModule module =
       mlirTileModuleCreateParse(context, STRING(kSum), STRING("sum.mlir"));
   testCompiling(context, module);
   testLaunching(module);
+  testRecovery(context);
   mlirModuleDestroy(module);
   mlirContextDestroy(context);
 }
