@@ -84,6 +84,20 @@ def test_compile_errors(text, target, message):
         T.compile(text, target)
 
 
+@pytest.mark.parametrize(
+    ("arguments", "options", "message"),
+    [
+        (("kernels/k.mlir", "sm_90"), {}, "pathlib.Path"),
+        ((None, "sm_90"), {}, "source must be"),
+        ((scale(), 90), {}, "target must be"),
+        ((scale(), "sm_90"), {"seed": -1}, "seed must be"),
+    ],
+)
+def test_bad_options(arguments, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        T.compile(*arguments, **options)
+
+
 def test_fatal_errors_of_llvm_are_exceptions(module):
     text = source(
         "%x: f32, %m: memref<f32>", "%y = llvm.intr.sin(%x) : (f32) -> f32\nmemref.store %y, %m[] : memref<f32>"

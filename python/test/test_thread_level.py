@@ -140,6 +140,24 @@ def test_scalar_arguments_and_coordinates(run):
     assert out.tolist() == [-(1 << 40), 0.1, 200, 1, 2, 5, 3, 10, 5, 32]
 
 
+def test_python_numbers_take_a_float_operands_dtype(run, float_dtype):
+    @T.kernel(threads=3)
+    def affine(x, scale, n):
+        x[T.thread_id()] = T.where(x[T.thread_id()] < n, scale * x[T.thread_id()] / n, scale)
+        T.atomic_add(x.at[3], n, **RELAXED)
+
+    x = np.array([1, 2, 9, 0], float_dtype)
+    run(affine, x, 1.5, 4)
+    assert x.tolist() == [0.375, 0.75, 1.5, 12]
+
+
+@pytest.mark.parametrize("divisor", [3, -3])
+def test_signed_division_at_the_extremes(run, divisor):
+    x = np.array([-(1 << 31), (1 << 31) - 1, -1, 0, 3, 4], np.int32)
+    result = each_thread(run, lambda x, y: [T.ceildiv(x, y), x // y, x % y], x, np.full(6, divisor, np.int32))
+    assert result.T.tolist() == [[T.ceildiv(n, divisor), *divmod(n, divisor)] for n in x.tolist()]
+
+
 def test_control_flow(run):
     def formulas(n):
         @T.loop(n, init=(T.constant(0, T.int32), T.constant(1, T.int32)))

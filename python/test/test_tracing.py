@@ -1,13 +1,16 @@
 """The front end's own rules: what it refuses, where it points, and when it compiles again."""
 
+import copy
 import inspect
 import math
+import pickle
 import re
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
+from softmax import softmax
 
 import tile_mlir as T
 
@@ -62,6 +65,8 @@ def branches(x, n):
         (lambda x, n: T.reduce_sum(x[0]), TypeError, "warp_ and block_"),
         (lambda x, n: T.reduce_sum(T.load(x, 8), 1), IndexError, "dim=1"),
         (lambda x, n: T.any_sync(n[0]), TypeError, "expected bool"),
+        (lambda x, n: T.ceildiv(x[0], 2), TypeError, "not defined on float32"),
+        (lambda x, n: T.privatize(x.at[0]).__enter__(), TypeError, "whole array"),
         (lambda x, n: T.loop(4, 0, -1), ValueError, "positive"),
         (lambda x, n: T.loop(4, init=x[0])(lambda i, last: i), TypeError, "must return a scalar of float32"),
         (lambda x, n: T.loop(4)(lambda i: i), TypeError, "must return 0 values"),
@@ -70,6 +75,26 @@ def branches(x, n):
 def test_refusals(body, error, message):
     with pytest.raises(error, match=message):
         T.kernel(body).trace(FLOATS, INTEGERS)
+
+
+def test_numbers_never_wrap_by_themselves():
+    with pytest.raises(TypeError, match="expected int32, but got index"):
+        T.kernel(lambda x, n: x[0] + n).trace(INTEGERS, 1)
+    with pytest.raises(TypeError, match="float32 does not mix with float16"):
+        T.kernel(lambda x, n: x[0] + n).trace(FLOATS, np.float16(1))
+    with pytest.raises(T.LaunchError, match="cannot hold 9223372036854775808"):
+        T.kernel(lambda n: None).launch(1 << 63, grid=1)
+
+
+def test_a_kernel_is_made_from_a_function():
+    with pytest.raises(TypeError, match="not from 128"):
+        T.kernel(128)
+
+
+def test_kernels_and_modules_can_be_copied():
+    assert pickle.loads(pickle.dumps(softmax)) is copy.deepcopy(softmax) is softmax
+    module = softmax.compile(*[T.ArrayType(T.float32, 2)] * 2, target="sm_80", width=8)
+    assert pickle.loads(pickle.dumps(module)).asm == module.asm
 
 
 def test_ops_need_a_kernel():

@@ -118,6 +118,8 @@ def fence(*, memory_order: MemoryOrder, scope: Scope = "device") -> None:
 @contextmanager
 def privatize(buffer: Buffer, *, budget: int | None = None) -> Iterator[None]:
     """Lets the compiler merge the block's relaxed atomics to `buffer`, within `budget` bytes of workgroup memory."""
+    if not isinstance(buffer, Buffer):
+        raise TypeError(f"privatize takes a whole array, not {buffer!r}")
     with region() as body:
         yield
     emit(f"tile.privatize {buffer.name}{clauses(budget=integer(budget))} : {buffer.type} {body}")

@@ -8,14 +8,16 @@ from functools import partial, update_wrapper
 from typing import NoReturn, overload
 
 from ._arguments import Arguments, BadArgumentError, gather, open_device
+from ._errors import LaunchError
 from ._memory import Buffer
 from ._module import Module, Size, three_sizes
 from ._native import Array
 from ._trace import Name, commas, quoted, region, spell_location
-from ._types import ArrayType, DType, Type, as_dtype, dtype_of_number
+from ._types import ArrayType, DType, Type, as_dtype, dtype_of_number, float64, index
 from ._values import Value
 
 DEFAULT_THREADS = 128
+LARGEST_INDEX = (1 << 63) - 1
 LAUNCH_OPTIONS = ("grid", "threads", "stream", "target")
 
 
@@ -26,6 +28,8 @@ class Kernel:
     """
 
     def __init__(self, function: Callable[..., None], threads: Size = DEFAULT_THREADS, seed: int = 0) -> None:
+        if not inspect.isfunction(function) and not inspect.ismethod(function):
+            raise TypeError(f"a kernel is made from a function, not from {function!r}")
         update_wrapper(self, function)
         self.function, self.threads, self._seed = function, threads, seed
         self.name = re.sub(r"\W", "_", function.__name__, flags=re.ASCII).strip("_").lstrip("0123456789") or "kernel"
@@ -61,7 +65,7 @@ class Kernel:
         place = spell_location(code.co_filename, code.co_firstlineno, 1)
         with region(outermost=True) as body:
             arguments = [
-                Value(Name(), Type(type))
+                Value(Name(), Type(type), is_number=type in (index, float64))
                 if isinstance(type, DType)
                 else Buffer(Name(), str(type), as_dtype(type.dtype), [None] * type.rank)
                 for type in types
@@ -124,6 +128,10 @@ class Kernel:
         parts: list[object] = [gathered.place, target, threads and three_sizes("threads", threads)]
         for value, argument in zip(gathered.values, arguments):  # noqa: B905 (they are as long, and `strict` is slow)
             parts.append(value.signature if type(value) is Array else type(argument))
+            if type(argument) is int and argument > LARGEST_INDEX:
+                raise LaunchError(
+                    f"'{self.name}' takes an int as an index, which cannot hold {argument}; pass a uint64"
+                )
         for name, constant in constants.items():
             # Python holds 1, 1.0 and True to be equal, as it does 0.0 and -0.0, but not NaN and NaN.
             parts += name, repr(constant), None if isinstance(constant, float) else constant
@@ -135,6 +143,10 @@ class Kernel:
         if module is None:
             module = self._launches[key] = self._specialize(arguments, gathered, target, threads, constants)
         module._start(self.name, gathered, grid, None)
+
+    def __reduce__(self) -> str:
+        """Like a function, it is pickled by name and is its own copy."""
+        return self.function.__qualname__
 
     def __call__(self, *arguments: object, **options: object) -> NoReturn:
         raise TypeError(f"a kernel is not called; write {self.name}.launch(..., grid=...)")
@@ -148,4 +160,4 @@ def kernel(
     function: Callable[..., None] | None = None, /, *, threads: Size = DEFAULT_THREADS, seed: int = 0
 ) -> Kernel | Callable[[Callable[..., None]], Kernel]:
     """Makes a `Kernel` whose blocks have `threads` threads. `seed` is that of `compile`."""
-    return Kernel(function, threads, seed) if function else partial(Kernel, threads=threads, seed=seed)
+    return Kernel(function, threads, seed) if function is not None else partial(Kernel, threads=threads, seed=seed)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import overload
 
 from ._trace import commas
 from ._types import Type, as_dtype, as_shape, bool_, index, spell_shaped, tile_type
@@ -19,8 +19,6 @@ from ._values import (
     solid,
     stretch,
 )
-
-Integer = TypeVar("Integer", int, Value)
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,8 @@ atan2, copysign, fma = map(FloatFunction, ("atan2", "copysign", "fma"))
 class BitCount:
     op: str
 
-    def __call__(self, value: Value) -> Value:
+    def __call__(self, operand: Operand) -> Value:
+        value = as_value(operand)
         if value.dtype.kind not in ("int", "uint") or value.dtype == index:
             raise TypeError(f"bits are counted in an integer of a stated width, not in {value.dtype}")
         return elementwise(f"math.{self.op}", value)
@@ -74,7 +73,8 @@ class Extremum:
 minimum, maximum = Extremum("min"), Extremum("max")
 
 
-def isnan(value: Value) -> Value:
+def isnan(operand: Operand) -> Value:
+    value = as_value(operand)
     return value != value
 
 
@@ -85,11 +85,20 @@ def where(condition: Operand, chosen: Operand, otherwise: Operand) -> Value:
     return make(f"arith.select {flags.name}, {a.name}, {b.name} : {types}", a.type, a.axes)
 
 
-def ceildiv(dividend: Integer, divisor: Integer | int) -> Integer:
+@overload
+def ceildiv(dividend: int, divisor: int) -> int: ...
+@overload
+def ceildiv(dividend: Value, divisor: Value | int) -> Value: ...
+@overload
+def ceildiv(dividend: int, divisor: Value) -> Value: ...
+def ceildiv(dividend: Value | int, divisor: Value | int) -> Value | int:
     """Rounds up. It takes Python's integers too, for the size of a grid."""
-    if isinstance(dividend, Value) and dividend.dtype.kind == "uint":
-        return elementwise("arith.ceildivui", *same_dtype(dividend, divisor))
-    return -(-dividend // divisor)
+    if not isinstance(dividend, Value) and not isinstance(divisor, Value):
+        return -(-dividend // divisor)
+    a, b = same_dtype(dividend, divisor)
+    if a.dtype.kind not in ("int", "uint"):
+        raise TypeError(f"ceildiv is not defined on {a.dtype}")
+    return elementwise("arith.ceildivsi" if a.dtype.kind == "int" else "arith.ceildivui", a, b)
 
 
 def full(shape: int | Sequence[int], value: Operand, dtype: object = None) -> Value:

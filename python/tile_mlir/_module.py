@@ -4,6 +4,7 @@ import operator
 import os
 import threading
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from . import _native
@@ -38,6 +39,12 @@ class Module:
             name, text = "<source>", source.encode() if isinstance(source, str) else source
         else:
             raise TypeError(f"source must be MLIR text, bytecode or a path, not a {type(source).__name__}")
+        if not isinstance(target, str):
+            raise TypeError(f"target must be the name of a chip, such as 'sm_90', not {target!r}")
+        if not 0 <= operator.index(seed) < 1 << 64:
+            raise ValueError(f"seed must be unsigned and fit in 64 bits, unlike {seed}")
+        if isinstance(source, str) and source.endswith((".mlir", ".mlirbc")) and "{" not in source:
+            raise TypeError(f"a str is MLIR text; for a file, pass pathlib.Path({source!r})")
         self.source, self.target = text, target
         self._bare_pointers, self._seed = bare_pointers, seed
         self._parsed = _native.Source(_native.Context(Reporter(name, text)), text, name)
@@ -46,6 +53,9 @@ class Module:
         self._outputs: dict[str, bytes] = {}
         self._executables: dict[Place, _native.Executable] = {}
         self._kernels: dict[tuple[str, Place], _native.Kernel] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return partial(Module, bare_pointers=self._bare_pointers, seed=self._seed), (self.source, self.target)
 
     def _program(self, simulate: bool = False) -> _native.Program:
         with self._lock:

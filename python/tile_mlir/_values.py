@@ -32,8 +32,9 @@ class Value:
 
     __array_ufunc__ = None  # so that NumPy's scalars defer to the operators below
 
-    def __init__(self, name: Name, type: Type, axes: Axes | None = None) -> None:
-        self.name, self.type = name, type
+    def __init__(self, name: Name, type: Type, axes: Axes | None = None, *, is_number: bool = False) -> None:
+        """`is_number` marks an argument that was a Python number, and so takes a float operand's dtype too."""
+        self.name, self.type, self.is_number = name, type, is_number
         self.axes: Axes = type.shape if axes is None else axes
 
     @property
@@ -194,6 +195,8 @@ def as_value(operand: Operand, dtype: DType | None = None) -> Value:
     """A number becomes a constant. A traced value must already have `dtype`."""
     if not isinstance(operand, Value):
         return constant(operand, dtype or dtype_of_number(operand))
+    if dtype and dtype.kind == "float" and operand.is_number:
+        return operand.astype(dtype)
     if dtype and operand.dtype != dtype:
         raise TypeError(f"expected {dtype}, but got {operand.dtype}; convert it with .astype()")
     return operand
@@ -249,11 +252,11 @@ def same_shape(*values: Value) -> list[Value]:
 
 
 def same_dtype(*operands: Operand) -> list[Value]:
-    dtypes = list(dict.fromkeys(each.dtype for each in operands if isinstance(each, Value)))
+    dtypes = list(dict.fromkeys(each.dtype for each in operands if isinstance(each, Value) and not each.is_number))
     if len(dtypes) > 1:
         raise TypeError(f"{dtypes[0]} does not mix with {dtypes[1]}; convert one with .astype()")
-    numbers = [dtype_of_number(each) for each in operands if not isinstance(each, Value)]
-    dtype = dtypes[0] if dtypes else max(numbers, key=lambda each: (each.kind == "float", each.bits))
+    owns = [each.dtype if isinstance(each, Value) else dtype_of_number(each) for each in operands]
+    dtype = dtypes[0] if dtypes else max(owns, key=lambda each: (each.kind == "float", each.bits, each == index))
     return [as_value(each, dtype) for each in operands]
 
 
