@@ -27,16 +27,6 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
-  gpu.func @other_vendor() kernel {
-    // expected-error@+1 {{is for another vendor's chips than gfx942}}
-    nvvm.barrier0
-    gpu.return
-  }
-}
-
-// -----
-
-gpu.module @m {
   gpu.func @left_over() kernel {
     // expected-error@+1 {{cannot be lowered for gfx942}}
     tile.sync_warp

@@ -76,7 +76,20 @@ func.func @each_policy_reaches_the_loop(%v: f64, %p: !global) {
   // CHECK: tile.hw.load
   // CHECK: tile.minimumnum
   // CHECK: tile.hw.cas
-  tile.atomic_rmw min %v, %p order(relaxed) nan(ignore) : f64, !global
+  tile.atomic_rmw min %v, %p order(relaxed) nan(ignore) observed : f64, !global
+  return
+}
+
+// Only a NaN in memory leads on to the loop.
+// CHECK-LABEL: @an_update_that_ignores_nan_compares_integers
+func.func @an_update_that_ignores_nan_compares_integers(%v: f32, %p: !global) {
+  // CHECK: tile.hw.load
+  // CHECK: tile.hw.rmw umin
+  // CHECK: tile.hw.rmw max
+  // CHECK: scf.if
+  // CHECK:   tile.hw.load
+  // CHECK:   tile.hw.cas
+  tile.atomic_rmw max %v, %p order(relaxed) nan(ignore) : f32, !global
   return
 }
 

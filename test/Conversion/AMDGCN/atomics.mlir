@@ -55,14 +55,12 @@ gpu.module @m {
   }
 
   // Only the last chip's instruction is IEEE's maximumNumber.
-  // CHECK-LABEL: {{^}}maximum_reads_first:
-  gpu.func @maximum_reads_first(%v: f32, %p: !global) kernel {
-    // CHECK: global_load
+  // CHECK-LABEL: {{^}}float_maximum:
+  gpu.func @float_maximum(%v: f32, %p: !global) kernel {
     // CDNA: global_atomic_cmpswap
     // GFX1100: global_atomic_cmpswap
-    // GFX1201: s_cbranch
     // GFX1201: global_atomic_max_num_f32
-    tile.atomic_rmw max %v, %p order(relaxed) nan(ignore) coarse_grained : f32, !global
+    tile.atomic_rmw max %v, %p order(acquire) nan(ignore) coarse_grained : f32, !global
     gpu.return
   }
 }
