@@ -9,7 +9,6 @@ from pathlib import Path
 
 import assembly
 import probes
-import tools
 from checks import Mismatch, require
 from draws import Draw, argument_parser
 from elements import ELEMENTS, I1, I32, I64
@@ -17,6 +16,8 @@ from kernel import clauses
 from memory_model import check_order
 from operations import ATOMIC_UPDATES, FENCE_ORDERS, LOAD_ORDERS, ORDERS, REDUCTIONS, SCOPES, STORE_ORDERS
 from probes import Atomic, Collective
+
+import tools
 
 WIDTHS = (None, 2, 3, 4, 8)
 KERNELS_IN_A_MODULE = 250

@@ -6,12 +6,13 @@ import re
 
 import assembly
 import probes
-import tools
 from checks import Mismatch
 from elements import BF16, F16, F32, I8, I32
 from memory_model import AMD_UPDATE, check_order
 from operations import Operation
 from probes import Atomic
+
+import tools
 
 ADD = Operation("add")
 UPDATE = rf"\b(atom|red)\.|{AMD_UPDATE}"

@@ -7,12 +7,13 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-import tools
 from checks import Mismatch, require
 from draws import Draw, argument_parser
 from kernel import module
 from mixed_programs import mixed_program
 from tiles import launches
+
+import tools
 
 MUTANTS_OF_EACH = 16
 TYPES = "i1 i4 i8 i16 i24 i32 i64 i128 si32 ui8 index f16 bf16 tf32 f32 f64 f80 f128 f8E4M3FN complex<f32> !llvm.ptr"
@@ -34,8 +35,8 @@ FAMILIES = [
 ]
 NUMBERS = (0, 1, 2, 3, 31, 33, 64, 1024, 1025, -1, 2**31, 2**32, 2**63 - 1, -(2**63))
 CLAUSES = (
-    "in_bounds", "align(1)", "align(64)", "coarse_grained", "denormal(flush)", "nan(ignore)", "scope(cluster)", "observed",
-    "exclusive", "reverse", "total", "size(3)", "stride(5)", "size(1024)", "width(64)", "if %true",
+    "in_bounds", "align(1)", "align(64)", "coarse_grained", "denormal(flush)", "nan(ignore)", "scope(cluster)",
+    "observed", "exclusive", "reverse", "total", "size(3)", "stride(5)", "size(1024)", "width(64)", "if %true",
 )  # fmt: skip
 MEMORY = (
     "1",
@@ -97,7 +98,7 @@ def change_operand(draw, source):
         draw,
         source,
         rf"{VALUE}(?=[,\]) ](?!=))",
-        lambda match: draw.pick(re.findall(VALUE, source[: match.end()])[-40:] + ["%tid"]),
+        lambda match: draw.pick([*re.findall(VALUE, source[: match.end()])[-40:], "%tid"]),
     )
 
 
@@ -118,8 +119,8 @@ def move_line(draw, source):
 
 
 MUTATIONS = (
-    change_word, change_type_everywhere, change_shape_everywhere, change_memory_everywhere, change_number, change_operand,
-    add_clause, drop_clause, move_line,
+    change_word, change_type_everywhere, change_shape_everywhere, change_memory_everywhere, change_number,
+    change_operand, add_clause, drop_clause, move_line,
 )  # fmt: skip
 
 

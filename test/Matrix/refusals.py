@@ -6,12 +6,13 @@ import re
 import sys
 
 import probes
-import tools
 from checks import Mismatch, require
 from draws import Draw, argument_parser
 from elements import ELEMENTS, F32, FLOATS, I1, I32, INTEGERS
 from operations import ATOMIC_UPDATES, LOAD_ORDERS, ORDERS, POLICIES, STORE_ORDERS, Operation
 from probes import Atomic, Collective
+
+import tools
 
 ADD = Operation("add")
 

@@ -8,11 +8,12 @@ from dataclasses import replace
 
 import assembly
 import probes
-import tools
 from elements import BF16, ELEMENTS, F16, F32, FLOATS, I32, I64
 from memory_model import AMD_LDS_UPDATE, AMD_UPDATE
 from operations import ATOMIC_UPDATES, SCOPES, Operation
 from probes import Atomic, Collective
+
+import tools
 
 CHIPS = ("sm_75", "sm_80", "sm_90", "sm_100a", "sm_120", *tools.AMD_CHIPS)
 UPDATE = rf"\b(atom|red)\.|{AMD_UPDATE}|{AMD_LDS_UPDATE}"

@@ -5,6 +5,7 @@ The rules are those of the PTX ISA's memory consistency model and of LLVM's AMDG
 
 from assembly import Instruction
 from checks import require
+
 from tools import NVIDIA_CHIPS
 
 RELEASING = ("release", "acq_rel", "seq_cst")

@@ -7,11 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import tools
 from checks import Mismatch
 from draws import Draw, argument_parser
 from elements import I64
 from kernel import Case, Launch, module
+
+import tools
 from tools import Target
 
 MAIN_CHIPS = ("sm_75", "sm_90", "gfx942", "gfx1100")

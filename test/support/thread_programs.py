@@ -94,7 +94,7 @@ def is_exact(operation, element):
 
 
 class ThreadCode:
-    """Writes into a `programs.Program`. In its state, "active" says which threads run, and a team is a number for each."""
+    """Writes into a `programs.Program`. In its state, "active" says who runs, and a team numbers each thread."""
 
     def __init__(self, program):
         self.program, self.draw, self.case = program, program.draw, program.case
@@ -240,6 +240,15 @@ class ThreadCode:
 
         op = f"tile.group_{'scan' if is_scan else 'reduce'} $.odd, %{y} {grouping} : i32, i32 {AFFINE.region}"
         return self.define(f"$.odd = arith.ori %{x}, %c1_i32 : i32\n$.factor, $ = {op}", compute)
+
+    def compact(self, x):
+        """A scan of flags has a lowering of its own."""
+        p, exclusive, reverse = self.flag(x), self.draw.chance(0.5), self.draw.chance(0.5)
+        words = clauses("over(block)", "exclusive" * exclusive, "reverse" * reverse)
+        text = f"$.one = arith.extui %{p} : i1 to i32\n$ = tile.group_scan add $.one {words} : i32"
+        return self.define(
+            text, lambda state: oracle.scan(Operation("add"), I32.array(state[p]), 0, exclusive, reverse)
+        )
 
     def barrier(self, x):
         p, kind = self.flag(x), self.draw.pick(["count", "any", "all"])
@@ -418,7 +427,7 @@ class ThreadCode:
     def grow(self, x, length):
         for _ in range(length):
             place, ops = self.place, [self.mix]
-            ops += [self.collective] * 4 + [self.combine, self.barrier] if place.is_uniform else []
+            ops += [self.collective] * 4 + [self.combine, self.compact, self.barrier] if place.is_uniform else []
             ops += [self.shuffle, self.vote] * 2 if place.team else []
             # A kernel's parameters have limited room.
             ops += [self.update, self.exchange] if place.has_memory and len(self.case.buffers) < 40 else []
