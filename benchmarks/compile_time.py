@@ -17,7 +17,7 @@ from .worker import Worker
 CHIP = "sm_90"
 REPEATS = 5
 WARM_TARGET, PROCESS_TARGET, SCALING_TARGET = 0.7, 0.1, 12
-ROW_MAX = ROWS["row max f16 x4096"], Kernel("row_max", grid=1, threads=256, ROWS=2)
+ROW_MAX = ROWS["row max f16 x4096"], Kernel("row_max", grid=1, threads=256, ROWS=2, HINT="")
 
 
 class Cost(NamedTuple):
@@ -113,7 +113,7 @@ def many_ops(count: int) -> str:
 
 def large_tile(rows: int) -> str:
     row = Row("", Problem("row_max", Buffer("f16", (1 << 16, 1024))), None)
-    return ours.source(row, Kernel("row_max", grid=1, threads=256, ROWS=rows))
+    return ours.source(row, Kernel("row_max", grid=1, threads=256, ROWS=rows, HINT=""))
 
 
 def scaling() -> Table:

@@ -16,7 +16,8 @@ from .rows import Problem, Row
 
 
 def chain(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
-    yield Kernel("chain", grid=1, threads=problem.input.size)
+    for unroll in (1, 8):
+        yield Kernel("chain", grid=1, threads=problem.input.size, UNROLL=unroll)
 
 
 def total(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
@@ -25,14 +26,14 @@ def total(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
 
 
 def argmax(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
-    for tile, threads in product((16384, 32768), (256, 512)):
+    for tile, threads in ((32768, 256), (65536, 512)):
         yield Kernel("argmax", grid=problem.input.size // tile, threads=threads, TILE=tile)
 
 
 def row_max(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
     length, width = problem.input.shape
-    for rows, threads in product({4096: (1, 2, 4), 64: (64, 128, 256), 1001: (4, 8, 16)}[width], (128, 256)):
-        yield Kernel("row_max", grid=length // rows, threads=threads, ROWS=rows)
+    for rows, hint in product({4096: (1, 2), 64: (64, 128), 1001: (2, 4)}[width], ("", "nontemporal")):
+        yield Kernel("row_max", grid=length // rows, threads=256, ROWS=rows, HINT=hint)
 
 
 def column_sum(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
@@ -43,28 +44,34 @@ def column_sum(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
 
 
 def softmax(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
-    for threads in (128, 256, 512):
+    for threads in (64, 128, 256):
         yield Kernel("softmax", grid=problem.input.shape[0], threads=threads)
 
 
 def compact(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
-    for tile, threads in product((2048, 4096, 8192), (256, 512)):
+    for tile, threads in product((2048, 4096), (128, 256)):
         yield Kernel("compact", grid=problem.input.size // tile, threads=threads, TILE=tile)
 
 
+# The scattered families have one candidate each, since one kernel must serve every distribution of the keys.
+
+
 def scatter_rows(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
-    for each, threads, waves in product((4, 8, 16, 32), (256, 512, 1024), (1, 4)):
-        yield Kernel("scatter_rows", grid=multiprocessors * 2048 // threads * waves, threads=threads, ROWS=each * threads // 128)
+    rows, threads, blocks_each = {
+        ("add", "f32"): (64, 512, 32),
+        ("add", "bf16"): (64, 256, 44),
+        ("max", "f32"): (32, 1024, 32),
+        ("max", "f16"): (64, 512, 24),
+    }[problem.kind, problem.input.type]
+    yield Kernel("scatter_rows", grid=multiprocessors * blocks_each, threads=threads, ROWS=rows)
 
 
 def scatter_keys(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
-    for each, threads in product((4, 8), (256, 512, 1024)):
-        yield Kernel("scatter_keys", grid=multiprocessors * 2048 // threads, threads=threads, TILE=each * threads)
+    yield Kernel("scatter_keys", grid=multiprocessors * 4, threads=512, TILE=2048)
 
 
 def histogram(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
-    for each, (threads, resident) in product((4, 8), ((512, 4), (1024, 2))):
-        yield Kernel("histogram", grid=multiprocessors * resident, threads=threads, TILE=each * threads)
+    yield Kernel("histogram", grid=multiprocessors * 2, threads=1024, TILE=8192)
 
 
 def candidates(problem: Problem, multiprocessors: int) -> list[Kernel]:

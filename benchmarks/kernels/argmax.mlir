@@ -1,4 +1,5 @@
-// The first place of a long vector's maximum. Each block publishes its tile's, and the last to finish picks the best.
+// The first place of a long vector's maximum. Each block publishes its tile's maximum, and the last to finish
+// searches the best tile again.
 
 !Input = memref<${LENGTH}xf32>
 !Peaks = memref<${PARTIALS}xf32>
@@ -14,12 +15,8 @@ gpu.module @benchmark {
     %block = gpu.block_id x
     %start = arith.muli %block, %tile : index
     %values = tile.load %x[%start] align(16) in_bounds : !Tile, !Input
-    %peak, %offset = tile.arg_reduce max %values axis(0) nan(propagate) : !Tile -> tensor<f32>, tensor<i32>
-    %start_i32 = arith.index_cast %start : index to i32
-    %origin = tensor.splat %start_i32 : tensor<i32>
-    %place = arith.addi %origin, %offset : tensor<i32>
+    %peak = tile.reduce max %values axis(0) nan(propagate) : !Tile -> tensor<f32>
     tile.store %peak, %peaks[%block] : tensor<f32>, !Peaks
-    tile.store %place, %places[%block] : tensor<i32>, !Places
 
     %one = arith.constant dense<1> : tensor<i32>
     %blocks = arith.constant dense<${BLOCKS}> : tensor<i32>
@@ -32,7 +29,12 @@ gpu.module @benchmark {
       %best, %winner = tile.arg_reduce max %all axis(0) nan(propagate) : !AllPeaks -> tensor<f32>, tensor<i32>
       %winner_i32 = tensor.extract %winner[] : tensor<i32>
       %winning_block = arith.index_cast %winner_i32 : i32 to index
-      %result = tile.load %places[%winning_block] : tensor<i32>, !Places
+      %origin = arith.muli %winning_block, %tile : index
+      %again = tile.load %x[%origin] align(16) in_bounds : !Tile, !Input
+      %same, %offset = tile.arg_reduce max %again axis(0) nan(propagate) : !Tile -> tensor<f32>, tensor<i32>
+      %origin_i32 = arith.index_cast %origin : index to i32
+      %origins = tensor.splat %origin_i32 : tensor<i32>
+      %result = arith.addi %origins, %offset : tensor<i32>
       tile.store %result, %out[%c0] : tensor<i32>, memref<1xi32>
     }
     gpu.return

@@ -15,7 +15,7 @@ gpu.module @benchmark {
       %all = tile.group_reduce ${KIND} %value over(block) ${CLAUSES} : f32
       %next = math.fma %all, %damping, %own : f32
       scf.yield %next : f32
-    }
+    } {loop_annotation = #llvm.loop_annotation<unroll = <count = ${UNROLL} : i32>>}
     memref.store %last, %out[%thread] : !Lanes
     gpu.return
   }

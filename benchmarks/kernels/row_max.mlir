@@ -13,7 +13,7 @@ gpu.module @benchmark {
     %rows = arith.constant ${ROWS} : index
     %block = gpu.block_id x
     %row = arith.muli %block, %rows : index
-    %values = tile.load %x[%row, %c0] align(${ALIGN}) in_bounds : !Tile, !Input
+    %values = tile.load %x[%row, %c0] align(${ALIGN}) in_bounds ${HINT} : !Tile, !Input
     %maxima = tile.reduce max %values axis(1) nan(propagate) : !Tile -> !Maxima
     tile.store %maxima, %out[%row] in_bounds : !Maxima, !Output
     gpu.return

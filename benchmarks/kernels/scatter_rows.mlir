@@ -20,7 +20,7 @@ gpu.module @benchmark {
     tile.privatize %out : !Output {
       scf.for %row = %first to %length step %stride {
         %picks = tile.load %keys[%row] in_bounds : !Picks, !Keys
-        %values = tile.load %x[%row, %c0] align(16) in_bounds : !Tile, !Input
+        %values = tile.load %x[%row, %c0] align(16) in_bounds nontemporal : !Tile, !Input
         tile.atomic_rmw ${KIND} %values, %out[%picks : !Picks, %c0] order(relaxed) ${CLAUSES} align(16) : !Tile, !Output
       }
     }

@@ -24,6 +24,7 @@ add_tile_library(TileTransforms
     Legalize/GroupOps.cpp
     Legalize/Groups.cpp
     Legalize/Legalize.cpp
+    Legalize/RingReduce.cpp
     Legalize/VoteOps.cpp
     Legalize/WarpTree.cpp
     PlaceBarriers.cpp

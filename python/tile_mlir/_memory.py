@@ -143,6 +143,7 @@ def load(
     pad: Operand | None = None,
     align: int | None = None,
     in_bounds: bool = False,
+    nontemporal: bool = False,
 ) -> Value:
     """Reads a tile. An element that is masked off or outside the array is `pad`, or 0."""
     address = as_address(src)
@@ -151,7 +152,9 @@ def load(
     if type is None:
         raise TypeError("load needs a shape, unless every index is a tile")
     filler = None if pad is None else as_scalar(pad, buffer.dtype).name
-    options = spell_mask(mask, type) + clauses(pad=filler, align=integer(align), in_bounds=bool(in_bounds))
+    options = spell_mask(mask, type) + clauses(
+        pad=filler, align=integer(align), in_bounds=bool(in_bounds), nontemporal=bool(nontemporal)
+    )
     return make(f"tile.load {address.spell(type)}{options} : {type}, {buffer.type}", type)
 
 

@@ -3,12 +3,14 @@
 
 import collectives
 import numpy as np
+import oracle
+import samples
 import suite
 from checks import exact, require_close, require_equal
 from combiners import COMBINERS
-from elements import F32, F64, FLOATS
+from elements import F32, F64, FLOATS, I1
 from groups import Grouping, Groups, draw_grouping, launches
-from kernel import Case, Launch
+from kernel import Case, Launch, junk
 from operations import REDUCTIONS, Operation
 
 OVER = ("warp", "block")
@@ -94,4 +96,27 @@ def welford(draw):
     yield case
 
 
-suite.main(kinds, combiners, repeatable, welford)
+def in_loops(draw):
+    """Each trip has terms of its own, so whatever an earlier one left in workgroup memory shows."""
+    trips = 9
+    blocks = [Launch((draw.pick([160, 256, 320]),), 2), Launch((32, 6), 1)]
+    rows = draw.share([row for row in REDUCTIONS if row[1] is not I1], 2)
+    for (operation, element), form in draw.covering(rows, launch=blocks):
+        launch = form["launch"]
+        case = Case(f"loop of reductions {operation} {element}", launch)
+        case.workgroup_bytes = 1024
+        shape = (trips, launch.grid, launch.threads)
+        values = samples.terms(draw.rng, operation, element, samples.lines(shape, 2))
+        source = case.buffer("v", element, values)
+        results = case.buffer("r", element, junk(element, shape), written=True)
+        case.emit(f"""
+            scf.for %trip = %c0 to %c{trips} step %c1 {{
+              %term = memref.load {source}[%trip, %bid, %tid] : {source.type}
+              %all = tile.group_reduce {operation.kind} %term over(block) {operation.policy} : {element}
+              memref.store %all, {results}[%trip, %bid, %tid] : {results.type}
+            }}""")
+        case.expect("r", np.broadcast_to(oracle.reduce(operation, values, 2)[..., None], shape))
+        yield case
+
+
+suite.main(kinds, combiners, repeatable, welford, in_loops)

@@ -42,10 +42,13 @@ def draw_keys(draw, distribution, count, shape):
 class Destination:
     """A memref, and a loop of updates to it."""
 
-    def __init__(self, draw, case, name, operation, element, form, keys, size, layout, masked, budget, sites=1):
+    def __init__(
+        self, draw, case, name, operation, element, form, keys, size, layout, masked, budget, sites=1, width=None
+    ):
         self.case, self.name, self.operation, self.element, self.form = case, name, operation, element, form
         launch, self.masked, self.scope = case.launch, masked, draw.pick(["device", "device", "system"])
         self.width = {"vector": draw.pick([2, 3, 4]), "rows": draw.pick([8, 20, 64]), "region": 32}.get(form)
+        self.width = width or self.width
         self.length = {"scatter": 2 * launch.threads, "rows": 8, "region": 4}.get(form, launch.threads)
         count = {"tiny": 5, "small": 200, "large": 20000}[size] // (self.width or 1) + 4
         extents = (count, self.width) if self.width else (count,)
@@ -223,4 +226,12 @@ def regions(draw):
         yield make(draw, *draw.pick(common), **form)
 
 
-suite.main(regions)
+def long_rows(draw):
+    """A thread's scalars of one row share a look-up in the cache."""
+    factors = {"keys": ("zipf", "one"), "layout": ("static", "strided"), "masked": (False, True), "width": (128, 256)}
+    rows = [(Operation("add"), F32), (Operation("add"), I32), (Operation("umax"), I32)] * 2
+    for row, form in draw.covering(rows, **factors):
+        yield single(draw, *row, Launch((128,), 2), form="rows", size="large", budget=8192, **form)
+
+
+suite.main(regions, long_rows)

@@ -129,7 +129,8 @@ def load(draw, element, **form):
         pad = samples.any_bits(draw.rng, element, ())
         case.emit(f"%pad = arith.constant {element.literal(pad)} : {element}")
     contents = samples.any_bits(draw.rng, element, access.memory.size)
-    case.emit(f"%x = tile.{'atomic_' * atomic}load {access.open(contents, 'pad(%pad)' * padded, written=False)}")
+    options = clauses("pad(%pad)" * padded, "nontemporal" * (not atomic and draw.chance(0.4)))
+    case.emit(f"%x = tile.{'atomic_' * atomic}load {access.open(contents, options, written=False)}")
     access.store("x")
     case.expect("x", accesses.loaded(access.memory, access.cells, pad), exact)
     return case

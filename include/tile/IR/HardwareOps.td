@@ -51,6 +51,15 @@ def Tile_HwStoreOp
   let summary = "The chip's atomic store";
 }
 
+def Tile_HwNontemporalLoadOp : Tile_Op<"hw.nontemporal_load"> {
+  let summary = "A plain load that does not stay in the nearest cache";
+  let description = "The address is aligned to the whole value.";
+  let arguments = (ins Arg<Tile_Pointer, "", [MemRead]>:$address);
+  let results = (outs AnyTypeOf<[I8, I16, I32,
+      FixedVectorOfLengthAndType<[2, 4], [I32]>]>:$value);
+  let assemblyFormat = "$address attr-dict `:` type($value) `,` type($address)";
+}
+
 def Tile_HwShuffleOp : Tile_SharedOp<"hw.shuffle"> {
   let summary = "Moves 32 bits between lanes";
   let description = [{

@@ -22,19 +22,21 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, Tile_AccessOpInterf
 
     An element that is masked off or outside the memref touches no memory and
     yields `pad`, or 0. `in_bounds` promises that no unmasked element is outside,
-    and `align` promises the address of each row's start.
+    and `align` promises the address of each row's start. `nontemporal` says that
+    the data is read once, so it need not take room in the nearest cache.
 
     A block's tile ops take effect in program order; the compiler places the
     barriers. Against thread-level accesses, write `gpu.barrier`.
   }];
   let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$base, Variadic<AnyType>:$indices,
                        Optional<AnyType>:$mask, Optional<AnyType>:$pad,
-                       OptionalAttr<I64Attr>:$align, UnitAttr:$in_bounds);
+                       OptionalAttr<I64Attr>:$align, UnitAttr:$in_bounds,
+                       UnitAttr:$nontemporal);
   let results = (outs AnyRankedTensor:$value);
   let assemblyFormat = [{
     custom<Address>($base, $indices, type($indices))
     oilist(`if` custom<Mask>($mask, type($mask)) | `pad` `(` $pad `)`
-      | `align` `(` $align `)` | `in_bounds` $in_bounds)
+      | `align` `(` $align `)` | `in_bounds` $in_bounds | `nontemporal` $nontemporal)
     attr-dict `:` type($value) `,` type($base)
   }];
   let hasVerifier = 1;

@@ -82,6 +82,11 @@ bool tile::isOnChip(Operation *op, const Chip &chip) {
       .Case([&](FenceOp op) { return hasScope(op, chip); })
       .Case([&](HwLoadOp op) { return hasTransfer(op, Order::Release, chip); })
       .Case([&](HwStoreOp op) { return hasTransfer(op, Order::Acquire, chip); })
+      .Case([&](HwNontemporalLoadOp op) {
+        auto vector = dyn_cast<VectorType>(op.getType());
+        return getStatedSpace(op.getAddress().getType()) &&
+               (!vector || vector.getRank() == 1);
+      })
       .Case([&](HwCASOp op) { return hasCompareAndSwap(op, chip); })
       .Case([&](HwRMWOp op) { return hasUpdate(op, chip); })
       .Case([&](HwReduxOp op) { return hasRedux(op, chip); })

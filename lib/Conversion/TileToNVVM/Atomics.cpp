@@ -208,15 +208,29 @@ static Value selectCAS(Selector &b, HwCASOp op, HwCASOp::Adaptor in) {
                   {in.getExpected(), in.getValue()}, /*returns=*/true);
 }
 
-static Value selectLoad(Selector &b, HwLoadOp op, HwLoadOp::Adaptor in) {
-  Registers registers = getRegisters(b, op.getType(), Kind::Xchg);
+static Value emitLoad(Selector &b, const Twine &opcode, Type type,
+                      Value pointer) {
+  Registers registers = getRegisters(b, type, Kind::Xchg);
   InlinePTX ptx(b);
   std::string result = ptx.output(registers.type, registers.count);
   return registers.join(b,
-                        ptx.emit(spellAccess("ld", op) + registers.suffix +
-                                 " " + result + ", " +
-                                 ptx.address(in.getAddress()) + ";"),
-                        op.getType());
+                        ptx.emit(opcode + registers.suffix + " " + result +
+                                 ", " + ptx.address(pointer) + ";"),
+                        type);
+}
+
+static Value selectLoad(Selector &b, HwLoadOp op, HwLoadOp::Adaptor in) {
+  return emitLoad(b, spellAccess("ld", op), op.getType(), in.getAddress());
+}
+
+/// NVPTX drops LLVM's `!nontemporal`.
+static Value selectNontemporalLoad(Selector &b, HwNontemporalLoadOp op,
+                                   HwNontemporalLoadOp::Adaptor in) {
+  std::optional<Space> space = getStatedSpace(op.getAddress().getType());
+  StringRef opcode = space == Space::Global ? "ld.global.L1::no_allocate"
+                                            : "ld.L1::no_allocate";
+  return emitLoad(b, space == Space::Workgroup ? "ld.shared" : opcode,
+                  op.getType(), in.getAddress());
 }
 
 static Value selectStore(Selector &b, HwStoreOp op, HwStoreOp::Adaptor in) {
@@ -239,5 +253,5 @@ void tile::populateNVVMAtomicPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       const Chip &chip) {
   addSelections(converter, patterns, chip, selectRMW, selectCAS, selectLoad,
-                selectStore, selectFence);
+                selectNontemporalLoad, selectStore, selectFence);
 }

@@ -136,7 +136,7 @@ static Value selectCAS(Selector &b, HwCASOp op, HwCASOp::Adaptor in) {
   return LLVM::ExtractValueOp::create(b, pair, 0);
 }
 
-static unsigned getBytes(Type type) { return type.getIntOrFloatBitWidth() / 8; }
+static unsigned getBytes(Type type) { return DataLayout().getTypeSize(type); }
 
 static Value selectLoad(Selector &b, HwLoadOp op, HwLoadOp::Adaptor in) {
   return LLVM::LoadOp::create(
@@ -144,6 +144,13 @@ static Value selectLoad(Selector &b, HwLoadOp op, HwLoadOp::Adaptor in) {
       /*isVolatile=*/false, /*isNonTemporal=*/false,
       /*isInvariant=*/false, /*isInvariantGroup=*/false, toLLVM(op.getOrder()),
       getSyncScope(op.getScope()));
+}
+
+static Value selectNontemporalLoad(Selector &b, HwNontemporalLoadOp op,
+                                   HwNontemporalLoadOp::Adaptor in) {
+  return LLVM::LoadOp::create(b, op.getType(), in.getAddress(),
+                              getBytes(op.getType()), /*isVolatile=*/false,
+                              /*isNonTemporal=*/true);
 }
 
 static Value selectStore(Selector &b, HwStoreOp op, HwStoreOp::Adaptor in) {
@@ -164,5 +171,5 @@ void tile::populateROCDLAtomicPatterns(const LLVMTypeConverter &converter,
                                        RewritePatternSet &patterns,
                                        const Chip &chip) {
   addSelections(converter, patterns, chip, selectRMW, selectCAS, selectLoad,
-                selectStore, selectFence);
+                selectNontemporalLoad, selectStore, selectFence);
 }

@@ -161,6 +161,8 @@ static std::optional<Atomic> describe(const Statement &statement,
       atomic.access.space = Space::Workgroup;
     else if (word == "v2" || word == "v4" || word == "v8")
       vector = word[1] - '0';
+    else if (opcode == "ld" && word == "L1::no_allocate")
+      atomic.access.atomic = false;
     else if (updates && findOperation(word, kF32) != RMW::BAD_BINOP)
       operation = word;
     else if (!llvm::is_contained({"relaxed", "acquire", "release", "acq_rel",

@@ -1,7 +1,9 @@
 //===- MemoryOps.cpp - Loads, stores and atomics of tiles -----------------===//
 
 #include "Distribute/TileAccess.h"
+#include "Legalize/AtomicInstructions.h"
 #include "Support/PassDialects.h"
+#include "Support/Threads.h"
 #include "Support/TileRules.h"
 
 using namespace mlir;
@@ -12,6 +14,19 @@ using Run = TileAccess::Run;
 /// Unaligned rows are common, and unrolled loads wait for memory together.
 constexpr size_t kMostUnrolledRuns = 8;
 
+static Value loadOnce(Emitter &b, LoadOp op, Type type, Value address) {
+  Type pointer = b.pointerType(getProvedSpace(op.getBase()));
+  if (address.getType() != pointer)
+    address = LLVM::AddrSpaceCastOp::create(b, pointer, address);
+  unsigned bytes = b.bytesOf(type);
+  Type bits = bytes < 4 ? b.getIntegerType(8 * bytes)
+                        : withLength(b.getI32Type(), bytes / 4);
+  Value loaded = HwNontemporalLoadOp::create(b, bits, address);
+  if (!getElementTypeOrSelf(type).isInteger(1))
+    return b.bitcast(loaded, type);
+  return b.zext(b.bitcast(loaded, withElement(type, b.getI8Type())), type);
+}
+
 Tiles tile::distribute(Emitter &b, LoadOp op, const Distribution &all) {
   TileAccess access(b, op, all);
   Type element = op.getType().getElementType();
@@ -21,8 +36,9 @@ Tiles tile::distribute(Emitter &b, LoadOp op, const Distribution &all) {
     return b.elements(b.ifElse(
         access.isAccessed(run, first),
         [&]() -> Values {
-          return {b.load(type, access.getAddress(run, first, length > 1),
-                         b.bytesOf(type))};
+          Value address = access.getAddress(run, first, length > 1);
+          return {op.getNontemporal() ? loadOnce(b, op, type, address)
+                                      : b.load(type, address, b.bytesOf(type))};
         },
         [&]() -> Values { return {b.splat(pad, type)}; })[0]);
   };
@@ -146,6 +162,10 @@ Tiles tile::distribute(Emitter &b, AtomicOpInterface op,
           zeros.append(placement.size(), b.zero(type));
         return zeros;
       });
+  // Lanes that have retried stay apart, and would split every later access.
+  if (all.chip.has(MemberMasks) && canRunAgain(op) &&
+      AtomicInstructions(b, op, all.chip).retries())
+    SyncWarpOp::create(b, Value());
   Tiles results;
   for (size_t i = 0; i < flat.size(); i += placement.size())
     results.emplace_back(ArrayRef(flat).slice(i, placement.size()));

@@ -23,11 +23,14 @@ Accumulator::Accumulator(Emitter &b, const Chip &chip, Combining how, Type type,
   }
   if (!isFloat || !isExtremum(how.kind))
     return;
-  if (usesRedux && width <= 32) {
+  if (usesRedux && width <= 32 && chip.has(FloatRedux)) {
     termElement = partElement = b.getF32Type();
-  } else if (width > 32 || !chip.has(FloatExtrema)) {
+  } else if (usesRedux || width > 32 || !chip.has(FloatExtrema)) {
     partElement = b.getIntegerType(width);
     partCombining->nan.reset();
+    hasShortKey = usesRedux && width == 32 &&
+                  partCombining->kind == Kind::Max &&
+                  how.nan == NanPolicy::Ignore;
   }
 }
 
@@ -48,6 +51,16 @@ SmallVector<Type> Accumulator::getPartTypes() const {
   return parts;
 }
 
+Value Accumulator::toKey(Value term) const {
+  if (!hasShortKey)
+    return toOrderKey(b, how, term);
+  // Negatives and NaNs become -0, the least integer, and so take the other key.
+  Value positive = tile::combine(b, getTermCombining(how), term,
+                                 b.constant(b.getF32FloatAttr(-0.0F)));
+  return b.make<arith::MaxSIOp>(b.toBits(positive),
+                                b.bitOr(b.bitNot(b.toBits(term)), INT32_MIN));
+}
+
 Parts Accumulator::enter(ValueRange values) const {
   Parts parts;
   int64_t length = getLength(types[0]);
@@ -57,8 +70,7 @@ Parts Accumulator::enter(ValueRange values) const {
       Value part = b.slice(value, i, count);
       if (!combiner)
         part = makeTerm(b, how, part, withLength(termElement, count));
-      parts.push_back(partElement == termElement ? part
-                                                 : toOrderKey(b, how, part));
+      parts.push_back(partElement == termElement ? part : toKey(part));
     }
   }
   return parts;

@@ -37,6 +37,8 @@ public:
   Parts neutral() const;
 
 private:
+  Value toKey(Value term) const;
+
   Emitter &b;
   SmallVector<Type> types;
   Region *combiner = nullptr;
@@ -45,6 +47,8 @@ private:
   /// The element type of a term, and of a part, which may be its order key.
   Type termElement, partElement;
   int64_t partLength = 1;
+  /// Whether the order key takes two steps and no predicate.
+  bool hasShortKey = false;
 };
 
 } // namespace mlir::tile

@@ -3,8 +3,6 @@
 #include "Legalize/AtomicInstructions.h"
 #include "Legalize/Legalize.h"
 #include "Support/Addressing.h"
-#include "Support/Threads.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -178,12 +176,5 @@ Values AtomicAccess::emit() {
 }
 
 Expansion tile::expand(Emitter &b, AtomicOpInterface op, const Chip &chip) {
-  Values results;
-  auto emit = [&] { results = AtomicAccess(b, op, chip).emit(); };
-  if (AtomicInstructions(b, op, chip).retries() &&
-      op->getParentOfType<LoopLikeOpInterface>())
-    rejoinAfter(b, chip, emit);
-  else
-    emit();
-  return results;
+  return AtomicAccess(b, op, chip).emit();
 }

@@ -109,9 +109,7 @@ int64_t AtomicInstructions::choosePieceLength(int64_t limit) const {
 }
 
 bool AtomicInstructions::retries() const {
-  AtomicOpInterface access = op;
-  return chooseMeans(choosePieceLength(getLength(access.getAccessType()))) ==
-         Means::Loop;
+  return chooseMeans(choosePieceLength(INT32_MAX)) == Means::Loop;
 }
 
 bool AtomicInstructions::isGuarded(int64_t length) const {
@@ -350,7 +348,8 @@ Value AtomicInstructions::emitUpdate(Value address, Value operand,
                                       : b.sub(b.zero(type), operand);
   switch (chooseMeans(getLength(type))) {
   case Means::Loop:
-    if (!hasIntegerExtremum())
+    // One swap of four elements is faster than their four integer atomics.
+    if (getLength(type) > 2 || !hasIntegerExtremum())
       return emitLoop(address, operand, order);
     emitIntegerExtremum(address, operand);
     return {};

@@ -26,7 +26,7 @@ public:
   /// only operands that are far from zero.
   bool isGuarded(int64_t length) const;
 
-  /// Whether lanes may retry the op's pieces, each its own number of times.
+  /// Whether even the best piece is a loop, which each lane leaves by itself.
   bool retries() const;
 
   /// Runs `body`, whose pieces have the given `lengths`, with the op's memory

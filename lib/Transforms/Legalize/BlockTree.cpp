@@ -91,9 +91,13 @@ Parts BlockTree::reduceUnrolled(int64_t count) {
         totals[i++].push_back(b.slice(loaded, k * length, length));
     }
   }
-  for (int64_t step = 1; step < count; step *= 2)
-    for (int64_t i = 0; i + step < count; i += 2 * step)
-      totals[i] = accumulator.combine(totals[i], totals[i + step]);
+  // Integer instructions take three operands.
+  int64_t radix = partTypes[0].isInteger() ? 3 : 2;
+  for (int64_t step = 1; step < count; step *= radix)
+    for (int64_t i = 0; i < count; i += radix * step)
+      for (int64_t k = i + step; k < std::min(count, i + radix * step);
+           k += step)
+        totals[i] = accumulator.combine(totals[i], totals[k]);
   return totals[0];
 }
 
@@ -108,9 +112,7 @@ Parts BlockTree::reduceByLanes(function_ref<Value(Value)> counts) {
   int64_t width = static_cast<int64_t>(llvm::PowerOf2Ceil(
       llvm::divideCeilSigned(groups.size, threads.warpSize)));
   // `redux` takes a whole warp in one step.
-  bool ranks =
-      partTypes[0].isF32() && isExtremum(accumulator.getPartCombining()->kind);
-  if ((partTypes[0].isInteger() || ranks) && threads.chip.has(IntegerRedux))
+  if (partTypes[0].isInteger() && threads.chip.has(IntegerRedux))
     width = threads.warpSize;
   Groups lanes(Level::Warp, width, 1, threads.warpSize, threads.warpSize);
   Value segment = b.rem(threads.lane, width);

@@ -154,6 +154,9 @@ struct Legalize : tile::impl::TileLegalizeBase<Legalize> {
     const Chip *target = findChip(chip, root->getLoc());
     if (!target || failed(verifyForChip(root, *target)))
       return signalPassFailure();
+    root->walk([&](FunctionOpInterface function) {
+      reduceInRings(function, *target);
+    });
     RewritePatternSet patterns(&getContext());
     populateTileLegalizePatterns(patterns, *target);
     walkAndApplyPatterns(root, std::move(patterns));

@@ -4,6 +4,7 @@
 #define TILE_LIB_TRANSFORMS_LEGALIZE_LEGALIZE_H
 
 #include "Support/Emitter.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Target/Chip.h"
 
@@ -24,6 +25,10 @@ Expansion expand(Emitter &b, ShuffleOp op, const Chip &chip);
 Expansion expand(Emitter &b, SyncCountOp op, const Chip &chip);
 Expansion expand(Emitter &b, SyncVoteOp op, const Chip &chip);
 Expansion expand(Emitter &b, SyncWarpOp op, const Chip &chip);
+
+/// Expands the block reductions in a kernel's loops that are faster through
+/// atomics in workgroup memory, and leaves the others.
+void reduceInRings(FunctionOpInterface function, const Chip &chip);
 
 /// The bytes of scratch that a group op needs if its host supplies them.
 int64_t countScratchBytes(GroupReduceOp op, const Chip &chip);

@@ -52,31 +52,6 @@ Parts WarpTree::readMember(const Parts &parts, Value position) {
   return shuffle(parts, ShuffleKind::Idx, lane, threads.warpSize);
 }
 
-/// An f32 minimum or maximum through integer `redux`. Every step here is on the
-/// path of a dependent chain, so a vote finds the result's sign meanwhile.
-Value WarpTree::reduceByOrderKey(Value part) {
-  Combining how = *accumulator.getPartCombining();
-  Combining most = {Kind::Max, how.nan};
-  auto mirror = [&](Value value) {
-    return how.kind == Kind::Min ? b.make<arith::NegFOp>(value) : value;
-  };
-  Value value = mirror(part), key, sign;
-  if (how.nan == NanPolicy::Ignore) {
-    // Negatives and NaNs become -0, the least integer, and take the other key.
-    sign =
-        b.toBits(combine(b, most, value, b.constant(b.getF32FloatAttr(-0.0F))));
-    key = b.make<arith::MaxSIOp>(sign,
-                                 b.bitOr(b.bitNot(b.toBits(value)), INT32_MIN));
-  } else {
-    key = sign = toOrderKey(b, most, value);
-  }
-  Value isPositive = VoteOp::create(
-      b, VoteKind::Any, b.compare(arith::CmpIPredicate::sge, sign, 0), members);
-  Value flips = b.select(isPositive, b.i32(0), b.i32(INT32_MAX));
-  Value best = HwReduxOp::create(b, Kind::Max, key, nullptr, members);
-  return mirror(b.bitcast(b.bitXor(best, flips), part.getType()));
-}
-
 /// Null if the chip has no instruction that helps.
 Value WarpTree::reduceByInstruction(Value part) {
   Combining how = *accumulator.getPartCombining();
@@ -93,9 +68,8 @@ Value WarpTree::reduceByInstruction(Value part) {
     return b.zext(b.make<math::CtPopOp>(BallotOp::create(b, part, members)),
                   type);
   }
-  if (type.isF32() && isExtremum(how.kind) && threads.chip.has(IntegerRedux))
-    return threads.chip.has(FloatRedux) ? redux(how.kind, part)
-                                        : reduceByOrderKey(part);
+  if (type.isF32() && isExtremum(how.kind) && threads.chip.has(FloatRedux))
+    return redux(how.kind, part);
   if (!type.isInteger() || how.kind == Kind::Mul ||
       !threads.chip.has(IntegerRedux))
     return {};

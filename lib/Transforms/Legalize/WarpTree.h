@@ -35,7 +35,6 @@ public:
 private:
   Parts reduce(Parts parts, bool inEveryLane);
   Value reduceByInstruction(Value part);
-  Value reduceByOrderKey(Value part);
   Value countFlags(Value flag, bool reverse);
   Parts reduceByButterfly(Parts parts, bool inEveryLane);
   Parts shuffle(const Parts &parts, ShuffleKind kind, Value offset,

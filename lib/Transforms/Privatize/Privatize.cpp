@@ -216,17 +216,11 @@ void Privatization::run() {
     b.setInsertionPoint(batch.back());
     b.setLoc(batch.back()->getLoc());
     AtomicRMWOp first = batch[0];
-    auto rewrite = [&] {
-      if (isa<VectorType>(first.getType()) ||
-          (batch.size() > 1 && !plan.mergesRuns))
-        rewriteNeighbours(batch);
-      else
-        rewriteScalars(batch);
-    };
-    if (plan.storage == Plan::Storage::Cache)
-      rejoinAfter(b, threads.chip, rewrite);
+    if (isa<VectorType>(first.getType()) ||
+        (batch.size() > 1 && !plan.mergesRuns))
+      rewriteNeighbours(batch);
     else
-      rewrite();
+      rewriteScalars(batch);
   }
 
   b.setInsertionPointAfter(op);
@@ -253,19 +247,6 @@ static SmallVector<AtomicRMWOp> getMergeableUpdates(PrivatizeOp op) {
   });
 }
 
-/// What exchanges will take, if both halves of their scratch are to fit.
-static int64_t reserveScratch(FunctionOpInterface function) {
-  int64_t bytes = 0;
-  function.walk([&](Operation *op) {
-    if (auto scratch = dyn_cast<HwScratchOp>(op))
-      bytes = std::max<int64_t>(bytes, scratch.getBytes());
-    else if (isa<GroupReduceOp, GroupScanOp, SyncCountOp, SyncVoteOp,
-                 CallOpInterface>(op))
-      bytes = std::max(bytes, kScratchRoundBytes);
-  });
-  return 2 * llvm::alignTo(bytes, kScratchAlignment);
-}
-
 static LogicalResult privatizeAll(FunctionOpInterface function,
                                   const Chip &chip) {
   SmallVector<PrivatizeOp> regions;
@@ -276,8 +257,7 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
   IRRewriter rewriter(function);
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, function);
-  int64_t free = chip.workgroupBytes - countWorkgroupBytes(function) -
-                 reserveScratch(function);
+  int64_t free = countSpareWorkgroupBytes(function, chip);
   for (auto [done, op] : llvm::enumerate(regions)) {
     SmallVector<AtomicRMWOp> updates = getMergeableUpdates(op);
     for (AtomicRMWOp update : updates)

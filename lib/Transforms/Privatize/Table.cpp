@@ -87,7 +87,8 @@ Value Table::findSlot(Value line) {
   return b.rem(b.add(line, turn), plan.lines);
 }
 
-Value Table::owns(Value slot, Value line) {
+Value Table::owns(Value slot, Value key) {
+  Value line = b.div(key, plan.lineLength);
   Value ownerAt = index(slot), askerAt = index(b.add(slot, plan.lines));
   Value owner = emitInBlock<AtomicLoadOp>(b, b.getI32Type(), {}, tags, ownerAt);
   auto ask = [&]() -> Values {
@@ -103,7 +104,15 @@ Value Table::owns(Value slot, Value line) {
           return {b.select(b.eq(seen, kNoKey), line, seen)};
         },
         [&]() -> Values {
-          emitInBlock<AtomicStoreOp>(b, {}, line, tags, askerAt);
+          // An exchange, since NVIDIA's racecheck reports an atomic store. One
+          // lane asks for all that share its line.
+          Value speaks =
+              b.bitOr(b.lt(b.rem(key, plan.lineLength), plan.runLength),
+                      b.eq(threads.lane, 0));
+          b.ifThen(speaks, [&] {
+            emitInBlock<AtomicRMWOp>(b, b.getI32Type(), line, tags, askerAt)
+                .setKind(Kind::Xchg);
+          });
           return {owner};
         });
   };
@@ -116,7 +125,7 @@ Value Table::ifHeld(Value key, function_ref<void(Value shift)> use) {
   auto attempt = [&]() -> Values {
     Value line = b.div(key, plan.lineLength);
     Value slot = findSlot(line);
-    Value hits = owns(slot, line);
+    Value hits = owns(slot, key);
     b.ifThen(hits, [&] { use(b.mul(b.sub(slot, line), plan.lineLength)); });
     return {hits};
   };

@@ -27,7 +27,7 @@ public:
 
 private:
   Value findSlot(Value line);
-  Value owns(Value slot, Value line);
+  Value owns(Value slot, Value key);
   /// Where the element at `place`, counted over all lines, is stored.
   Value locate(Value place);
   Value encode(Value term);

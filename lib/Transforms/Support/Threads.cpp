@@ -3,7 +3,6 @@
 #include "Support/Threads.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
-#include "tile/IR/TileOps.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -106,12 +105,4 @@ Value Threads::liveMask(Emitter &b) const {
 
 Value Threads::memberMask(Emitter &b) const {
   return warpsAreFull || !chip.has(MemberMasks) ? Value() : liveMask(b);
-}
-
-void tile::rejoinAfter(Emitter &b, const Chip &chip,
-                       function_ref<void()> body) {
-  Value together = chip.has(MemberMasks) ? ActiveMaskOp::create(b) : Value();
-  body();
-  if (together)
-    SyncWarpOp::create(b, together);
 }

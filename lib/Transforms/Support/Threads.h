@@ -43,11 +43,6 @@ struct Threads {
   Value liveLanes;
 };
 
-/// Runs `body`, and then waits for the lanes that entered it together. Where
-/// lanes have their own program counters, those that retry in a loop otherwise
-/// stay apart, and every later access of the warp splits.
-void rejoinAfter(Emitter &b, const Chip &chip, function_ref<void()> body);
-
 } // namespace mlir::tile
 
 #endif // TILE_LIB_TRANSFORMS_SUPPORT_THREADS_H

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/IR/TileOps.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
@@ -40,6 +41,20 @@ int64_t tile::countWorkgroupBytes(FunctionOpInterface function) {
           functions.insert(callee);
     });
   return bytes;
+}
+
+int64_t tile::countSpareWorkgroupBytes(FunctionOpInterface function,
+                                       const Chip &chip) {
+  int64_t bytes = 0;
+  function.walk([&](Operation *op) {
+    if (auto scratch = dyn_cast<HwScratchOp>(op))
+      bytes = std::max<int64_t>(bytes, scratch.getBytes());
+    else if (isa<GroupReduceOp, GroupScanOp, SyncCountOp, SyncVoteOp,
+                 CallOpInterface>(op))
+      bytes = std::max(bytes, kScratchRoundBytes);
+  });
+  return chip.workgroupBytes - countWorkgroupBytes(function) -
+         2 * llvm::alignTo(bytes, kScratchAlignment);
 }
 
 Value tile::declareGlobal(Emitter &b, FunctionOpInterface function,

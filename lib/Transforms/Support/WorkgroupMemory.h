@@ -5,6 +5,7 @@
 
 #include "Support/Emitter.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
+#include "tile/Target/Chip.h"
 
 namespace mlir::tile {
 
@@ -16,6 +17,10 @@ constexpr int64_t kScratchRoundBytes = 8192;
 
 /// The bytes of workgroup memory that `function` and its callees declare.
 int64_t countWorkgroupBytes(FunctionOpInterface function);
+
+/// What is left on `chip` if both halves of the exchanges' scratch are to fit.
+int64_t countSpareWorkgroupBytes(FunctionOpInterface function,
+                                 const Chip &chip);
 
 /// Declares a global next to `function`, and returns a memref of it. It is
 /// constant if it has `contents`.

@@ -11,7 +11,7 @@ gpu.module @m {
   ^again(%term: i32):
     // CHECK: .shared {{.*}}[64];
     // CHECK: bar.sync
-    %r = tile.group_reduce xor %term over(block) : i32
+    %r = tile.group_reduce mul %term over(block) : i32
     %more = arith.cmpi ne, %r, %v : i32
     cf.cond_br %more, ^again(%r : i32), ^done
   ^done:

@@ -41,7 +41,7 @@ gpu.module @m {
   // CHECK-LABEL: .entry ignoring_minimum(
   gpu.func @ignoring_minimum(%v: f16, %p: !llvm.ptr<1>) kernel attributes {known_block_size = #block} {
     // SM75-COUNT-5: shfl.sync.bfly
-    // KEYS: redux.sync.max.s32
+    // KEYS: redux.sync.min.s32
     // FLOATS: redux.sync.min.f32
     %r = tile.group_reduce min %v over(warp) nan(ignore) : f16
     llvm.store %r, %p : f16, !llvm.ptr<1>

@@ -67,7 +67,7 @@ func.func @votes(%p: i1, %v: i32, %offset: i32) {
 func.func @tiles(%m: memref<?x?xf32>, %i: index, %pad: f32, %mask: tensor<16x8xi1>, %init: tensor<16xf32>)
     attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
   %picked = tile.iota axis(0) : tensor<16xi32>
-  %t = tile.load %m[%picked : tensor<16xi32>, %i] if %mask pad(%pad) align(16) in_bounds : tensor<16x8xf32>, memref<?x?xf32>
+  %t = tile.load %m[%picked : tensor<16xi32>, %i] if %mask pad(%pad) align(16) in_bounds nontemporal : tensor<16x8xf32>, memref<?x?xf32>
   tile.store %t, %m[%i, %i] if %mask align(16) in_bounds : tensor<16x8xf32>, memref<?x?xf32>
   tile.atomic_rmw add %t, %m[%picked : tensor<16xi32>, %i] order(relaxed) : tensor<16x8xf32>, memref<?x?xf32>
   %r = tile.reduce max %t if %mask axis(1) init(%init) nan(propagate) : tensor<16x8xf32> -> tensor<16xf32>
@@ -94,9 +94,11 @@ func.func @hardware(%m: memref<?xi32>, %i: index, %v: i32, %x: f32, %lanes: i64)
   %0 = tile.hw.rmw add %v, %p relaxed device {coarse_grained, update_only} : i32, !llvm.ptr<1>
   %1 = tile.hw.cas %0, %v, %p acq_rel system : i32, !llvm.ptr<1>
   %2 = tile.hw.load %p acquire block : i32, !llvm.ptr<1>
+  %once = tile.hw.nontemporal_load %p : vector<4xi32>, !llvm.ptr<1>
   tile.hw.store %v, %p release block : i32, !llvm.ptr<1>
   %3 = tile.hw.shuffle idx %v, %0 width(32) mask(%lanes) uniform
   %4 = tile.hw.carry %v width(32)
+  %earlier = tile.hw.earlier %v, %v step(2)
   %5 = tile.hw.redux max %x nan(ignore) mask(%lanes) : f32
   %6 = tile.hw.scratch 128 : !llvm.ptr<3>
   tile.hw.barrier
