@@ -1,9 +1,7 @@
 //===- MemoryOps.cpp - Loads, stores and atomics of tiles -----------------===//
 
 #include "Distribute/TileAccess.h"
-#include "Legalize/AtomicInstructions.h"
 #include "Support/PassDialects.h"
-#include "Support/Threads.h"
 #include "Support/TileRules.h"
 
 using namespace mlir;
@@ -162,10 +160,6 @@ Tiles tile::distribute(Emitter &b, AtomicOpInterface op,
           zeros.append(placement.size(), b.zero(type));
         return zeros;
       });
-  // Lanes that have retried stay apart, and would split every later access.
-  if (all.chip.has(MemberMasks) && canRunAgain(op) &&
-      AtomicInstructions(b, op, all.chip).retries())
-    SyncWarpOp::create(b, Value());
   Tiles results;
   for (size_t i = 0; i < flat.size(); i += placement.size())
     results.emplace_back(ArrayRef(flat).slice(i, placement.size()));

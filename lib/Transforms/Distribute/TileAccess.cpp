@@ -2,7 +2,9 @@
 
 #include "Distribute/TileAccess.h"
 
+#include "Legalize/AtomicInstructions.h"
 #include "Support/Addressing.h"
+#include "Support/Threads.h"
 #include "Support/TileRules.h"
 
 using namespace mlir;
@@ -25,19 +27,27 @@ static Registers spreadIndex(const Placement &placement,
   return spread;
 }
 
-/// ptxas would sink the loads of the values into the branch that checks the
-/// indices, where they could not start until those had arrived.
-static void keepLoadsAbove(Emitter &b, AccessOpInterface op, const Chip &chip) {
-  if (chip.has(MemberMasks) && !op.getValueOperands().empty() &&
-      !op.getInBounds() &&
+/// Where lanes have their own program counters, a warp barrier before an access
+/// mends two things. Lanes that retried an atomic stay apart, and split every
+/// later access. And ptxas sinks the loads of the values into the branch that
+/// checks the indices, where they cannot start until those have arrived.
+static bool wantsWarpBarrier(Emitter &b, AccessOpInterface op,
+                             const Chip &chip) {
+  if (!chip.has(MemberMasks) || op.getValueOperands().empty())
+    return false;
+  if (!op.getInBounds() &&
       llvm::any_of(op.getIndices(), [](Value index) { return isTile(index); }))
-    SyncWarpOp::create(b, Value());
+    return true;
+  auto atomic = dyn_cast<AtomicOpInterface>(*op);
+  return atomic && canRunAgain(op) &&
+         AtomicInstructions(b, atomic, chip).retries();
 }
 
 TileAccess::TileAccess(Emitter &b, AccessOpInterface op,
                        const Distribution &all)
     : placement(b, op, op.getAccessType()), shape(op, all.chip), b(b), op(op) {
-  keepLoadsAbove(b, op, all.chip);
+  if (wantsWarpBarrier(b, op, all.chip))
+    SyncWarpOp::create(b, Value());
   Value base = op.getBase();
   bool isMemref = !isPointer(base.getType());
   Tiles indices(shape.strides.size());
