@@ -22,7 +22,7 @@ KERNELS = {
     "row max f16 x4096": Kernel("row_max", grid=1, threads=256, ROWS=2, HINT=""),
     "row max f16 x64": Kernel("row_max", grid=1, threads=256, ROWS=128, HINT=""),
     "row max f16 x1001": Kernel("row_max", grid=1, threads=256, ROWS=4, HINT=""),
-    "softmax bf16": Kernel("softmax", grid=1, threads=256),
+    "softmax bf16": Kernel("softmax", grid=1, threads=256, SHARE=16, LAST=32767),
     "rows add f32 uniform": Kernel("plain_rows", grid=1, threads=256, ROWS=16, EVICT=""),
     "rows add bf16 uniform": Kernel("plain_rows", grid=1, threads=256, ROWS=16, EVICT=""),
     "rows max f32 uniform ignore": Kernel("plain_rows", grid=1, threads=256, ROWS=16, EVICT=""),

@@ -44,8 +44,9 @@ def column_sum(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
 
 
 def softmax(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
-    for threads in (64, 128, 256):
-        yield Kernel("softmax", grid=problem.input.shape[0], threads=threads)
+    length, width = problem.input.shape
+    for threads in (128, 256):
+        yield Kernel("softmax", grid=length, threads=threads, SHARE=width // threads, LAST=length - 1)
 
 
 def compact(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:

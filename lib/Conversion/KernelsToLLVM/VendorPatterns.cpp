@@ -166,6 +166,24 @@ static void stateAlignment(LLVM::GlobalOp global) {
       DataLayout::closest(global).getTypePreferredAlignment(global.getType())));
 }
 
+/// NVPTX drops LLVM's own prefetch. PTX's does nothing outside global memory.
+static void selectPrefetch(LLVM::Prefetch prefetch) {
+  constexpr unsigned kNearestLocality = 3, kDataCache = 1;
+  ImplicitLocOpBuilder b(prefetch.getLoc(), prefetch);
+  Value address = prefetch.getAddr();
+  Type generic = LLVM::LLVMPointerType::get(b.getContext());
+  if (address.getType() != generic)
+    address = LLVM::AddrSpaceCastOp::create(b, generic, address);
+  if (prefetch.getCache() == kDataCache)
+    LLVM::CallIntrinsicOp::create(
+        b,
+        b.getStringAttr(prefetch.getHint() == kNearestLocality
+                            ? "llvm.nvvm.prefetch.L1"
+                            : "llvm.nvvm.prefetch.L2"),
+        address);
+  prefetch.erase();
+}
+
 void tile::finishModule(gpu::GPUModuleOp module, const Chip &chip) {
   Builder b(module);
   constexpr int kOptLevel = 3;
@@ -175,6 +193,7 @@ void tile::finishModule(gpu::GPUModuleOp module, const Chip &chip) {
       b.getStringAttr(llvm::Triple(chip.triple()).computeDataLayout()));
   module.walk(stateAlignment);
   if (chip.vendor == Vendor::NVIDIA) {
+    module.walk(selectPrefetch);
     module.setTargetsAttr(b.getArrayAttr(
         NVVM::NVVMTargetAttr::get(b.getContext(), kOptLevel, chip.triple(),
                                   chip.name, chip.targetFeatures)));

@@ -261,7 +261,7 @@ Model cpu::findNVIDIAModel(const llvm::CallInst &call, const Chip &chip) {
   if (name == "prmt")
     return reading(permuteBytes);
   if (name == "nanosleep" || name.starts_with("membar.") ||
-      name == "fence.sc.cluster")
+      name.starts_with("prefetch.") || name == "fence.sc.cluster")
     return [](Thread &thread) { thread.interleave(); };
   return nullptr;
 }

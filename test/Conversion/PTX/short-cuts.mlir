@@ -2,6 +2,8 @@
 
 // RUN: tile-compile %s --target=sm_90 | FileCheck %s
 // RUN: tile-compile %s --target=gfx942 | FileCheck %s --check-prefix=AMD
+// RUN: %python -c "import numpy; numpy.save('%t.npy', numpy.zeros(4, 'f4'))"
+// RUN: tile-run %s --device=cpu --kernel=fetch_ahead --arg=%t.npy --arg=100 --save=%t.out
 
 #block = array<i32: 256, 1, 1>
 
@@ -57,6 +59,15 @@ gpu.module @m {
     // AMD: global_load_dwordx4 {{.*}} nt
     %t = tile.load %x[%c0] align(16) nontemporal : tensor<2048xf16>, memref<2048xf16>
     tile.store %t, %y[%c0] align(16) : tensor<2048xf16>, memref<2048xf16>
+    gpu.return
+  }
+
+  // CHECK-LABEL: .entry fetch_ahead(
+  gpu.func @fetch_ahead(%x: memref<?xf32>, %i: index) kernel {
+    // CHECK: prefetch.L2
+    // CHECK: prefetch.L1
+    memref.prefetch %x[%i], read, locality<2>, data : memref<?xf32>
+    memref.prefetch %x[%i], read, locality<3>, data : memref<?xf32>
     gpu.return
   }
 }
