@@ -17,7 +17,7 @@ constexpr int kJITErrorLogBuffer = 5;
 constexpr int kJITErrorLogBufferSize = 6;
 
 struct Driver : DriverLibrary {
-  Driver() : DriverLibrary({"libcuda.so.1"}) {}
+  Driver() : DriverLibrary("libcuda.so.1") {}
 
   Result (*init)(unsigned) = find("cuInit");
   Result (*getErrorString)(Result, const char **) = find("cuGetErrorString");
