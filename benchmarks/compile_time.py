@@ -25,20 +25,21 @@ class Cost(NamedTuple):
     mebibytes: float
 
 
+# A child starts with its parent's peak memory, so a small process does the measuring.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.check_call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(1000 * (time.perf_counter() - start), resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def cost_of(command: list[str], text: str = "") -> Cost:
     """The median wall time and peak memory of a whole process that reads `text`."""
-    costs = []
-    for _ in range(REPEATS):
-        with tempfile.TemporaryFile("w+") as file:
-            file.write(text)
-            file.seek(0)
-            start = time.perf_counter()
-            process = subprocess.Popen(command, stdin=file, stdout=subprocess.DEVNULL)
-            _, status, usage = os.wait4(process.pid, 0)
-            costs.append((1000 * (time.perf_counter() - start), usage.ru_maxrss / 1024))
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
+    runs = [
+        subprocess.check_output([sys.executable, "-c", MEASURE, *command], input=text.encode()) for _ in range(REPEATS)
+    ]
+    costs = [map(float, run.split()) for run in runs]
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 

@@ -11,7 +11,6 @@ gpu.module @benchmark {
     %c0 = arith.constant 0 : index
     %one = arith.constant dense<1.0> : tensor<f32>
     %row = gpu.block_id x
-    %narrow = tile.load %x[%row, %c0] align(16) in_bounds : !Row, !Matrix
 
     // Fetching a later block's row into L2 keeps the reads in order while this block computes.
     %lead = arith.constant 256 : index
@@ -23,6 +22,7 @@ gpu.module @benchmark {
     %column = arith.muli %thread, %share : index
     memref.prefetch %x[%later, %column], read, locality<2>, data : !Matrix
 
+    %narrow = tile.load %x[%row, %c0] align(16) in_bounds : !Row, !Matrix
     %values = arith.extf %narrow : !Row to !Wide
     %peak = tile.reduce max %values axis(0) nan(ignore) : !Wide -> tensor<f32>
     %peaks = tile.broadcast %peak axis(0) : tensor<f32> -> !Wide

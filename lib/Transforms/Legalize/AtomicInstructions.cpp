@@ -198,41 +198,28 @@ bool AtomicInstructions::hasIntegerExtremum() const {
 /// unsigned ones against a negative. A NaN of the winning sign stays in memory,
 /// which the old value shows, and only then does a loop follow.
 void AtomicInstructions::emitIntegerExtremum(Value address, Value operand) {
-  Combining how = {kind, NanPolicy::Ignore};
-  Value bestNumber = b.toBits(b.constant(
-      b.getFloatAttr(element, kind == Kind::Max ? INFINITY : -INFINITY)));
-  Value seen = emitLoad(address, operand.getType(), Order::Relaxed);
-  Values olds;
-  for (auto [i, one] : llvm::enumerate(b.elements(operand))) {
-    Value bits = b.toBits(one), zero = b.zero(bits.getType());
-    Value held = b.element(seen, i);
-    Value at = b.offsetBytes(address, int64_t(i) * b.bytesOf(element));
-    auto issue = [&](Kind as) -> Values {
-      return {HwRMWOp::create(b, as, bits, at, Order::Relaxed, op.getScope(),
-                              op.getCoarseGrained(), /*update_only=*/false)};
-    };
-    auto bySign = [&] {
-      return b.ifElse(
-          b.compare(arith::CmpIPredicate::slt, bits, 0),
-          [&] { return issue(kind == Kind::Max ? Kind::UMin : Kind::UMax); },
-          [&] { return issue(kind); });
-    };
-    Value wins =
-        b.both(b.bitNot(b.isNaN(one)),
-               b.ne(b.toBits(combine(b, how, held, one)), b.toBits(held)));
-    olds.append(b.ifElse(wins, bySign, [&] { return Values{zero}; }));
-  }
-
-  Value nothing = b.constant(getIdentity(how, element)), any = b.flag(false);
-  Values left;
-  for (auto [old, one] : llvm::zip_equal(olds, b.elements(operand))) {
-    Value metNaN = b.compare(kind == Kind::Max ? arith::CmpIPredicate::sgt
-                                               : arith::CmpIPredicate::ugt,
-                             old, bestNumber);
-    left.push_back(b.select(metNaN, one, nothing));
-    any = b.bitOr(any, metNaN);
-  }
-  b.ifThen(any, [&] { emitLoop(address, b.concat(left), Order::Relaxed); });
+  bool isMax = kind == Kind::Max;
+  Value bits = b.toBits(operand);
+  auto issue = [&](Kind as) -> Values {
+    return {HwRMWOp::create(b, as, bits, address, Order::Relaxed, op.getScope(),
+                            op.getCoarseGrained(), /*update_only=*/false)};
+  };
+  Value held = emitLoad(address, element, Order::Relaxed);
+  Value next = combine(b, {kind, NanPolicy::Ignore}, held, operand);
+  Value wins =
+      b.both(b.bitNot(b.isNaN(operand)), b.ne(b.toBits(next), b.toBits(held)));
+  b.ifThen(wins, [&] {
+    Value old = b.ifElse(
+        b.compare(arith::CmpIPredicate::slt, bits, 0),
+        [&] { return issue(isMax ? Kind::UMin : Kind::UMax); },
+        [&] { return issue(kind); })[0];
+    Value infinity = b.toBits(
+        b.constant(b.getFloatAttr(element, isMax ? INFINITY : -INFINITY)));
+    Value metNaN =
+        b.compare(isMax ? arith::CmpIPredicate::sgt : arith::CmpIPredicate::ugt,
+                  old, infinity);
+    b.ifThen(metNaN, [&] { emitLoop(address, operand, Order::Relaxed); });
+  });
 }
 
 /// An f32 add that flushes subnormals is exact for an operand of this magnitude
@@ -348,8 +335,8 @@ Value AtomicInstructions::emitUpdate(Value address, Value operand,
                                       : b.sub(b.zero(type), operand);
   switch (chooseMeans(getLength(type))) {
   case Means::Loop:
-    // One swap of four elements is faster than their four integer atomics.
-    if (getLength(type) > 2 || !hasIntegerExtremum())
+    // One swap of several elements beats an integer atomic for each.
+    if (getLength(type) > 1 || !hasIntegerExtremum())
       return emitLoop(address, operand, order);
     emitIntegerExtremum(address, operand);
     return {};
