@@ -6,7 +6,6 @@
 #include "mlir/CAPI/Support.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Verifier.h"
-#include "mlir/Parser/Parser.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Compiler/Source.h"
 #include "llvm/Support/SourceMgr.h"
@@ -66,8 +65,7 @@ MlirModule mlirTileModuleCreateParse(MlirContext context, MlirStringRef source,
       withoutByteOrderMark(
           llvm::MemoryBuffer::getMemBufferCopy(unwrap(source), unwrap(name))),
       SMLoc());
-  OwningOpRef<ModuleOp> module =
-      parseSourceFile<ModuleOp>(sources, unwrap(context));
+  OwningOpRef<ModuleOp> module = parseKernels(sources, *unwrap(context));
   if (!module)
     return {nullptr};
   module->walk([&](gpu::GPUFuncOp function) {

@@ -2,6 +2,7 @@
 
 #include "tile/Compiler/Source.h"
 
+#include "Recovery.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -63,6 +64,20 @@ tile::withoutByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer) {
                                               buffer->getBufferIdentifier());
 }
 
+OwningOpRef<ModuleOp> tile::parseKernels(llvm::SourceMgr &sources,
+                                         MLIRContext &context) {
+  OwningOpRef<ModuleOp> module;
+  // MLIR 22's parser crashes on some mistakes, such as `array<index: 1>`.
+  if (catchFatalError(
+          [&] { module = parseSourceFile<ModuleOp>(sources, &context); })) {
+    StringRef name =
+        sources.getMemoryBuffer(sources.getMainFileID())->getBufferIdentifier();
+    emitError(FileLineColLoc::get(&context, name, 0, 0),
+              "MLIR's parser crashed on this file; tile-opt shows in which op");
+  }
+  return module;
+}
+
 OwningOpRef<ModuleOp> tile::parseKernelFile(StringRef path,
                                             llvm::SourceMgr &sources,
                                             MLIRContext &context) {
@@ -73,5 +88,5 @@ OwningOpRef<ModuleOp> tile::parseKernelFile(StringRef path,
     return nullptr;
   }
   sources.AddNewSourceBuffer(withoutByteOrderMark(std::move(file)), SMLoc());
-  return parseSourceFile<ModuleOp>(sources, &context);
+  return parseKernels(sources, context);
 }

@@ -80,7 +80,9 @@ def change_type_everywhere(draw, source):
 def change_shape_everywhere(draw, source):
     kind, shape = draw.pick(re.findall(r"(tensor|vector|memref)<((?:[\d?]+x)*)", source) or [("", "")])
     extents = shape.split("x")[:-1] or ["1"]
-    extents[draw.between(0, len(extents) - 1)] = draw.pick(["0", "1", "3", "?", "[4]", "1x1", "4097", str(2**40)])
+    # What is large but within the limits takes long to compile.
+    too_long = "4097" if kind == "vector" else str(2**21)
+    extents[draw.between(0, len(extents) - 1)] = draw.pick(["0", "1", "3", "?", "[4]", "1x1", too_long, str(2**40)])
     return re.sub(rf"{kind}<{re.escape(shape)}(?![\d?])", f"{kind}<{'x'.join(extents)}x", source)
 
 
@@ -129,7 +131,7 @@ def outcome(source, chip):
     if done.returncode == 0:
         require(done.stdout, "nothing was written")
         return "compiled"
-    is_located = re.search(r":\d+:\d+: error: ", done.stderr) and "LLVM ERROR" not in done.stderr
+    is_located = re.search(r":\d+:\d+: error: (?!LLVM cannot)", done.stderr)
     require(done.returncode == 1 and is_located, f"exit status {done.returncode}: {done.stderr[:1500]}")
     require(not done.stdout, "output was written despite the error")
     return "refused"

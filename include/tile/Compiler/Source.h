@@ -23,6 +23,10 @@ void registerKernelDialects(DialectRegistry &registry);
 std::unique_ptr<llvm::MemoryBuffer>
 withoutByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer);
 
+/// Parses the main buffer of `sources`. Null on failure.
+OwningOpRef<ModuleOp> parseKernels(llvm::SourceMgr &sources,
+                                   MLIRContext &context);
+
 /// Parses text or bytecode from `path`, or from standard input for "-". The
 /// file is added to `sources`, for diagnostics to quote. Null on failure.
 OwningOpRef<ModuleOp> parseKernelFile(StringRef path, llvm::SourceMgr &sources,
