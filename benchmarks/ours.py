@@ -65,6 +65,8 @@ def scatter_rows(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
         ("max", "f16"): (32, 512, 32),
     }[problem.kind, problem.input.type]
     yield Kernel("scatter_rows", grid=multiprocessors * blocks_each, threads=threads, ROWS=rows)
+    if problem.half_zeros:  # the flushing add, which IEEE's is compared with, does best on a smaller tile
+        yield Kernel("scatter_rows", grid=multiprocessors * blocks_each, threads=threads, ROWS=16)
 
 
 def scatter_keys(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
