@@ -164,6 +164,10 @@ LogicalResult CallingConvention::packArray(unsigned position,
     packed.slots.push_back(address);
     return success();
   }
+  // Libraries have placeholders with a shape but no storage.
+  bool empty = llvm::is_contained(array.shape, 0);
+  if (!address && !empty)
+    return emitArgumentError(position) << "got an array that has no memory";
   if (address % array.dtype.bytes != 0)
     return emitArgumentError(position)
            << "got an array that is not aligned to its elements";
@@ -182,7 +186,6 @@ LogicalResult CallingConvention::packArray(unsigned position,
   // the kernel may take them to be dense.
   bool dense =
       cast<MemRefType>(kernel.argumentTypes[position]).getLayout().isIdentity();
-  bool empty = llvm::is_contained(array.shape, 0);
   int64_t inner = 1;
   for (size_t axis = rank; axis-- > 0;) {
     int64_t wanted = dense ? inner : parameter.strides[axis];

@@ -81,6 +81,12 @@ static void testLaunching(MlirModule module) {
   result = mlirTileKernelLaunch(kernel, NULL, NULL, NULL, 3, arguments);
   printf("launched %d: %g\n", result.value, out);
 
+  // CHECK-NEXT: argument 0 'x' of 'sum' {{.*}} got an array that has no memory
+  // CHECK-NEXT: launched 0
+  arguments[0].array.data = NULL;
+  result = mlirTileKernelLaunch(kernel, NULL, NULL, NULL, 3, arguments);
+  printf("launched %d\n", result.value);
+
   mlirTileKernelDestroy(kernel);
   mlirTileExecutableDestroy(executable);
   mlirTileDeviceDestroy(device);
