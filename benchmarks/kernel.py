@@ -18,14 +18,16 @@ class Kernel:
 
 @dataclass(frozen=True)
 class Binary:
+    """A peer's compiled candidate."""
+
     label: str
     cubin: bytes
     entry: str
     grid: tuple[int, int]
     threads: int
-    shared_bytes: int = 0
-    pointers: list[str | None] | None = None
-    """The buffer that each parameter points to, or None for a kernel that takes all of them as memrefs."""
+    shared_bytes: int
+    pointers: list[str | None]
+    """The buffer that each parameter points to, if any."""
 
 
 @dataclass(frozen=True)
@@ -36,5 +38,5 @@ class Failure:
     reason: str
 
     @classmethod
-    def of(cls, label: str, error: Exception) -> "Failure":
+    def of(cls, label: str, error: BaseException) -> "Failure":
         return cls(label, str(error).strip() or type(error).__name__)

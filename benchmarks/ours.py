@@ -1,17 +1,15 @@
-"""Our contender: the candidates to try for each family, and their compilation by tile-compile.
+"""Our contender: the candidates to try for each family, and their source.
 
 `Kernel("name", ...)` is the template kernels/name.mlir, whose kernel is `@name`. Its placeholders are the keywords
 given here, THREADS, BLOCKS, the row's CLAUSES and the problem's constants.
 """
 
-import subprocess
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from pathlib import Path
 from string import Template
 
-from .kernel import Binary, Failure, Kernel
+from .kernel import Kernel
 from .rows import Problem, Row
 
 
@@ -84,23 +82,3 @@ def candidates(problem: Problem, multiprocessors: int) -> list[Kernel]:
 def source(row: Row, kernel: Kernel) -> str:
     template = Path(__file__).with_name("kernels") / f"{kernel.name}.mlir"
     return Template(template.read_text()).substitute(row.problem.constants | kernel.constants, CLAUSES=row.clauses)
-
-
-def tile_compile(text: str, chip: str, emit: str) -> bytes:
-    command = ["tile-compile", "-", f"--target={chip}", f"--emit={emit}"]
-    result = subprocess.run(command, input=text.encode(), capture_output=True)
-    if result.returncode:
-        raise RuntimeError(result.stderr.decode() or f"tile-compile ended with status {result.returncode}")
-    return result.stdout
-
-
-def compile_row(row: Row, chip: str, multiprocessors: int) -> list[Binary | Failure]:
-    def compile_one(kernel: Kernel) -> Binary | Failure:
-        try:
-            cubin = tile_compile(source(row, kernel), chip, "bin")
-        except Exception as error:
-            return Failure.of(str(kernel), error)
-        return Binary(str(kernel), cubin, kernel.name, kernel.grid, kernel.threads)
-
-    with ThreadPoolExecutor() as pool:
-        return list(pool.map(compile_one, candidates(row.problem, multiprocessors)))

@@ -2,15 +2,17 @@
 
 import statistics
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from pathlib import Path
 
 import torch
 
+import tile_mlir
+
 from . import ours
 from .kernel import Binary, Failure, Kernel
-from .launch import launch
-from .peers import cub, pytorch, triton_peer
+from .peers import cub, cubin, pytorch, triton_peer
 from .results import Device, Trials
 from .rows import Buffer, Problem, Row
 from .workloads import Run, Workload
@@ -38,7 +40,7 @@ def read_bytes_per_microsecond(chip: str) -> float:
     problem, tile = Problem("total", Buffer("f32", (1 << 30,))), 16384
     kernel = Kernel("total", grid=problem.input.size // tile, threads=512, TILE=tile)
     buffers = {"x": torch.randn(problem.input.shape, device="cuda"), "out": torch.empty(1, device="cuda")}
-    run = partial(launch, triton_peer.compile_kernel(problem, kernel, chip), buffers)
+    run = partial(cubin.launch, triton_peer.compile_kernel(problem, kernel, chip), buffers)
     return problem.input.bytes / microseconds(run, buffers["out"].zero_, 7)
 
 
@@ -74,11 +76,22 @@ def time_binaries(problem: Problem, compiled: list[Binary | Failure]) -> Trials:
     workload = workload_for(problem)
     binaries = [each for each in compiled if isinstance(each, Binary)]
     failures = [each for each in compiled if isinstance(each, Failure)]
-    return tune(workload, {each.label: partial(launch, each, workload.buffers) for each in binaries}, failures)
+    return tune(workload, {each.label: partial(cubin.launch, each, workload.buffers) for each in binaries}, failures)
 
 
 def time_ours(row: Row, device: Device) -> Trials:
-    return time_binaries(row.problem, ours.compile_row(row, device.chip, device.multiprocessors))
+    workload = workload_for(row.problem)
+    arrays = list(workload.buffers.values())
+
+    def load(kernel: Kernel) -> Run:
+        module = tile_mlir.compile(ours.source(row, kernel), device.chip)
+        module.load(kernel.name, like=arrays[0])
+        return partial(module.launch, kernel.name, *arrays, grid=kernel.grid, block=kernel.threads)
+
+    with ThreadPoolExecutor() as pool:
+        jobs = {str(each): pool.submit(load, each) for each in ours.candidates(row.problem, device.multiprocessors)}
+    failures = [Failure.of(label, error) for label, job in jobs.items() if (error := job.exception())]
+    return tune(workload, {label: job.result() for label, job in jobs.items() if not job.exception()}, failures)
 
 
 def time_pytorch(problem: Problem) -> Trials:

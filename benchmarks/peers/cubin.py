@@ -1,12 +1,11 @@
-"""Launches a cubin on PyTorch's tensors and stream, through the CUDA driver."""
+"""Launches a peer's cubin on PyTorch's tensors and stream, through the CUDA driver."""
 
 import ctypes
-from collections.abc import Iterator
 from functools import cache
 
 import torch
 
-from .kernel import Binary
+from ..kernel import Binary
 
 MAX_DYNAMIC_SHARED_SIZE_BYTES = 8  # of CUfunction_attribute
 
@@ -23,11 +22,6 @@ def call(function: str, *arguments: object) -> None:
         raise RuntimeError(f"{function}: {(name.value or b'unknown error').decode()}")
 
 
-def memref(tensor: torch.Tensor) -> Iterator[int]:
-    """MLIR's calling convention: the allocated and aligned pointers, the offset, the sizes and the strides."""
-    yield from (tensor.data_ptr(), tensor.data_ptr(), 0, *tensor.shape, *tensor.stride())
-
-
 @cache
 def load(cubin: bytes, entry: str, shared_bytes: int) -> ctypes.c_void_p:
     module, function = ctypes.c_void_p(), ctypes.c_void_p()
@@ -39,11 +33,7 @@ def load(cubin: bytes, entry: str, shared_bytes: int) -> ctypes.c_void_p:
 
 def launch(binary: Binary, buffers: dict[str, torch.Tensor]) -> None:
     function = load(binary.cubin, binary.entry, binary.shared_bytes)
-    if binary.pointers is None:
-        words = [word for tensor in buffers.values() for word in memref(tensor)]
-    else:
-        words = [buffers[name].data_ptr() if name else 0 for name in binary.pointers]
-    values = [ctypes.c_int64(word) for word in words]
+    values = [ctypes.c_int64(buffers[name].data_ptr() if name else 0) for name in binary.pointers]
     parameters = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
     stream = ctypes.c_void_p(torch.cuda.current_stream().cuda_stream)
     shape = (*binary.grid, 1, binary.threads, 1, 1)
