@@ -187,8 +187,8 @@ def Tile_ConvertLayoutOp : Tile_SharedOp<"convert_layout"> {
     ```
 
     A side with no layout gets one inferred, by preference the other side's. If
-    each thread already holds the elements that it needs the op is free, and
-    otherwise they pass through workgroup memory.
+    the two differ only in the numbering of registers the op is free, and
+    otherwise the elements pass through workgroup memory.
   }];
   let arguments = (ins AnyRankedTensor:$value);
   let results = (outs AnyRankedTensor:$result);

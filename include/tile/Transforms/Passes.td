@@ -95,7 +95,7 @@ def TileLegalize : Tile_Pass<"tile-legalize"> {
     Makes masks, bounds and alignment explicit, splits vectors, builds
     compare-and-swap loops, and expands reductions and scans into warp and block
     trees. It refuses what makes no sense on the chip. Run it on a module, since
-    it may add a function for a rare path.
+    it may add a function for a rare path, or a buffer for reductions in loops.
   }];
   let options = [Tile_ChipOption];
 }
