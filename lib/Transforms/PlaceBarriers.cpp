@@ -108,11 +108,9 @@ bool Barriers::staysInThread(AccessOpInterface a, AccessOpInterface b) const {
       !llvm::equal(a.getIndices(), b.getIndices()) ||
       llvm::any_of(a.getIndices(), isTile))
     return false;
-  int64_t owners = 1;
-  for (Digit digit : layout.getDigits())
-    owners *= digit.isThread() ? digit.extent : 1;
   // Copies load, but only owners do anything else.
-  return owners == threads || (!isa<LoadOp>(*a) && !isa<LoadOp>(*b));
+  return countOwners(layout) == threads ||
+         (!isa<LoadOp>(*a) && !isa<LoadOp>(*b));
 }
 
 bool Barriers::clash(Access earlier, Access later) {

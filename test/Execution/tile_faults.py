@@ -6,7 +6,7 @@ import numpy as np
 import oracle
 import samples
 import suite
-from checks import exact, require_equal
+from checks import exact, require, require_equal
 from elements import BF16, F16, F32, FLOATS, I1, I32, I64, INDEX
 from kernel import Launch
 from memory import Memory
@@ -77,6 +77,30 @@ def counted_once(draw):
     case.check(lambda got: require_equal("tickets", np.sort(got["ticket"].reshape(5, 96), 0), np.arange(5)[:, None]))
     case.check(lambda got: require_equal("a block's tickets", np.ptp(got["ticket"].reshape(5, 96), 1), 0))
     yield case
+
+
+def copies_agree(draw):
+    """Threads that hold copies of a tile meet the ends of warps at different places, and must still round alike."""
+    combiner = "{\n^bb0(%a: f32, %b: f32):\n%c = arith.addf %a, %b : f32\ntile.yield %c : f32\n}"
+    for length, threads, layout, kind in (
+        (100, 100, None, "add"),
+        (48, 96, "#tile.layout<[t48:1]>", ""),
+        (96, 96, "#tile.layout<[t32:3, t3:1]>", ""),
+    ):
+        case = TileCase(f"a sum of {length} by {threads} threads", Launch((threads,), 16))
+        values = F32.array(draw.rng.standard_normal((16, length)))
+        type = case.load("x", F32, values, layout)
+        case.emit(f"%total = tile.reduce {kind} %x axis(0) : {type} -> tensor<f32> {'' if kind else combiner}")
+        case.emit("%sum = tensor.extract %total[] : tensor<f32>")
+        case.output("sum", F32)
+
+        def check(got, values=values):
+            sums = got["sum"].reshape(16, -1)
+            require_equal("a block's sums", sums, sums[:, :1], exact)
+            require(np.allclose(sums[:, 0], values.sum(1), atol=1e-4), "the sums are wrong")
+
+        case.check(check)
+        yield case
 
 
 def vectors_need_proof(draw):
@@ -232,6 +256,7 @@ def real_shapes(draw):
 suite.main(
     nans_and_identities,
     counted_once,
+    copies_agree,
     vectors_need_proof,
     masks_stop_the_access,
     nothing_moves_across,

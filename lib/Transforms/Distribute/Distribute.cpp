@@ -129,8 +129,11 @@ Tiles Distributor::expand(Emitter &b, Operation *op) {
     return distributeSource(b, op);
   return llvm::TypeSwitch<Operation *, Tiles>(op)
       .Case<BroadcastOp, ConvertLayoutOp, LoadOp, StoreOp, AtomicOpInterface,
-            ReduceOp, ArgReduceOp, ScanOp>(
-          [&](auto known) { return distribute(b, known, all); })
+            ArgReduceOp>([&](auto known) { return distribute(b, known, all); })
+      .Case<ReduceOp, ScanOp>([&](auto fold) {
+        return reconcileCopies(b, fold, all.chip, *fold.getAxis(),
+                               fold.getKind(), distribute(b, fold, all));
+      })
       .Case([&](FromFragmentOp cast) -> Tiles {
         VectorType type = cast.getFragment().getType();
         return {b.elements(b.make<vector::ShapeCastOp>(

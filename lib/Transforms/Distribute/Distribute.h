@@ -47,6 +47,11 @@ Tiles exchange(Emitter &b, Operation *op, const Chip &chip, const Tiles &tiles,
                const Placement &from, const Placement &to,
                bool ordersMemory = false);
 
+/// Gives every holder of an element of `results` the same bits, after `op` has
+/// reduced or scanned `axis` of its first operand.
+Tiles reconcileCopies(Emitter &b, Operation *op, const Chip &chip,
+                      unsigned axis, std::optional<Kind> kind, Tiles results);
+
 inline Values flatten(const Tiles &tiles) {
   Values flat;
   for (const Registers &tile : tiles)

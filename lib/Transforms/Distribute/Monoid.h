@@ -19,7 +19,6 @@ public:
   Monoid(Emitter &b, Combining terms) : b(b), terms(terms) {}
   Monoid(Emitter &b, Region &combiner) : b(b), combiner(&combiner) {}
 
-  bool commutes() const { return combiner == nullptr; }
   Partial combine(const Partial &earlier, const Partial &later) const;
   /// Pairs neighbours, then pairs of pairs, which keeps rounding errors small.
   Partial fold(ArrayRef<Partial> partials) const;

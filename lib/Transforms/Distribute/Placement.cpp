@@ -3,6 +3,7 @@
 #include "Distribute/Placement.h"
 
 #include "Support/Threads.h"
+#include "Support/TileRules.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -71,13 +72,6 @@ Value Placement::isReal(int64_t reg) const {
 
 bool Placement::isPadded(unsigned axis) const {
   return layout.getPaddedExtent(axis) != type.getDimSize(axis);
-}
-
-static int64_t countOwners(LayoutAttr layout) {
-  int64_t owners = 1;
-  for (Digit digit : layout.getDigits())
-    owners *= digit.isThread() ? digit.extent : 1;
-  return owners;
 }
 
 bool Placement::hasCopies() const { return countOwners(layout) != threads; }

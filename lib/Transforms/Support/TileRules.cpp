@@ -33,6 +33,13 @@ bool tile::forwardsTiles(Operation *op) {
              cf::CondBranchOp, cf::SwitchOp>(op);
 }
 
+int64_t tile::countOwners(LayoutAttr layout) {
+  int64_t owners = 1;
+  for (Digit digit : layout.getDigits())
+    owners *= digit.isThread() ? digit.extent : 1;
+  return owners;
+}
+
 // A seq_cst load needs the leading fence too, so it starts as a release does.
 bool tile::isBlockRelease(AtomicOpInterface op) {
   return releases(op.getMemoryOrder());
