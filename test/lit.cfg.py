@@ -24,7 +24,7 @@ config.substitutions.append(("%{root}", str(source.parent)))
 config.substitutions.append(("%{package}", config.python_dir))
 
 environment = config.environment
-passed_through = ("CUDA_", "HIP_", "ROCM_", "ROCR_", "TILE_", "HOME")
+passed_through = ("ASAN_", "UBSAN_", "CUDA_", "HIP_", "ROCM_", "ROCR_", "TILE_", "HOME")
 environment.update({name: value for name, value in os.environ.items() if name.startswith(passed_through)})
 environment["PATH"] = os.pathsep.join([*config.tool_dirs, environment["PATH"]])
 environment["PYTHONPATH"] = os.pathsep.join([str(source / "support"), config.python_dir])

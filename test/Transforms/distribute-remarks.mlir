@@ -20,3 +20,15 @@ func.func @why_scalar(%m: memref<?x?xf16, 1>, %spread: memref<?xf16, strided<[2]
   tile.atomic_rmw add %places, %n[%i] order(relaxed) : tensor<128xi32>, memref<?xi32, 1>
   return
 }
+
+func.func @why_atomics_stay_scalar(%columns: memref<128x4xf16, strided<[1, 128]>, 1>, %f: memref<?xf32, 1>, %i: index)
+    attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %halves = arith.constant dense<1.0> : tensor<128x4xf16>
+  // expected-remark@+1 {{stays scalar: atomics take neighbours along the last dimension only}}
+  tile.atomic_rmw add %halves, %columns[%i, %i] order(relaxed) : tensor<128x4xf16>, memref<128x4xf16, strided<[1, 128]>, 1>
+  %floats = arith.constant dense<1.0> : tensor<128xf32>
+  // expected-remark@+1 {{denormal(flush) allows vectors}}
+  tile.atomic_rmw add %floats, %f[%i] order(relaxed) : tensor<128xf32>, memref<?xf32, 1>
+  tile.atomic_rmw add %floats, %f[%i] order(relaxed) denormal(flush) : tensor<128xf32>, memref<?xf32, 1>
+  return
+}
