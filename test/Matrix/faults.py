@@ -37,7 +37,9 @@ def ordered_updates_always_write():
         for operation, element in kinds
     ]
     for chip in ("sm_80", "sm_90"):
-        for probe, code in zip(rows, compiled(probes.module(rows), chip).values(), strict=True):
+        functions = compiled(probes.module(rows), chip)
+        for number, probe in enumerate(rows):
+            code = functions[f"k{number}"]
             assert not any(each.matches(r"\bret\b") for each in code[0].followers(stopping_at=UPDATE)), (
                 str(probe),
                 chip,
