@@ -143,3 +143,32 @@ func.func @after_an_early_return(%m: memref<i32>) attributes {gpu.known_block_si
   %t = tile.load %m[] : tensor<i32>, memref<i32>
   return
 }
+
+// -----
+
+func.func @in_one_of_two_warps(%m: memref<i32>) attributes {gpu.known_block_size = array<i32: 64, 1, 1>} {
+  %warp = gpu.subgroup_id : index
+  %is_second = arith.index_cast %warp : index to i1
+  // expected-note@+1 {{the threads diverge here}}
+  scf.if %is_second {
+    // expected-error@+1 {{needs the whole block}}
+    %t = tile.load %m[] : tensor<i32>, memref<i32>
+  }
+  return
+}
+
+// -----
+
+func.func @where_paths_meet(%m: memref<?xi32>, %i: index, %j: index)
+    attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %first = tile.elect
+  cf.cond_br %first, ^other, ^meet(%i, %i : index, index)
+^other:
+  cf.br ^meet(%i, %j : index, index)
+// expected-note@+1 {{this one depends on the thread}}
+^meet(%same: index, %mixed: index):
+  %s = tile.load %m[%same] : tensor<i32>, memref<?xi32>
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%mixed] : tensor<i32>, memref<?xi32>
+  return
+}

@@ -26,7 +26,9 @@ SmallVector<Value> tile::getReceivers(OpOperand &use) {
   return forwarded.lookup(&use);
 }
 
-static bool isSource(Operation *op) {
+static bool isSource(Operation *op, int64_t warpSize) {
+  if (isa<gpu::SubgroupIdOp>(op))
+    return getKnownThreadCount(op) > warpSize;
   if (auto id = dyn_cast<gpu::ThreadIdOp>(op))
     return getKnownBlockExtent(op, id.getDimension()) != 1;
   if (auto id = dyn_cast<gpu::GlobalIdOp>(op))
@@ -45,13 +47,14 @@ static bool mayUnite(Operation *op) {
                             op->getName().getDialectNamespace());
 }
 
-Divergence::Divergence(FunctionOpInterface function, bool followsLoads)
+Divergence::Divergence(FunctionOpInterface function, int64_t warpSize,
+                       bool followsLoads)
     : followsLoads(followsLoads) {
   if (getKnownThreadCount(function) == 1)
     return;
   function.walk([&](Operation *op) {
     auto scan = dyn_cast<GroupScanOp>(op);
-    if (isSource(op))
+    if (isSource(op, warpSize))
       mark(scan ? op->getResults().take_front(scan.getValues().size())
                 : op->getResults());
   });
@@ -94,11 +97,23 @@ void Divergence::divideBlocks(Operation *branch) {
   PostDominanceInfo dominance;
   Block *start = branch->getBlock();
   SmallVector<Block *> open(branch->getSuccessors());
+  // An argument varies if the paths that meet in its block bring different
+  // values.
+  DenseMap<Value, Value> brought;
+  auto follow = [&](Operation *jump) {
+    for (OpOperand &use : jump->getOpOperands())
+      for (Value argument : getReceivers(use))
+        if (brought.try_emplace(argument, use.get()).first->second != use.get())
+          mark(argument);
+  };
+  follow(branch);
   while (!open.empty()) {
     Block *block = open.pop_back_val();
-    if (!dominance.properlyPostDominates(block, start) &&
-        dividers.try_emplace(block, branch).second)
-      llvm::append_range(open, block->getSuccessors());
+    if (dominance.properlyPostDominates(block, start) ||
+        !dividers.try_emplace(block, branch).second)
+      continue;
+    follow(block->getTerminator());
+    llvm::append_range(open, block->getSuccessors());
   }
 }
 

@@ -13,7 +13,7 @@ namespace mlir::tile {
 class Divergence {
 public:
   /// What threads load from different addresses may well be the same.
-  Divergence(FunctionOpInterface function, bool followsLoads);
+  Divergence(FunctionOpInterface function, int64_t warpSize, bool followsLoads);
 
   bool varies(Value value) const { return varying.contains(value); }
   /// The branch or loop that only some threads may take to `op`, or null.

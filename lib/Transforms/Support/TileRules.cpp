@@ -154,8 +154,8 @@ LogicalResult tile::verifyTiles(FunctionOpInterface function,
   if (llvm::any_of(function.getArguments(), isTile))
     return function.emitOpError("takes a tile, so it must be inlined into a "
                                 "kernel; a kernel takes memrefs");
-  Divergence control(function, /*followsLoads=*/true);
-  Divergence data(function, /*followsLoads=*/false);
+  Divergence control(function, chip.warpSize, /*followsLoads=*/true);
+  Divergence data(function, chip.warpSize, /*followsLoads=*/false);
   WalkResult result = function.walk([&](Operation *op) -> WalkResult {
     if (isTileLevel(op) && failed(verifyDistributable(op, chip)))
       return failure();
