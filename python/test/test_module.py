@@ -156,6 +156,11 @@ class Unversioned:
         return self.device
 
 
+class LazilyNegated(np.ndarray):
+    def is_neg(self):
+        return True
+
+
 OUT = np.zeros(4, np.float32)
 
 
@@ -165,6 +170,7 @@ OUT = np.zeros(4, np.float32)
         ((X.astype(np.float64), OUT, 1), "argument 0 'x' of 'k' .* dtype float64"),
         ((X.astype(ml_dtypes.bfloat16), OUT, 1), "argument 0 'x' of 'k' .* dtype bfloat16"),
         ((X.astype(">f4"), OUT, 1), "argument 0 'x' of 'k' cannot be passed: .*byte order"),
+        ((X.view(LazilyNegated), OUT, 1), "argument 0 'x' of 'k' cannot be passed: .*resolve_neg"),
         ((X.ravel(), OUT, 1), r"argument 0 'x' of 'k' .* shape \(12\)"),
         ((X.T, OUT, 1), "argument 0 'x' of 'k' .* needs stride 1 along axis 1, but got 4"),
         ((X, read_only(OUT), 1), "argument 1 'out' of 'k' .* read-only"),

@@ -104,11 +104,9 @@ double Search::price(const Digits &digits,
     // Where a thread holds more than a run, the warp's runs leave gaps.
     int64_t touched = lanes * held * bytes;
     double waste = std::max(1.0, static_cast<double>(row) / touched);
+    int64_t runs = held / run, inSector = kSectorBytes / (run * bytes);
     if (held > run)
-      waste *=
-          access.writes
-              ? 2 * std::min<double>(held / run, kSectorBytes / (run * bytes))
-              : 0.625 * static_cast<double>(held) / run;
+      waste *= access.writes ? 2.0 * std::min(runs, inSector) : 0.625 * runs;
     instructions *= waste / run;
     if (access.picksRows)
       rowCost = kAccessCost * countRegisters(digits) / countRegisters(along);
