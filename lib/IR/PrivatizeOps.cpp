@@ -1,11 +1,18 @@
 //===- PrivatizeOps.cpp - What a privatize region may hold ----------------===//
 
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 #include "tile/IR/Memory.h"
 #include "tile/IR/TileOps.h"
 
 using namespace mlir;
 using namespace mlir::tile;
+
+static bool areOneGlobal(Value a, Value b) {
+  auto first = a.getDefiningOp<memref::GetGlobalOp>();
+  auto second = b.getDefiningOp<memref::GetGlobalOp>();
+  return first && second && first.getName() == second.getName();
+}
 
 /// Whether `value` is `memref`, a view of it, or something that it is a view
 /// of.
@@ -16,7 +23,9 @@ static bool isVisibleAlias(Value value, Value memref) {
     while (view != source) {
       auto op = view.getDefiningOp<ViewLikeOpInterface>();
       if (!op)
-        return llvm::is_contained(getMemoryRoots(view), source);
+        return llvm::any_of(getMemoryRoots(view), [&](Value root) {
+          return root == source || areOneGlobal(root, source);
+        });
       view = op.getViewSource();
     }
     return true;

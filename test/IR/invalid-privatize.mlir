@@ -140,3 +140,18 @@ func.func @two_policies(%m: memref<8xf32>, %v: f32, %i: index) {
   }
   return
 }
+
+// -----
+
+memref.global @sums : memref<8xf32>
+
+func.func @one_global_twice(%i: index) {
+  %m = memref.get_global @sums : memref<8xf32>
+  // expected-note@+1 {{privatized here}}
+  tile.privatize %m : memref<8xf32> {
+    %again = memref.get_global @sums : memref<8xf32>
+    // expected-error@+1 {{accesses a privatized memref}}
+    %x = memref.load %again[%i] : memref<8xf32>
+  }
+  return
+}

@@ -172,3 +172,16 @@ func.func @where_paths_meet(%m: memref<?xi32>, %i: index, %j: index)
   %t = tile.load %m[%mixed] : tensor<i32>, memref<?xi32>
   return
 }
+
+// -----
+
+func.func @under_a_vendors_thread_id(%m: memref<i32>) attributes {gpu.known_block_size = array<i32: 64, 1, 1>} {
+  %thread = nvvm.read.ptx.sreg.tid.x : i32
+  %is_odd = arith.trunci %thread : i32 to i1
+  // expected-note@+1 {{the threads diverge here}}
+  scf.if %is_odd {
+    // expected-error@+1 {{needs the whole block}}
+    %t = tile.load %m[] : tensor<i32>, memref<i32>
+  }
+  return
+}

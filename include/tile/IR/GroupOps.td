@@ -69,11 +69,12 @@ def Tile_GroupReduceOp : Tile_GroupOp<"group_reduce", (ins), "",
     threads that exist take part. The whole warp reaches `over(warp)`, and the
     whole block `over(block)`.
 
-    `over(block)` costs one barrier, which orders no user memory. It uses the
-    kernel's own scratch, or the contiguous workgroup buffer that
-    `scratch(%buffer)` names. A second barrier is paid outside kernels, and
-    where that buffer has other users or the op can run again. A reduction in a
-    loop may instead add one barrier at the kernel's start.
+    `over(block)` costs one barrier for each 8 KiB of partial results, and that
+    orders no user memory. It uses the kernel's own scratch, or the contiguous
+    workgroup buffer that `scratch(%buffer)` names. A second barrier is paid
+    outside kernels, and where that buffer has other users or the op can run
+    again. A reduction in a loop may instead add one barrier at the kernel's
+    start.
   }];
   let builders = [Tile_GroupBuilder<>];
 }

@@ -33,6 +33,12 @@ static bool isSource(Operation *op, int64_t warpSize) {
     return getKnownBlockExtent(op, id.getDimension()) != 1;
   if (auto id = dyn_cast<gpu::GlobalIdOp>(op))
     return getKnownBlockExtent(op, id.getDimension()) != 1;
+  StringRef name = op->getName().getStringRef();
+  if (name.consume_front("nvvm.read.ptx.sreg.tid.") ||
+      name.consume_front("rocdl.workitem.id."))
+    return getKnownBlockExtent(op, *gpu::symbolizeDimension(name)) != 1;
+  if (name == "nvvm.read.ptx.sreg.laneid")
+    return true;
   return isa<gpu::LaneIdOp, ElectOp, GroupScanOp>(op) ||
          (isa<AtomicRMWOp, AtomicCASOp>(op) && !isTileLevel(op));
 }
