@@ -22,22 +22,26 @@ static Text readString(Thread &thread, Space space, uint64_t address) {
   return text;
 }
 
-/// Prints one conversion, and steps `arguments` over its naturally aligned value.
+/// Prints one conversion, and steps `arguments` over its naturally aligned
+/// value.
 static void printConversion(Thread &thread, const Text &conversion,
                             uint64_t &arguments, llvm::raw_ostream &os) {
   std::string format(conversion);
   char kind = conversion.back();
   bool isReal = StringRef("aAeEfFgG").contains(kind);
-  bool isWide = isReal || kind == 's' || kind == 'p' || conversion.count('l') != 0;
+  bool isWide =
+      isReal || kind == 's' || kind == 'p' || conversion.count('l') != 0;
   llvm::Align size(isWide ? 8 : 4);
   arguments = llvm::alignTo(arguments, size);
   uint64_t bits = 0;
-  std::memcpy(&bits, access(thread, {Space::Generic, size.value(), size}, arguments),
+  std::memcpy(&bits,
+              access(thread, {Space::Generic, size.value(), size}, arguments),
               size.value());
   arguments += size.value();
 
   if (kind == 's')
-    os << llvm::format(format.c_str(), readString(thread, Space::Generic, bits).c_str());
+    os << llvm::format(format.c_str(),
+                       readString(thread, Space::Generic, bits).c_str());
   else if (isReal)
     os << llvm::format(format.c_str(), kF64.decode(bits));
   else if (isWide)
@@ -49,7 +53,8 @@ static void printConversion(Thread &thread, const Text &conversion,
 /// CUDA's `vprintf(format, arguments)`.
 static void print(Thread &thread) {
   static const llvm::Regex conversion(
-      "^%[-+ #0]*[0-9]{0,3}(\\.[0-9]{0,3})?((h|l|ll)?[diouxX]|l?[aAeEfFgG]|[csp])");
+      "^%[-+ "
+      "#0]*[0-9]{0,3}(\\.[0-9]{0,3})?((h|l|ll)?[diouxX]|l?[aAeEfFgG]|[csp])");
   Text format = readString(thread, Space::Generic, thread.in[0]);
   uint64_t arguments = thread.in[1];
   Text line;
@@ -76,7 +81,8 @@ static Model sineAndCosine(Number format) {
     llvm::Align size(format.bits / 8);
     for (unsigned operand : {1, 2}) {
       uint64_t bits = format.encode(operand == 1 ? std::sin(x) : std::cos(x));
-      std::memcpy(access(thread, {Space::Generic, size.value(), size}, thread.in[operand]),
+      std::memcpy(access(thread, {Space::Generic, size.value(), size},
+                         thread.in[operand]),
                   &bits, size.value());
     }
     ++thread.machine->version;
@@ -87,7 +93,8 @@ Model cpu::findLibraryModel(const llvm::CallInst &call, const Chip &chip) {
   StringRef name = call.getCalledOperand()->getName();
   if (name == kAssertionHandler && call.arg_size() == 1 &&
       call.getArgOperand(0)->getType()->isPointerTy())
-    if (auto space = spaceOf(call.getArgOperand(0)->getType()->getPointerAddressSpace()))
+    if (auto space =
+            spaceOf(call.getArgOperand(0)->getType()->getPointerAddressSpace()))
       return [space = *space](Thread &thread) {
         thread.fail(readString(thread, space, thread.in[0]));
       };
