@@ -59,7 +59,7 @@ def scatter_rows(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
     rows, threads, blocks_each = {
         ("add", "f32"): (64, 512, 32),
         ("add", "bf16"): (64, 256, 44),
-        ("max", "f32"): (16, 512, 128),
+        ("max", "f32"): (32, 1024, 32),
         ("max", "f16"): (32, 512, 32),
     }[problem.kind, problem.input.type]
     yield Kernel("scatter_rows", grid=multiprocessors * blocks_each, threads=threads, ROWS=rows)

@@ -37,7 +37,8 @@ static FailureOr<std::string> runOnFile(StringRef program,
   if (std::error_code error = sys::fs::createUniqueDirectory("tile", folder))
     return emitError(loc, "cannot make a temporary folder: ")
            << error.message();
-  llvm::scope_exit cleanUp([&] { (void)sys::fs::remove_directories(folder); });
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = sys::fs::remove_directories(folder); });
   std::string inputPath = (folder + "/input").str();
   std::string outputPath = (folder + "/output").str();
   std::string logPath = (folder + "/log").str();

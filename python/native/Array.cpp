@@ -128,6 +128,13 @@ int Array::denseAxes() const {
   return array.rank;
 }
 
+bool Array::hasNeighbours() const {
+  for (intptr_t axis = 0; axis < array.rank; ++axis)
+    if (array.shape[axis] > 1 && (!array.strides || array.strides[axis] == 1))
+      return true;
+  return false;
+}
+
 uintptr_t Array::currentStream() const {
   void *stream = nullptr;
   if (!api)

@@ -184,6 +184,7 @@ static void bindArray(nb::module_ &module) {
            "as_bfloat"_a)
       .def_static("exchange", &Array::exchange, "array"_a.none())
       .def("current_stream", &Array::currentStream)
+      .def_prop_ro("has_neighbours", &Array::hasNeighbours)
       .def_prop_ro("device",
                    [](const Array &array) {
                      auto [type, ordinal] = array.device();

@@ -76,18 +76,17 @@ def as_number(argument: Any) -> float | None:
     return float(argument) if isinstance(argument, float) else None
 
 
-def borrow(array: Any) -> Array | None:
-    """Through DLPack's C exchange API, if the array's library has it."""
+def refuse_negated(array: Any) -> None:
     if hasattr(array, "is_neg") and array.is_neg():
         raise BufferError("it is negated lazily, which DLPack would drop; call resolve_neg() on it")
-    return Array.exchange(array)
 
 
 class Lender:
     """One array, and what its library says of it."""
 
     def __init__(self, array: Any) -> None:
-        self.array, self.borrowed = array, borrow(array)
+        refuse_negated(array)
+        self.array, self.borrowed = array, Array.exchange(array)
         if not self.borrowed and not hasattr(array, "__dlpack__"):
             raise BufferError(f"a {type(array).__name__} is neither a number nor an array with DLPack")
         self.place = place_of(self.borrowed.device if self.borrowed else tuple(array.__dlpack_device__()))
@@ -160,9 +159,11 @@ def gather(arguments: Sequence[Any], stream: object) -> Arguments:
             if kind is float or (kind is int and argument in INTEGERS):
                 values.append(argument)
                 continue
-            array = borrow(argument)
+            array = Array.exchange(argument)
             if array is None or (first is not None and (kind is not first_type or array.device != device)):
                 break
+            if not array.has_neighbours:  # as in the imaginary parts of a conjugate; asking is slow
+                refuse_negated(argument)
             if first is None:
                 first, first_type, device = array, kind, array.device
             values.append(array)

@@ -127,7 +127,10 @@ class Kernel:
             raise error.named(self.name, self._names) from error.__cause__
         parts: list[object] = [gathered.place, target, threads and three_sizes("threads", threads)]
         for value, argument in zip(gathered.values, arguments):  # noqa: B905 (they are as long, and `strict` is slow)
-            parts.append(value.signature if type(value) is Array else type(argument))
+            if type(value) is Array:
+                parts.append(value.signature)
+                continue
+            parts.append(type(argument))
             if type(argument) is int and argument > LARGEST_INDEX:
                 raise LaunchError(
                     f"'{self.name}' takes an int as an index, which cannot hold {argument}; pass a uint64"

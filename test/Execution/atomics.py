@@ -127,6 +127,14 @@ def tuned_updates(draw):
         yield update(draw, operation, element, **form)
 
 
+def integer_extrema(draw):
+    """Unused float extremes that ignore NaN go by integer atomics, which a NaN in memory must not stop."""
+    rows = [(Operation(kind, "ignore"), element) for kind in ("max", "min") for element in (F32, F32, F32, FLOATS[3])]
+    fixed = {"order": ("relaxed",), "space": ("default", "workgroup"), "layout": ("static",), "mask": (None,)}
+    for (operation, element), form in draw.covering(rows, **forms(draw) | fixed | {"width": (None, 4, 4, 8)}):
+        yield update(draw, operation, element, used=False, **form)
+
+
 def swap(draw, element, **form):
     access = Access(draw, "cas", element, **form)
     case, memory, cells = access.case, access.memory, access.cells
@@ -166,4 +174,4 @@ def moves(draw):
             yield make(draw, element, **form)
 
 
-suite.main(updates, tuned_updates, moves)
+suite.main(updates, tuned_updates, integer_extrema, moves)

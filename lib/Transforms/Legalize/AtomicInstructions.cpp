@@ -163,9 +163,11 @@ Value AtomicInstructions::emitNative(Value address, Value operand,
                          op.getCoarseGrained(), isUpdateOnly);
 }
 
-Value AtomicInstructions::emitLoop(Value address, Value operand, Order order) {
+Value AtomicInstructions::emitLoop(Value address, Value operand, Order order,
+                                   Value held) {
   Word word(b, address, operand.getType());
-  Value first = emitLoad(word.address, word.getType(), Order::Relaxed);
+  Value first = held ? b.bitcast(held, word.getType())
+                     : emitLoad(word.address, word.getType(), Order::Relaxed);
   Values last = b.doWhile(first, [&](ValueRange state) {
     Value old = state[0];
     Value desired = word.insert(
@@ -204,22 +206,38 @@ void AtomicInstructions::emitIntegerExtremum(Value address, Value operand) {
     return {HwRMWOp::create(b, as, bits, address, Order::Relaxed, op.getScope(),
                             op.getCoarseGrained(), /*update_only=*/false)};
   };
-  Value held = emitLoad(address, element, Order::Relaxed);
-  Value next = combine(b, {kind, NanPolicy::Ignore}, held, operand);
-  Value wins =
-      b.both(b.bitNot(b.isNaN(operand)), b.ne(b.toBits(next), b.toBits(held)));
-  b.ifThen(wins, [&] {
-    Value old = b.ifElse(
-        b.compare(arith::CmpIPredicate::slt, bits, 0),
-        [&] { return issue(isMax ? Kind::UMin : Kind::UMax); },
-        [&] { return issue(kind); })[0];
-    Value infinity = b.toBits(
-        b.constant(b.getFloatAttr(element, isMax ? INFINITY : -INFINITY)));
-    Value metNaN =
-        b.compare(isMax ? arith::CmpIPredicate::sgt : arith::CmpIPredicate::ugt,
-                  old, infinity);
-    b.ifThen(metNaN, [&] { emitLoop(address, operand, Order::Relaxed); });
+  Value old = b.ifElse(
+      b.compare(arith::CmpIPredicate::slt, bits, 0),
+      [&] { return issue(isMax ? Kind::UMin : Kind::UMax); },
+      [&] { return issue(kind); })[0];
+  Value infinity = b.toBits(
+      b.constant(b.getFloatAttr(element, isMax ? INFINITY : -INFINITY)));
+  Value metNaN =
+      b.compare(isMax ? arith::CmpIPredicate::sgt : arith::CmpIPredicate::ugt,
+                old, infinity);
+  b.ifThen(metNaN, [&] { emitLoop(address, operand, Order::Relaxed); });
+}
+
+/// Most operands lose to what a load shows. A lone winner takes an integer
+/// atomic, which costs the cache less than a wide swap; several share a swap.
+void AtomicInstructions::emitWinners(Value address, Value operand) {
+  Value held = emitLoad(address, operand.getType(), Order::Relaxed);
+  Value any = b.flag(false), several = any;
+  Value winner = b.element(operand, 0), offset = b.i32(0);
+  for (auto [i, one] : llvm::enumerate(b.elements(operand))) {
+    Value old = b.element(held, i);
+    Value next = combine(b, {kind, NanPolicy::Ignore}, old, one);
+    Value wins =
+        b.both(b.bitNot(b.isNaN(one)), b.ne(b.toBits(next), b.toBits(old)));
+    several = b.bitOr(several, b.both(any, wins));
+    any = b.bitOr(any, wins);
+    winner = b.select(wins, one, winner);
+    offset = b.select(wins, b.i32(i * b.bytesOf(element)), offset);
+  }
+  b.ifThen(b.both(any, b.bitNot(several)), [&] {
+    emitIntegerExtremum(b.offsetBytes(address, offset), winner);
   });
+  b.ifThen(several, [&] { emitLoop(address, operand, Order::Relaxed, held); });
 }
 
 /// An f32 add that flushes subnormals is exact for an operand of this magnitude
@@ -335,10 +353,10 @@ Value AtomicInstructions::emitUpdate(Value address, Value operand,
                                       : b.sub(b.zero(type), operand);
   switch (chooseMeans(getLength(type))) {
   case Means::Loop:
-    // One swap of several elements beats an integer atomic for each.
-    if (getLength(type) > 1 || !hasIntegerExtremum())
+    // The swap of a pair is too narrow to be worth avoiding.
+    if (getLength(type) == 2 || !hasIntegerExtremum())
       return emitLoop(address, operand, order);
-    emitIntegerExtremum(address, operand);
+    emitWinners(address, operand);
     return {};
   case Means::Bits:
     return b.bitcast(emitNative(address, b.bitcast(operand, bits), order),

@@ -57,9 +57,11 @@ private:
   Value emitLoad(Value address, Type type, Order order);
   Value emitNative(Value address, Value operand, Order order);
   Value emitUpdate(Value address, Value operand, Order order);
-  Value emitLoop(Value address, Value operand, Order order);
+  /// `held` is a value already loaded, of 32 bits or more.
+  Value emitLoop(Value address, Value operand, Order order, Value held = {});
   bool hasIntegerExtremum() const;
   void emitIntegerExtremum(Value address, Value operand);
+  void emitWinners(Value address, Value operand);
   Value emitGuardedAdd(Value address, Value operand, Order order);
   Value emitCarefulAdd(Value address, Value operand, Order order);
   Value callCarefulAdd(Value address, Value operand, Order order);
