@@ -190,6 +190,18 @@ static void bindArray(nb::module_ &module) {
                      auto [type, ordinal] = array.device();
                      return nb::make_tuple(type, ordinal);
                    })
+      .def_prop_ro("signature_key",
+                   [](const Array &array) {
+                     // The same in one number, which is quicker to make and to
+                     // hash.
+                     const MlirTileArray &view = array.view();
+                     uint64_t key = view.rank;
+                     for (uint64_t part : {uint64_t(array.denseAxes()),
+                                           uint64_t(view.elementBytes),
+                                           uint64_t(view.elementKind)})
+                       key = key << 16 | part;
+                     return key;
+                   })
       .def_prop_ro("signature", [](const Array &array) {
         const MlirTileArray &view = array.view();
         return nb::make_tuple(static_cast<int>(view.elementKind),

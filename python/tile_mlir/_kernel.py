@@ -128,7 +128,7 @@ class Kernel:
         parts: list[object] = [gathered.place, target, threads and three_sizes("threads", threads)]
         for value, argument in zip(gathered.values, arguments):  # noqa: B905 (they are as long, and `strict` is slow)
             if type(value) is Array:
-                parts.append(value.signature)
+                parts.append(value.signature_key)
                 continue
             parts.append(type(argument))
             if type(argument) is int and argument > LARGEST_INDEX:

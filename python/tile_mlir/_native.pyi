@@ -14,6 +14,8 @@ class Array:
     @property
     def has_neighbours(self) -> bool: ...
     @property
+    def signature_key(self) -> int: ...
+    @property
     def device(self) -> tuple[int, int]:
         """DLPack's device type, and the ordinal."""
     @property
