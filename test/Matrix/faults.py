@@ -106,18 +106,27 @@ def tile_atomics_order_the_whole_block():
 
 
 def the_rules_catch_damage():
-    probe = Atomic("rmw", F16, ADD, order="seq_cst", scope="system", promises="in_bounds")
+    loop = Atomic("rmw", F16, ADD, order="seq_cst", scope="system", promises="in_bounds")
+    load = Atomic("load", I32, order="seq_cst", promises="in_bounds", after_store=True)
+    shared = Atomic("rmw", I32, ADD, order="acq_rel", space="workgroup", promises="in_bounds", after_store=True)
     damage = {
-        "sm_90": [
+        (loop, "sm_90"): [
             (r"\.sys", ".gpu"),
             (r"fence\.sc", "fence.acq_rel"),
             (r"\.(acquire|acq_rel)", ".relaxed"),
             (r"\batom\.", "red."),
         ],
-        "gfx942": [(r"buffer_wbl2.*", ""), (r"buffer_inv.*", ""), (r" sc1", ""), (r"vmcnt\(0\)", "lgkmcnt(0)")],
-        "gfx1201": [(r"SCOPE_SYS", "SCOPE_DEV"), (r"global_wb.*", ""), (r"s_wait_storecnt.*", "")],
+        (loop, "gfx90a"): [(r"buffer_invl2", ""), (r"buffer_wbinvl1_vol", "")],
+        (loop, "gfx942"): [(r"buffer_wbl2.*", ""), (r"buffer_inv.*", ""), (r" sc1", ""), (r"vmcnt\(0\)", "lgkmcnt(0)")],
+        (loop, "gfx1201"): [(r"SCOPE_SYS", "SCOPE_DEV"), (r"global_wb.*", ""), (r"s_wait_storecnt.*", "")],
+        (load, "gfx1100"): [
+            (r"s_waitcnt_vscnt.*", ""),
+            (r"vmcnt\(0\)", "lgkmcnt(0)"),
+            (r"(buffer_gl1_inv)(\s+)(buffer_gl0_inv)", r"\3\2\1"),
+        ],
+        (shared, "gfx1201"): [(r"global_inv.*", ""), (r"s_wait_storecnt.*", ""), (r"s_wait_dscnt.*", "")],
     }
-    for chip, edits in damage.items():
+    for (probe, chip), edits in damage.items():
         text = tools.compile_source(probes.module([probe]), chip)
         check_order(probe, chip, assembly.functions(text, chip)["k0"])
         for edit in edits:

@@ -3,6 +3,8 @@
 The rules are those of the PTX ISA's memory consistency model and of LLVM's AMDGPUUsage.
 """
 
+from dataclasses import dataclass
+
 from assembly import Instruction
 from checks import require
 
@@ -60,29 +62,52 @@ def _check_ptx(probe, code):
         _require_each(accesses, lambda each: before(each, {"sc"}), "follows no fence.sc")
 
 
-# By scope: the instruction that a release starts with, and the one that an acquire ends with.
-CDNA3_CACHES = {
-    "device": (r"buffer_wbl2 sc1", r"buffer_inv sc1"),
-    "system": (r"buffer_wbl2 sc0 sc1", r"buffer_inv sc0 sc1"),
-}
-AMD_CACHES = {
-    "gfx90a": {"device": (None, r"buffer_wbinvl1_vol"), "system": (r"buffer_wbl2", r"buffer_invl2")},
-    "gfx942": CDNA3_CACHES,
-    "gfx950": CDNA3_CACHES,
-    "gfx1100": {
-        "block": (None, r"buffer_gl0_inv"),
-        "device": (None, r"buffer_gl1_inv"),
-        "system": (None, r"buffer_gl1_inv"),
-    },
-    "gfx1201": {
-        "block": (None, r"global_inv scope:SCOPE_SE"),
-        "device": (None, r"global_inv scope:SCOPE_DEV"),
-        "system": (r"global_wb scope:SCOPE_SYS", r"global_inv scope:SCOPE_SYS"),
-    },
+@dataclass(frozen=True)
+class Family:
+    """An AMD family's instructions. By scope: the write-back that starts a release, and the invalidations that end
+    an acquire, outermost cache first."""
+
+    write_backs: dict
+    invalidations: dict
+    wait_for_loads: str = r"vmcnt\(0\)"
+    wait_for_stores: str = r"vmcnt\(0\)"
+    wait_for_lds: str = r"lgkmcnt\(0\)"
+    # If not, a block's waves see each other's global accesses only through the next cache.
+    block_shares_a_cache: bool = True
+
+
+CDNA3 = Family(
+    {"device": "buffer_wbl2 sc1", "system": "buffer_wbl2 sc0 sc1"},
+    {"device": ["buffer_inv sc1"], "system": ["buffer_inv sc0 sc1"]},
+)
+AMD_FAMILIES = {
+    "gfx90a": Family(
+        {"system": "buffer_wbl2"},
+        {"device": ["buffer_wbinvl1_vol"], "system": ["buffer_invl2", "buffer_wbinvl1_vol"]},
+    ),
+    "gfx942": CDNA3,
+    "gfx950": CDNA3,
+    "gfx1100": Family(
+        {},
+        {"block": ["buffer_gl0_inv"]} | dict.fromkeys(("device", "system"), ("buffer_gl1_inv", "buffer_gl0_inv")),
+        wait_for_stores=r"s_waitcnt_vscnt null, 0x0",
+        block_shares_a_cache=False,
+    ),
+    "gfx1201": Family(
+        {"system": "global_wb scope:SCOPE_SYS"},
+        {
+            "block": ["global_inv scope:SCOPE_(SE|DEV|SYS)"],
+            "device": ["global_inv scope:SCOPE_DEV"],
+            "system": ["global_inv scope:SCOPE_SYS"],
+        },
+        wait_for_loads=r"s_wait_loadcnt(_dscnt)? 0x0",
+        wait_for_stores=r"s_wait_storecnt(_dscnt)? 0x0",
+        wait_for_lds=r"s_wait_\w*dscnt 0x0",
+        block_shares_a_cache=False,
+    ),
 }
 AMD_WRITE_BACK = r"buffer_wbl2|global_wb"
 AMD_INVALIDATE = r"buffer_(wb)?inv|buffer_gl\d_inv|global_inv"
-AMD_STORE_WAITS = {"gfx1100": r"s_waitcnt_vscnt null, 0x0", "gfx1201": r"s_wait_storecnt(_dscnt)? 0x0"}
 AMD_UPDATE = r"^(global|flat|buffer)_atomic"
 AMD_LDS_UPDATE = r"^ds_(pk_)?(add|sub|min|max|and|or|xor|inc|dec|wrxchg|storexchg|cmpst|cmpstore|mskor)"
 
@@ -95,52 +120,77 @@ def _amd_scope_bits(probe, chip):
         return {"block": {"sc0"}, "device": {"sc1"}, "system": {"sc0", "sc1"}}[probe.scope]
     if chip in ("gfx942", "gfx950"):
         return {"sc1"} if probe.scope == "system" else set()
-    return {"glc"} if probe.op == "load" and probe.scope != "block" else set()
+    return {"glc"} if probe.op == "load" and (probe.scope != "block" or chip == "gfx1100") else set()
 
 
 def _amd_accesses(probe, chip, code):
-    if probe.op in ("rmw", "cas"):
-        return [each for each in code if each.matches(AMD_UPDATE)]
+    if probe.space.startswith("workgroup"):
+        pattern = {"load": r"^ds_(read|load)", "store": r"^ds_(write|store)"}.get(probe.op, AMD_LDS_UPDATE)
+        return [each for each in code if each.matches(pattern)]
     bits = _amd_scope_bits(probe, chip)
+    if probe.op in ("rmw", "cas"):
+        updates = [each for each in code if each.matches(AMD_UPDATE)]
+        _require_each(updates, lambda each: bits <= each.parts, f"lacks {bits}")
+        return updates
     moves = [each for each in code if each.matches(rf"^(global|flat)_{probe.op}") and bits <= each.parts]
     # With no modifier to tell it from the plain accesses, which come first, the atomic one is the last.
     return moves if bits else moves[-1:]
 
 
+def _amd_waits(access, family):
+    """The waits that together show that `access` has been performed."""
+    if access.opcode.startswith("ds_"):
+        return [family.wait_for_lds]
+    returns = "load" in access.opcode or access.parts & {"glc", "th:TH_ATOMIC_RETURN"}
+    wait = family.wait_for_loads if returns else family.wait_for_stores
+    return [wait, family.wait_for_lds] if access.opcode.startswith("flat_") else [wait]
+
+
+def _check_amd_write_back(family, scope, code, ends):
+    write_back = family.write_backs[scope]
+    starts = [each for each in code if each.matches(write_back)]
+    _require_each(ends, lambda each: any(each in start.followers() for start in starts), f"follows no {write_back}")
+    unwaited = [follower for each in starts for follower in each.followers(stopping_at=family.wait_for_stores)]
+    _require_each(
+        unwaited,
+        lambda each: each not in ends and not each.matches(AMD_INVALIDATE),
+        "does not wait for the write-back",
+    )
+
+
+def _check_amd_acquire(family, scope, starts):
+    for invalidation in family.invalidations.get(scope, ()):
+        for start in starts:
+            ends = [each for each in start.followers(stopping_at=invalidation) if each.opcode == "s_endpgm"]
+            require(not ends, f"`{start}` precedes no {invalidation}")
+        starts = {each for start in starts for each in start.followers() if each.matches(invalidation)}
+
+
 def _check_amdgcn(probe, chip, code):
+    family = AMD_FAMILIES[chip]
     if probe.order == "relaxed":
         _require_each(code, lambda each: not each.matches(f"{AMD_WRITE_BACK}|{AMD_INVALIDATE}"), "is not relaxed")
-    if probe.space.startswith("workgroup") and probe.op != "fence":
-        # Only its block sees this memory, so any wider scope means the same as the block's.
-        pattern = {"load": r"^ds_(read|load)", "store": r"^ds_(write|store)"}.get(probe.op, AMD_LDS_UPDATE)
-        require(any(each.matches(pattern) for each in code), "no atomic instruction")
-        return
     if probe.op == "fence":
-        accesses, first, last = [], [Instruction("the kernel's start", code[:1])], code[-1:]
+        scope, accesses, first, last = probe.scope, [], [Instruction("the kernel's start", code[:1])], code[-1:]
     else:
+        # Only its block sees workgroup memory, so any wider scope means the same as the block's.
+        scope = "block" if probe.space.startswith("workgroup") else probe.scope
         accesses = first = last = _amd_accesses(probe, chip, code)
-        require(accesses, f"no atomic instruction at {probe.scope} scope")
-    bits = _amd_scope_bits(probe, chip)
-    _require_each(accesses, lambda each: bits <= each.parts, f"lacks {bits}")
+        require(accesses, f"no atomic instruction at {scope} scope")
 
-    write_back, invalidate = AMD_CACHES[chip].get(probe.scope, (None, None))
-    wait = AMD_STORE_WAITS.get(chip, r"vmcnt\(0\)")
-    if releases(probe) and write_back:
-        starts = [each for each in code if each.matches(write_back)]
-        _require_each(last, lambda each: any(each in start.followers() for start in starts), f"follows no {write_back}")
-        _require_each(starts, lambda each: each.followers(stopping_at=wait).isdisjoint(accesses), "is not waited for")
-        unwaited = [follower for each in starts for follower in each.followers(stopping_at=wait)]
-        _require_each(unwaited, lambda each: not each.matches(invalidate), "does not wait for the write-back")
-    if releases(probe) and probe.after_store and (probe.scope != "block" or chip in AMD_STORE_WAITS):
+    if releases(probe) and scope in family.write_backs:
+        _check_amd_write_back(family, scope, code, accesses or last)
+    follows_stores = releases(probe) or probe.order == "seq_cst"
+    if follows_stores and probe.after_store and (scope != "block" or not family.block_shares_a_cache):
         store = next(each for each in code if each.matches(r"^global_store"))
-        waits = [each for each in store.followers() if each.matches(wait)]
-        _require_each(
-            last, lambda each: any(each in w.followers() for w in waits), "does not wait for the earlier store"
-        )
-    if acquires(probe) and invalidate:
-        _require_each(
-            first, lambda each: any(f.matches(invalidate) for f in each.followers()), f"precedes no {invalidate}"
-        )
+        unwaited = store.followers(stopping_at=family.wait_for_stores)
+        _require_each(last, lambda each: each not in unwaited, "does not wait for the earlier store")
+    if acquires(probe):
+        _check_amd_acquire(family, scope, first)
+        for access in accesses:
+            for wait in _amd_waits(access, family):
+                early = [each for each in access.followers(stopping_at=wait) if each.matches(AMD_INVALIDATE)]
+                require(not early, f"the caches are invalidated before `{access}` is performed")
 
 
 def check_order(probe, chip, code):
