@@ -8,29 +8,45 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static bool areOneGlobal(Value a, Value b) {
-  auto first = a.getDefiningOp<memref::GetGlobalOp>();
-  auto second = b.getDefiningOp<memref::GetGlobalOp>();
-  return first && second && first.getName() == second.getName();
+/// `memref` without the views that keep all of its elements.
+static Value getWhole(Value memref) {
+  while (isa_and_nonnull<memref::AssumeAlignmentOp, memref::CastOp,
+                         memref::CollapseShapeOp, memref::ExpandShapeOp,
+                         memref::MemorySpaceCastOp, memref::TransposeOp>(
+      memref.getDefiningOp()))
+    memref = memref.getDefiningOp()->getOperand(0);
+  return memref;
 }
 
-/// Whether `value` is `memref`, a view of it, or something that it is a view
-/// of.
-static bool isVisibleAlias(Value value, Value memref) {
-  if (!isa<BaseMemRefType>(value.getType()))
-    return false;
-  auto isViewOf = [](Value view, Value source) {
-    while (view != source) {
-      auto op = view.getDefiningOp<ViewLikeOpInterface>();
-      if (!op)
-        return llvm::any_of(getMemoryRoots(view), [&](Value root) {
-          return root == source || areOneGlobal(root, source);
-        });
-      view = op.getViewSource();
-    }
-    return true;
+/// Whether two ops make one memref, as the same subview or global does twice.
+static bool areTwins(Value a, Value b) {
+  Operation *first = a.getDefiningOp(), *second = b.getDefiningOp();
+  return isa_and_nonnull<memref::GetGlobalOp, ViewLikeOpInterface>(first) &&
+         second &&
+         OperationEquivalence::isEquivalentTo(
+             first, second, OperationEquivalence::exactValueMatch, nullptr,
+             OperationEquivalence::IgnoreLocations);
+}
+
+/// Whether `view` is `source` or a view of it.
+static bool isViewOf(Value view, Value source) {
+  source = getWhole(source);
+  auto isSource = [&](Value one) {
+    return one == source || areTwins(one, source);
   };
-  return isViewOf(value, memref) || isViewOf(memref, value);
+  while (!isSource(view = getWhole(view))) {
+    auto op = view.getDefiningOp<ViewLikeOpInterface>();
+    if (!op)
+      return llvm::any_of(getMemoryRoots(view), isSource);
+    view = op.getViewSource();
+  }
+  return true;
+}
+
+/// Different parts of one memref may lie apart, so they do not count.
+static bool isVisibleAlias(Value value, Value memref) {
+  return isa<BaseMemRefType>(value.getType()) &&
+         (isViewOf(value, memref) || isViewOf(memref, value));
 }
 
 SmallVector<AtomicRMWOp> PrivatizeOp::getUpdates() {

@@ -155,3 +155,31 @@ func.func @one_global_twice(%i: index) {
   }
   return
 }
+
+// -----
+
+func.func @two_shapes_of_one_memref(%m: memref<2x4xf32>, %i: index) {
+  %flat = memref.collapse_shape %m [[0, 1]] : memref<2x4xf32> into memref<8xf32>
+  %turned = memref.transpose %m (i, j) -> (j, i) : memref<2x4xf32> to memref<4x2xf32, strided<[1, 4]>>
+  // expected-note@+1 {{privatized here}}
+  tile.privatize %flat : memref<8xf32> {
+    // expected-error@+1 {{accesses a privatized memref}}
+    %x = memref.load %turned[%i, %i] : memref<4x2xf32, strided<[1, 4]>>
+  }
+  return
+}
+
+// -----
+
+func.func @one_subview_twice(%m: memref<8xf32>, %i: index) {
+  %low = memref.subview %m[0] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1]>>
+  %high = memref.subview %m[4] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1], offset: 4>>
+  // expected-note@+1 {{privatized here}}
+  tile.privatize %low : memref<4xf32, strided<[1]>> {
+    %apart = memref.load %high[%i] : memref<4xf32, strided<[1], offset: 4>>
+    %again = memref.subview %m[0] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1]>>
+    // expected-error@+1 {{accesses a privatized memref}}
+    %x = memref.load %again[%i] : memref<4xf32, strided<[1]>>
+  }
+  return
+}

@@ -20,8 +20,9 @@ def Tile_PrivatizeOp : Tile_SharedOp<"privatize",
 
     Inside, the memref is accessed only by relaxed `tile.atomic_rmw` ops with
     unused results, at either level. They share one scope, one NaN policy and one
-    kind other than `xchg`, `inc` and `dec`. Any other visible access is refused,
-    and access through a hidden alias is undefined.
+    kind other than `xchg`, `inc` and `dec`. Any other access is refused if it is
+    through the memref, a view of it, or what it is a view of. Access through any
+    other alias, such as a subview that overlaps it, is undefined.
 
     The updates may be merged in any grouping (f16 and bf16 sums in f32), and all
     have been performed when the region ends. Elements that nothing updated are
