@@ -44,10 +44,12 @@ def Tile_GroupReduceOp : Tile_GroupOp<"group_reduce", (ins), "",
     ```mlir
     %r = tile.group_reduce max %v over(block) nan(propagate) : f16
     %r = tile.group_reduce add %v over(warp) size(4) stride(8) : vector<2xf32>
-    %top, %at = tile.group_reduce %x, %i over(warp) : f32, i32 {
-    ^bb0(%lx: f32, %li: i32, %rx: f32, %ri: i32):
-      ...
-      tile.yield %best, %where : f32, i32
+    %top, %at = tile.group_reduce %x, %i over(warp) : i32, index {
+    ^bb0(%lx: i32, %li: index, %rx: i32, %ri: index):
+      %left = arith.cmpi sge, %lx, %rx : i32
+      %best = arith.select %left, %lx, %rx : i32
+      %where = arith.select %left, %li, %ri : index
+      tile.yield %best, %where : i32, index
     }
     ```
 

@@ -183,7 +183,7 @@ def Tile_ConvertLayoutOp : Tile_SharedOp<"convert_layout"> {
   let summary = "Changes, adds or drops a tile's layout";
   let description = [{
     ```mlir
-    %y = tile.convert_layout %x : tensor<16x8xf32> -> tensor<16x8xf32, #acc>
+    %y = tile.convert_layout %x : tensor<16x8xf32> -> tensor<16x8xf32, #tile.layout<mma_sync 16x8 warps 1x1>>
     ```
 
     A side with no layout gets one inferred, by preference the other side's. If
@@ -219,7 +219,7 @@ def Tile_ToFragmentOp : Tile_Op<"to_fragment", [Pure]> {
   let summary = "Gives each thread its registers of a tile";
   let description = [{
     ```mlir
-    %v = tile.to_fragment %t : tensor<16x8xf32, #acc> -> vector<4xf32>
+    %v = tile.to_fragment %t : tensor<16x8xf32, #tile.layout<mma_sync 16x8 warps 1x1>> -> vector<4xf32>
     ```
 
     The inverse of `tile.from_fragment`. Registers that only pad the layout hold
