@@ -3,6 +3,7 @@ add_tile_library(TileCompiler
   LINK_LIBS TileExpandMath TileFromGPU TileKernelsToLLVM TileToLLVM TileTransforms
   MLIR_LIBS
     MLIRBuiltinToLLVMIRTranslation
+    MLIRBytecodeReader
     MLIRFuncInlinerExtension
     MLIRGPUToLLVMIRTranslation
     MLIRLLVMIRTransforms

@@ -11,6 +11,7 @@
 #include "llvm/Support/Error.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
@@ -42,6 +43,10 @@ int main(int argc, char **argv) {
           : openInputFile(inputPath, &problem);
   if (!input) {
     llvm::WithColor::error() << problem << "\n";
+    return 1;
+  }
+  if (std::optional<llvm::SMDiagnostic> error = tile::findIndexArray(*input)) {
+    error->print(/*ProgName=*/nullptr, llvm::errs());
     return 1;
   }
   // A file is replaced only on success, so that it may be the input.

@@ -7,9 +7,11 @@
 #include "mlir/IR/OwningOpRef.h"
 
 #include <memory>
+#include <optional>
 
 namespace llvm {
 class MemoryBuffer;
+class SMDiagnostic;
 class SourceMgr;
 } // namespace llvm
 
@@ -22,6 +24,11 @@ void registerKernelDialects(DialectRegistry &registry);
 /// Drops a byte-order mark, which MLIR's lexer refuses.
 std::unique_ptr<llvm::MemoryBuffer>
 withoutByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer);
+
+/// The error for an `array<index: ...>` in `file`, on which MLIR 22's parser
+/// would crash.
+std::optional<llvm::SMDiagnostic>
+findIndexArray(const llvm::MemoryBuffer &file);
 
 /// Parses the main buffer of `sources`. Null on failure.
 OwningOpRef<ModuleOp> parseKernels(llvm::SourceMgr &sources,
