@@ -10,6 +10,7 @@ add_tile_library(TileRuntime
   Arguments.cpp
   CUDADevice.cpp
   Device.cpp
+  DriverDevice.cpp
   HIPDevice.cpp
   HostArguments.cpp
   HostArray.cpp

@@ -17,8 +17,8 @@ public:
   /// Opens the first of `names` that exists.
   explicit DriverLibrary(ArrayRef<const char *> names) : name(names.front()) {
     for (const char *candidate : names)
-      if ((handle = dlopen(candidate, RTLD_LAZY | RTLD_LOCAL)))
-        break;
+      if (!handle)
+        handle = dlopen(candidate, RTLD_LAZY | RTLD_LOCAL);
   }
 
   /// Says whether the library and all its functions were found.
@@ -51,15 +51,6 @@ private:
   void *handle = nullptr;
   const char *missing = nullptr;
 };
-
-/// Both drivers take a pointer to each parameter, and only read through it.
-inline SmallVector<const void *, 32>
-addressesOf(const PackedArguments &arguments) {
-  SmallVector<const void *, 32> addresses;
-  for (const uint64_t &slot : arguments.slots)
-    addresses.push_back(&slot);
-  return addresses;
-}
 
 } // namespace mlir::tile
 

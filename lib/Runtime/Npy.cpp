@@ -97,7 +97,7 @@ Expected<HostArray> tile::parseNpy(StringRef file) {
     SmallVector<int64_t> strides(array.shape.size(), 1);
     for (size_t axis = 1; axis < strides.size(); ++axis)
       strides[axis] = strides[axis - 1] * array.shape[axis - 1];
-    array.gather(file.data(), strides);
+    array.gather(file.begin(), strides);
   }
   if (descriptor->starts_with(">"))
     for (auto it = array.bytes.begin(); it != array.bytes.end();

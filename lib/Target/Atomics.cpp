@@ -34,7 +34,9 @@ struct Instruction {
 };
 } // namespace
 
-constexpr unsigned bit(Kind kind) { return 1U << static_cast<unsigned>(kind); }
+static constexpr unsigned bit(Kind kind) {
+  return 1U << static_cast<unsigned>(kind);
+}
 
 constexpr unsigned kAdd = bit(Kind::Add), kXchg = bit(Kind::Xchg);
 constexpr unsigned kMinMax = bit(Kind::Min) | bit(Kind::Max);

@@ -1,0 +1,98 @@
+//===- DriverDevice.cpp - What CUDA and HIP do alike ----------------------===//
+
+#include "DriverDevice.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using llvm::Error;
+
+namespace {
+class DriverKernel : public Kernel {
+public:
+  DriverKernel(CallingConvention convention, const Chip &chip,
+               const DriverDevice &device, void *function)
+      : Kernel(std::move(convention), chip), device(device),
+        function(function) {}
+
+private:
+  LogicalResult start(const Launch &launch,
+                      const PackedArguments &arguments) const override {
+    // The driver takes a pointer to each parameter, and only reads through it.
+    SmallVector<const void *, 32> addresses;
+    for (const uint64_t &slot : arguments.slots)
+      addresses.push_back(&slot);
+    const auto &[grid, block, stream] = launch;
+    if (Driver::Result result = device.call(
+            device.driver.launch, function, grid[0], grid[1], grid[2], block[0],
+            block[1], block[2], 0U, stream, addresses.data(), nullptr))
+      return emitError(signature().loc)
+             << "cannot launch '" << signature().name
+             << "': " << device.driver.describe(result);
+    return success();
+  }
+
+  const DriverDevice &device;
+  void *function;
+};
+
+class DriverExecutable : public Executable {
+public:
+  DriverExecutable(const Program &program, const DriverDevice &device,
+                   void *module, std::unique_ptr<std::string> image)
+      : Executable(program), device(device), module(module),
+        image(std::move(image)) {}
+  ~DriverExecutable() override {
+    device.call(device.driver.unloadModule, module);
+  }
+
+private:
+  std::unique_ptr<Kernel> makeKernel(CallingConvention convention) override {
+    const KernelSignature &kernel = convention.signature();
+    void *function = nullptr;
+    if (Driver::Result result =
+            device.call(device.driver.getFunction, &function, module,
+                        kernel.name.c_str())) {
+      emitError(kernel.loc) << "cannot load '" << kernel.name
+                            << "': " << device.driver.describe(result);
+      return nullptr;
+    }
+    return std::make_unique<DriverKernel>(std::move(convention), chip(), device,
+                                          function);
+  }
+
+  const DriverDevice &device;
+  void *module;
+  std::unique_ptr<std::string> image;
+};
+} // namespace
+
+Error Driver::check(Result result) const {
+  return result ? llvm::createStringError(describe(result)) : Error::success();
+}
+
+llvm::Expected<DeviceBuffer> DriverDevice::allocate(size_t bytes) {
+  void *data = nullptr;
+  if (Error error = driver.check(
+          call(driver.allocate, &data, std::max<size_t>(bytes, 1))))
+    return error;
+  return DeviceBuffer(data, [this](void *data) { call(driver.free, data); });
+}
+
+Error DriverDevice::copyToDevice(void *to, const void *from, size_t bytes) {
+  return driver.check(call(driver.toDevice, to, from, bytes));
+}
+
+Error DriverDevice::copyToHost(void *to, const void *from, size_t bytes) {
+  return driver.check(call(driver.toHost, to, from, bytes));
+}
+
+Error DriverDevice::synchronize(void *stream) {
+  return driver.check(call(driver.synchronize, stream));
+}
+
+std::unique_ptr<Executable>
+DriverDevice::adopt(const Program &program, void *module,
+                    std::unique_ptr<std::string> image) const {
+  return std::make_unique<DriverExecutable>(program, *this, module,
+                                            std::move(image));
+}

@@ -1,0 +1,68 @@
+//===- DriverDevice.h - What CUDA and HIP do alike --------------*- C++ -*-===//
+
+#ifndef TILE_LIB_RUNTIME_DRIVERDEVICE_H
+#define TILE_LIB_RUNTIME_DRIVERDEVICE_H
+
+#include "DriverLibrary.h"
+
+namespace mlir::tile {
+
+/// The functions that both vendors have, under names of their own. Handles and
+/// device addresses are all 64-bit words.
+struct Driver : DriverLibrary {
+  using DriverLibrary::DriverLibrary;
+  /// 0 is success.
+  using Result = int;
+
+  virtual ~Driver() = default;
+  virtual std::string describe(Result result) const = 0;
+  llvm::Error check(Result result) const;
+
+  Result (*init)(unsigned) = nullptr;
+  Result (*allocate)(void **, size_t) = nullptr;
+  Result (*free)(void *) = nullptr;
+  Result (*toDevice)(void *, const void *, size_t) = nullptr;
+  Result (*toHost)(void *, const void *, size_t) = nullptr;
+  Result (*synchronize)(void *) = nullptr;
+  Result (*unloadModule)(void *) = nullptr;
+  Result (*getFunction)(void **, void *, const char *) = nullptr;
+  Result (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned,
+                   unsigned, unsigned, void *, const void **,
+                   void **) = nullptr;
+};
+
+class DriverDevice : public Device {
+public:
+  DriverDevice(const Driver &driver, const Chip &chip)
+      : driver(driver), ownChip(chip) {}
+
+  /// Calls the driver on this device, and leaves the caller's as it was.
+  template <typename Function, typename... Args>
+  Driver::Result call(Function function, Args... args) const {
+    return whileCurrent([&] { return function(args...); });
+  }
+
+  const Chip &chip() const override { return ownChip; }
+  llvm::Expected<DeviceBuffer> allocate(size_t bytes) override;
+  llvm::Error copyToDevice(void *to, const void *from, size_t bytes) override;
+  llvm::Error copyToHost(void *to, const void *from, size_t bytes) override;
+  llvm::Error synchronize(void *stream) override;
+
+  const Driver &driver;
+
+protected:
+  virtual Driver::Result
+  whileCurrent(function_ref<Driver::Result()> work) const = 0;
+
+  /// Takes over a loaded `module`, and the `image` that it may refer to.
+  std::unique_ptr<Executable>
+  adopt(const Program &program, void *module,
+        std::unique_ptr<std::string> image = nullptr) const;
+
+private:
+  const Chip &ownChip;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_RUNTIME_DRIVERDEVICE_H
