@@ -10,6 +10,7 @@
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/OptBisect.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -139,6 +140,15 @@ struct ErrorForwarder : llvm::DiagnosticHandler {
 
   Locator locate;
 };
+
+/// LLVM 22's straight-line strength reduction takes time quadratic in a
+/// kernel's accesses, whose addresses are mostly constant offsets already.
+struct NoStrengthReduction : llvm::OptPassGate {
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef pass, StringRef) const override {
+    return pass != "slsr";
+  }
+};
 } // namespace
 
 FailureOr<std::string> tile::runBackend(llvm::Module &module, const Chip &chip,
@@ -147,6 +157,8 @@ FailureOr<std::string> tile::runBackend(llvm::Module &module, const Chip &chip,
   Location loc = locate("");
   module.getContext().setDiagnosticHandler(
       std::make_unique<ErrorForwarder>(locate));
+  static NoStrengthReduction gate;
+  module.getContext().setOptPassGate(gate);
   if ((chip.vendor == Vendor::NVIDIA &&
        failed(linkLibdevice(module, locate))) ||
       failed(verifyResolved(module, chip, locate)))
