@@ -13,7 +13,6 @@ add_tile_library(TileCompiler
     MLIRParser
     MLIRROCDLTarget
     MLIRROCDLToLLVMIRTranslation
-    MLIRSCFToControlFlow
     MLIRTargetLLVMIRExport
     MLIRTransforms
   LLVM_COMPONENTS AMDGPU IRReader Linker NVPTX Passes)

@@ -2,7 +2,6 @@
 
 #include "tile/Compiler/Pipelines.h"
 
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -30,7 +29,7 @@ void tile::buildTilePipeline(OpPassManager &manager, const Chip &chip,
   kernels.addPass(createTileExpandMath({name}));
   kernels.addPass(createTileExpandUpstreamOps({name}));
   kernels.addPass(createCSEPass());
-  kernels.addPass(createSCFToControlFlowPass({/*allowPatternRollback=*/false}));
+  kernels.addPass(createTileFlattenControlFlow());
   kernels.addPass(chip.vendor == Vendor::NVIDIA
                       ? createConvertTileToNVVM({name})
                       : createConvertTileToROCDL({name}));

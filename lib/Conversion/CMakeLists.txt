@@ -46,6 +46,7 @@ add_tile_library(TileExpandMath
 add_tile_library(TileKernelsToLLVM
   SOURCES
     KernelsToLLVM/ExpandUpstreamOps.cpp
+    KernelsToLLVM/FlattenControlFlow.cpp
     KernelsToLLVM/KernelsToLLVM.cpp
     KernelsToLLVM/Refusals.cpp
     KernelsToLLVM/VendorPatterns.cpp
@@ -67,6 +68,7 @@ add_tile_library(TileKernelsToLLVM
     MLIRMemRefTransforms
     MLIRNVGPUToNVVM
     MLIRNVVMToLLVM
+    MLIRSCFToControlFlow
     MLIRUBToLLVM
     MLIRVectorToLLVM
     MLIRVectorToSCF

@@ -86,6 +86,17 @@ def TileExpandUpstreamOps : Pass<"tile-expand-upstream-ops"> {
     "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
 }
 
+def TileFlattenControlFlow : Pass<"tile-flatten-control-flow"> {
+  let summary = "Lower scf to cf, in linear time";
+  let description = [{
+    Applies the patterns of `convert-scf-to-cf` from a block's last op to its
+    first. Each splits the block and moves what follows, so going forwards is
+    quadratic in the many branches that bounds checks leave.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect"];
+}
+
 def ConvertKernelsToLLVM : Pass<"convert-kernels-to-llvm", "::mlir::gpu::GPUModuleOp"> {
   let summary = "Lower the upstream dialects in a gpu.module, and attach its target";
   let description = [{
