@@ -185,3 +185,20 @@ func.func @under_a_vendors_thread_id(%m: memref<i32>) attributes {gpu.known_bloc
   }
   return
 }
+
+// -----
+
+!Accumulator = tensor<16x8xi32, #tile.layout<mma_sync 16x8 warps 1x1>>
+func.func @under_a_fragment(%x: memref<16x8xi32>, %m: memref<i32>, %i: index)
+    attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %whole = tile.load %x[%i, %i] : !Accumulator, memref<16x8xi32>
+  %mine = tile.to_fragment %whole : !Accumulator -> vector<4xi32>
+  %first = vector.extract %mine[0] : i32 from vector<4xi32>
+  %is_odd = arith.trunci %first : i32 to i1
+  // expected-note@+1 {{the threads diverge here}}
+  scf.if %is_odd {
+    // expected-error@+1 {{needs the whole block}}
+    %t = tile.load %m[] : tensor<i32>, memref<i32>
+  }
+  return
+}

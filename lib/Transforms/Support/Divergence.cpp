@@ -43,6 +43,13 @@ static bool isSource(Operation *op, int64_t warpSize) {
          (isa<AtomicRMWOp, AtomicCASOp>(op) && !isTileLevel(op));
 }
 
+/// Whether `op` gives threads different elements of a tile, as a load could.
+static bool splitsTile(Operation *op) {
+  auto split = dyn_cast<ToFragmentOp>(op);
+  return split && llvm::any_of(getLayout(split.getTile().getType()).getDigits(),
+                               [](Digit digit) { return digit.isThread(); });
+}
+
 /// Whether `op` can make one value of many.
 static bool mayUnite(Operation *op) {
   return isa<GroupReduceOp, VoteOp, BallotOp, MatchOp, ShuffleOp, SyncCountOp,
@@ -60,7 +67,7 @@ Divergence::Divergence(FunctionOpInterface function, int64_t warpSize,
     return;
   function.walk([&](Operation *op) {
     auto scan = dyn_cast<GroupScanOp>(op);
-    if (isSource(op, warpSize))
+    if (isSource(op, warpSize) || (followsLoads && splitsTile(op)))
       mark(scan ? op->getResults().take_front(scan.getValues().size())
                 : op->getResults());
   });
