@@ -10,6 +10,7 @@
 
 #include "mlir-c/IR.h"
 #include "mlir-c/Pass.h"
+#include "tile-c/Support.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -75,7 +76,7 @@ MLIR_CAPI_EXPORTED MlirType mlirTileProgramGetArgumentType(
 MLIR_CAPI_EXPORTED MlirStringRef mlirTileProgramGetArgumentName(
     MlirTileProgram program, intptr_t kernel, intptr_t position);
 
-typedef enum MlirTileFormat {
+typedef enum MlirTileFormat MLIR_TILE_ENUM_BASE {
   /// PTX or AMDGCN text.
   MlirTileFormatAssembly,
   /// A cubin, which needs ptxas, or an hsaco, which needs ld.lld.

@@ -4,6 +4,7 @@
 #define TILE_C_DIALECT_H
 
 #include "mlir-c/IR.h"
+#include "tile-c/Support.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,7 +17,7 @@ MLIR_DECLARE_CAPI_DIALECT_REGISTRATION(Tile, tile);
 MLIR_CAPI_EXPORTED void
 mlirTileRegisterKernelDialects(MlirDialectRegistry registry);
 
-typedef enum MlirTileKind {
+typedef enum MlirTileKind MLIR_TILE_ENUM_BASE {
   MlirTileKindAdd,
   MlirTileKindSub,
   MlirTileKindMul,
@@ -34,7 +35,7 @@ typedef enum MlirTileKind {
   MlirTileKindAbsMax,
 } MlirTileKind;
 
-typedef enum MlirTileOrder {
+typedef enum MlirTileOrder MLIR_TILE_ENUM_BASE {
   MlirTileOrderRelaxed,
   MlirTileOrderAcquire,
   MlirTileOrderRelease,
@@ -42,34 +43,34 @@ typedef enum MlirTileOrder {
   MlirTileOrderSeqCst,
 } MlirTileOrder;
 
-typedef enum MlirTileScope {
+typedef enum MlirTileScope MLIR_TILE_ENUM_BASE {
   MlirTileScopeBlock,
   MlirTileScopeCluster,
   MlirTileScopeDevice,
   MlirTileScopeSystem,
 } MlirTileScope;
 
-typedef enum MlirTileNanPolicy {
+typedef enum MlirTileNanPolicy MLIR_TILE_ENUM_BASE {
   MlirTileNanPolicyPropagate,
   MlirTileNanPolicyIgnore,
 } MlirTileNanPolicy;
 
-typedef enum MlirTileDenormal {
+typedef enum MlirTileDenormal MLIR_TILE_ENUM_BASE {
   MlirTileDenormalFlush,
 } MlirTileDenormal;
 
-typedef enum MlirTileLevel {
+typedef enum MlirTileLevel MLIR_TILE_ENUM_BASE {
   MlirTileLevelWarp,
   MlirTileLevelBlock,
 } MlirTileLevel;
 
-typedef enum MlirTileVoteKind {
+typedef enum MlirTileVoteKind MLIR_TILE_ENUM_BASE {
   MlirTileVoteKindAny,
   MlirTileVoteKindAll,
   MlirTileVoteKindUniform,
 } MlirTileVoteKind;
 
-typedef enum MlirTileShuffleKind {
+typedef enum MlirTileShuffleKind MLIR_TILE_ENUM_BASE {
   MlirTileShuffleKindXor,
   MlirTileShuffleKindUp,
   MlirTileShuffleKindDown,

@@ -65,7 +65,7 @@ static inline bool mlirTileKernelIsNull(MlirTileKernel kernel) {
   return !kernel.ptr;
 }
 
-typedef enum MlirTileElementKind {
+typedef enum MlirTileElementKind MLIR_TILE_ENUM_BASE {
   MlirTileElementKindBool,
   MlirTileElementKindInt,
   MlirTileElementKindUInt,
@@ -88,7 +88,7 @@ typedef struct MlirTileArray {
   bool readOnly;
 } MlirTileArray;
 
-typedef enum MlirTileArgumentKind {
+typedef enum MlirTileArgumentKind MLIR_TILE_ENUM_BASE {
   MlirTileArgumentKindArray,
   MlirTileArgumentKindSigned,
   MlirTileArgumentKindUnsigned,

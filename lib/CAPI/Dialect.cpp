@@ -27,7 +27,7 @@ static MLIRContext *withDialect(MLIRContext *context) {
   }                                                                            \
   MlirAttribute mlirTile##Name##AttrGet(MlirContext context,                   \
                                         MlirTile##Name value) {                \
-    auto known = symbolize##Name(static_cast<uint32_t>(value));                \
+    auto known = symbolize##Name(value);                                       \
     return wrap(known ? Name##Attr::get(withDialect(unwrap(context)), *known)  \
                       : Attribute());                                          \
   }                                                                            \

@@ -94,6 +94,12 @@ void mlirTileKernelDestroy(MlirTileKernel kernel) { delete unwrap(kernel); }
 
 static_assert(MlirTileElementKindOpaque == static_cast<int>(DType::Opaque));
 
+static bool hasKnownKind(const MlirTileArgument &argument) {
+  return argument.kind == MlirTileArgumentKindArray
+             ? argument.array.elementKind <= MlirTileElementKindOpaque
+             : argument.kind <= MlirTileArgumentKindFloat;
+}
+
 static Argument unwrap(const MlirTileArgument &argument) {
   if (argument.kind == MlirTileArgumentKindSigned)
     return llvm::APSInt::get(argument.signedValue);
@@ -119,14 +125,19 @@ MlirLogicalResult mlirTileKernelLaunch(MlirTileKernel kernel,
                                        const unsigned *block, void *stream,
                                        intptr_t numArguments,
                                        const MlirTileArgument *arguments) {
-  SmallVector<Argument, 8> values;
-  for (const MlirTileArgument &argument : ArrayRef(arguments, numArguments))
-    values.push_back(unwrap(argument));
   const Kernel &code = *unwrap(kernel);
+  const KernelSignature &signature = code.signature();
+  SmallVector<Argument, 8> values;
+  for (const MlirTileArgument &argument : ArrayRef(arguments, numArguments)) {
+    if (!hasKnownKind(argument))
+      return wrap(emitError(signature.loc)
+                  << "argument " << values.size() << " of '" << signature.name
+                  << "' has an unknown kind");
+    values.push_back(unwrap(argument));
+  }
   FailureOr<PackedArguments> packed = code.convention().pack(values);
   if (failed(packed))
     return mlirLogicalResultFailure();
-  const KernelSignature &signature = code.signature();
   return wrap(code.launch({chooseSize(grid, signature.knownGridSize),
                            chooseSize(block, signature.knownBlockSize), stream},
                           *packed));

@@ -30,6 +30,9 @@ static void testCompiling(MlirContext context, MlirModule module) {
   // CHECK: .entry sum(
   mlirTileProgramEmit(program, MlirTileFormatAssembly, print, NULL);
 
+  // CHECK: unknown format 99
+  mlirTileProgramEmit(program, (MlirTileFormat)99, print, NULL);
+
   // CHECK: this device needs a program lowered with 'simulate'
   // CHECK-NEXT: null 1
   MlirTileDevice device = mlirTileDeviceCreateCPU(0);
@@ -84,6 +87,18 @@ static void testLaunching(MlirModule module) {
   // CHECK-NEXT: argument 0 'x' of 'sum' {{.*}} got an array that has no memory
   // CHECK-NEXT: launched 0
   arguments[0].array.data = NULL;
+  result = mlirTileKernelLaunch(kernel, NULL, NULL, NULL, 3, arguments);
+  printf("launched %d\n", result.value);
+
+  // CHECK-NEXT: argument 2 of 'sum' has an unknown kind
+  // CHECK-NEXT: launched 0
+  arguments[2].kind = (MlirTileArgumentKind)99;
+  result = mlirTileKernelLaunch(kernel, NULL, NULL, NULL, 3, arguments);
+  printf("launched %d\n", result.value);
+
+  // CHECK-NEXT: argument 1 of 'sum' has an unknown kind
+  // CHECK-NEXT: launched 0
+  arguments[1].array.elementKind = (MlirTileElementKind)99;
   result = mlirTileKernelLaunch(kernel, NULL, NULL, NULL, 3, arguments);
   printf("launched %d\n", result.value);
 

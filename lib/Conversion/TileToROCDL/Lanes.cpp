@@ -91,7 +91,7 @@ static Value emitFixedXor(Selector &b, Value value, unsigned mask) {
   }
   if (mask < 32 && b.chip.has(RowExchange))
     return emitRowExchange(
-        b, value, 0xFEDCBA9876543210 ^ (mask - 16) * 0x1111111111111111);
+        b, value, 0xFEDCBA9876543210 ^ (mask - 16) * 0x1111111111111111U);
   if (mask == 16 && b.chip.has(RowSwap))
     return emitSwap<ROCDL::Permlane16SwapOp>(b, value, mask);
   if (mask == 32 && b.chip.has(RowSwap))
