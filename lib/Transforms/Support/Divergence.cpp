@@ -46,8 +46,7 @@ static bool isSource(Operation *op, int64_t warpSize) {
 /// Whether `op` gives threads different elements of a tile, as a load could.
 static bool splitsTile(Operation *op) {
   auto split = dyn_cast<ToFragmentOp>(op);
-  return split && llvm::any_of(getLayout(split.getTile().getType()).getDigits(),
-                               [](Digit digit) { return digit.isThread(); });
+  return split && getLayout(split.getTile().getType()).getNumThreads() > 1;
 }
 
 /// Whether `op` can make one value of many.
