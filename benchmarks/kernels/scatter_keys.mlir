@@ -18,8 +18,8 @@ gpu.module @benchmark {
     %stride = arith.muli %blocks, %tile : index
     tile.privatize %out : !Output {
       scf.for %start = %first to %length step %stride {
-        %picks = tile.load %keys[%start] align(16) in_bounds : !Picks, !Keys
-        %values = tile.load %x[%start] align(16) in_bounds : !Tile, !Input
+        %picks = tile.load %keys[%start] align(16) in_bounds nontemporal : !Picks, !Keys
+        %values = tile.load %x[%start] align(16) in_bounds nontemporal : !Tile, !Input
         tile.atomic_rmw add %values, %out[%picks : !Picks] order(relaxed) : !Tile, !Output
       }
     }
