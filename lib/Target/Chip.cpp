@@ -9,8 +9,9 @@ constexpr uint32_t kSm75 = Match | VotingBarrier | MemberMasks | VectorLoads |
                            CompareAndSwap16 | AcquiringAtomics | CanonicalNaN;
 constexpr uint32_t kSm80 = kSm75 | IntegerRedux | FloatExtrema;
 constexpr uint32_t kSm90 = kSm80 | Clusters | CompareAndSwap128;
-constexpr uint32_t kGfx9 = RowShuffles | RowBroadcast | LosesWriteBackWait;
-constexpr uint32_t kGfx11 = RowShuffles | RowExchange;
+constexpr uint32_t kGfx9 =
+    RowShuffles | RowBroadcast | LosesWriteBackWait | LaneOffsets;
+constexpr uint32_t kGfx11 = RowShuffles | RowExchange | LaneOffsets;
 constexpr unsigned kKiB = 1024;
 
 // PTX 8.6 brings the one-way fences and 128-bit atomics at system scope.

@@ -5,7 +5,7 @@ import numpy as np
 import samples
 import suite
 from checks import exact, require_close
-from elements import F32, I8, I16, I32, I64, INDEX, bits
+from elements import F32, I1, I8, I16, I32, I64, INDEX, bits
 from kernel import WORKGROUP, Case, Launch
 from tiles import TileCase
 
@@ -94,6 +94,20 @@ def far_indices(draw):
         yield case
 
 
+def masked_start(draw):
+    """A tile may start before its memref and keep `in_bounds`, if a mask covers that part."""
+    case, type = TileCase("a masked start before the memref", BLOCK), "tensor<192xi32>"
+    memory, places = case.buffer("m", I32, np.arange(92), written=True).type, np.arange(192) - 100
+    case.block_input("origin", INDEX, [-100])
+    case.load("mask", I1, [places >= 0])
+    case.emit(f"""
+        %t = tile.load %m[%origin] if %mask in_bounds : {type}, {memory}
+        tile.atomic_rmw add %t, %m[%origin] if %mask order(relaxed) in_bounds : {type}, {memory}""")
+    case.expect("m", 2 * np.arange(92))
+    case.tile_result("t", I32, (192,), np.maximum(places, 0))
+    yield case
+
+
 def empty_memory(draw):
     case = TileCase("an empty memref", BLOCK)
     case.buffer("whole", I32, [7] * 8)
@@ -167,4 +181,4 @@ def welford(draw):
     yield case
 
 
-suite.main(any_type_moves, odd_views, far_indices, empty_memory, rare_control_flow, welford)
+suite.main(any_type_moves, odd_views, far_indices, masked_start, empty_memory, rare_control_flow, welford)

@@ -45,6 +45,8 @@ enum Feature : uint32_t {
   FloatExtrema = 1U << 15,
   /// Warp instructions name the lanes that take part.
   MemberMasks = 1U << 16,
+  /// An access adds each lane's 32-bit offset to a base that the warp shares.
+  LaneOffsets = 1U << 17,
 };
 
 /// Chips of one family have the same atomic instructions.

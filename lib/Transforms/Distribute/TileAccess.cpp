@@ -67,8 +67,11 @@ TileAccess::TileAccess(Emitter &b, AccessOpInterface op,
     if (isMemref)
       extents.push_back(emitExtent(b, base, dimension));
   }
-  firstAddress =
-      Place(base, firstIndices, shape.tile.getElementType()).address(b);
+  Place start(base, firstIndices, shape.tile.getElementType());
+  // The promise does not cover a masked element, as the first may be.
+  if (op.getInBounds() && !op.getMask())
+    start = start.assumeInBounds(b, all.chip);
+  firstAddress = start.address(b);
 
   std::optional<unsigned> axis =
       shape.dense ? shape.getAxis(*shape.dense) : std::nullopt;

@@ -22,6 +22,8 @@ private:
   Values emitElement(const Place &place, Value on, ValueRange scalars,
                      Order order);
   Value isReachable(const Place &place, int64_t count);
+  /// For a place that is reachable and unmasked.
+  Value emitAddress(const Place &place);
   Values zeros(int64_t count);
   /// Joins the pieces' results into the op's.
   Values join(ArrayRef<Values> pieces);
@@ -29,6 +31,7 @@ private:
 
   Emitter &b;
   AtomicOpInterface op;
+  const Chip &chip;
   AtomicInstructions instructions;
   int64_t length;
   Place first;
@@ -40,7 +43,7 @@ private:
 } // namespace
 
 AtomicAccess::AtomicAccess(Emitter &b, AtomicOpInterface op, const Chip &chip)
-    : b(b), op(op), instructions(b, op, chip),
+    : b(b), op(op), chip(chip), instructions(b, op, chip),
       length(getLength(op.getAccessType())),
       first(op.getBase(), op.getIndices(),
             getElementTypeOrSelf(op.getAccessType())),
@@ -53,6 +56,10 @@ AtomicAccess::AtomicAccess(Emitter &b, AtomicOpInterface op, const Chip &chip)
 
 Value AtomicAccess::isReachable(const Place &place, int64_t count) {
   return op.getInBounds() ? Value() : place.isInBounds(b, count);
+}
+
+Value AtomicAccess::emitAddress(const Place &place) {
+  return place.assumeInBounds(b, chip).address(b, instructions.getSpace());
 }
 
 Values AtomicAccess::zeros(int64_t count) {
@@ -85,8 +92,7 @@ Values AtomicAccess::emitPieces(int64_t widest) {
     SmallVector<Values> pieces;
     int64_t start = 0;
     for (int64_t count : lengths) {
-      Value address =
-          first.advance(b, start).address(b, instructions.getSpace());
+      Value address = emitAddress(first.advance(b, start));
       pieces.push_back(
           instructions.emitPiece(address, count, slices(start, count), order));
       start += count;
@@ -100,8 +106,7 @@ Values AtomicAccess::emitElement(const Place &place, Value on,
   return b.ifElse(
       b.both(on, isReachable(place, 1)),
       [&] {
-        return instructions.emitPiece(place.address(b, instructions.getSpace()),
-                                      1, scalars, order);
+        return instructions.emitPiece(emitAddress(place), 1, scalars, order);
       },
       [&] { return zeros(1); });
 }

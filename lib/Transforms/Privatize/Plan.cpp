@@ -3,6 +3,7 @@
 #include "Privatize/Plan.h"
 
 #include "Support/AccessShape.h"
+#include "Support/Addressing.h"
 #include "Support/Threads.h"
 #include "Support/WorkgroupMemory.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -22,19 +23,6 @@ constexpr int64_t kFewestLines = 8;
 constexpr int64_t kBanks = 32;
 /// A thread holds this many keys from one wide load.
 constexpr size_t kLongestBatch = 4;
-
-static std::optional<int64_t> getSpan(MemRefType type) {
-  int64_t span = 1;
-  for (auto [extent, stride] :
-       llvm::zip_equal(type.getShape(), type.getStridesAndOffset().first)) {
-    if (extent < 1 || extent > kKeyLimit || stride < 0 || stride > kKeyLimit)
-      return std::nullopt;
-    span += (extent - 1) * stride;
-    if (span > kKeyLimit)
-      return std::nullopt;
-  }
-  return span;
-}
 
 /// Whether the last index comes from the thread's id and not from data, so that
 /// a warp updates a row.
@@ -91,7 +79,7 @@ static Type getStoredType(Emitter &b, Kind kind, Type term) {
 }
 
 Plan::Plan(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates, int64_t available)
-    : span(getSpan(op.getMemref().getType())) {
+    : span(getSpan(op.getMemref().getType(), kKeyLimit)) {
   Emitter b(op);
   AtomicRMWOp first = updates.front();
   MemRefType memref = op.getMemref().getType();

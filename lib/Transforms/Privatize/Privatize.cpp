@@ -58,13 +58,6 @@ private:
 };
 } // namespace
 
-static Value emitOrigin(Emitter &b, Value memref) {
-  auto type = cast<MemRefType>(memref.getType());
-  return Place(memref, Values(type.getRank(), b.index(0)),
-               type.getElementType())
-      .address(b, getProvedSpace(memref));
-}
-
 Privatization::Privatization(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates,
                              const Plan &plan, const Chip &chip)
     : op(op), updates(updates), plan(plan), b(op), threads(b, op, chip),

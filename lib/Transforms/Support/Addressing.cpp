@@ -9,6 +9,25 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+std::optional<int64_t> tile::getSpan(MemRefType type, uint32_t limit) {
+  int64_t span = 1;
+  for (auto [extent, stride] :
+       llvm::zip_equal(type.getShape(), type.getStridesAndOffset().first)) {
+    if (extent < 1 || stride < 0 ||
+        (stride > 0 && extent - 1 > (limit - span) / stride))
+      return std::nullopt;
+    span += (extent - 1) * stride;
+  }
+  return span;
+}
+
+Value tile::emitOrigin(Emitter &b, Value memref) {
+  auto type = cast<MemRefType>(memref.getType());
+  return Place(memref, Values(type.getRank(), b.index(0)),
+               type.getElementType())
+      .address(b, getProvedSpace(memref));
+}
+
 Value tile::emitExtent(Emitter &b, Value memref, int64_t dimension) {
   int64_t extent = cast<MemRefType>(memref.getType()).getDimSize(dimension);
   return ShapedType::isStatic(extent)
@@ -42,6 +61,29 @@ Place Place::advance(Emitter &b, Emitter::Operand steps) const {
     next.indices.push_back(b.index(0));
   next.indices.back() = b.add(next.indices.back(), steps);
   return next;
+}
+
+Place Place::assumeInBounds(Emitter &b, const Chip &chip) const {
+  auto type = dyn_cast<MemRefType>(base.getType());
+  unsigned bytes = b.bytesOf(element);
+  if (!chip.has(LaneOffsets) || !type || !type.isStrided() ||
+      getProvedSpace(base) != Space::Global ||
+      !getSpan(type, UINT32_MAX / bytes))
+    return *this;
+  // Without wrapping, LLVM moves the constant terms into the instruction.
+  auto exact = arith::IntegerOverflowFlags::nuw;
+  Value offset = b.i32(0);
+  for (auto [dimension, index] : llvm::enumerate(indices)) {
+    Value stride = b.mul(emitStride(b, base, dimension), bytes);
+    offset = b.make<arith::AddIOp>(
+        offset,
+        b.make<arith::MulIOp>(b.zext(index, b.getI32Type()),
+                              b.zext(stride, b.getI32Type()), exact),
+        exact);
+  }
+  return Place(
+      b.offsetBytes(emitOrigin(b, base), b.zext(offset, b.getI64Type())), {},
+      element);
 }
 
 Value Place::isInBounds(Emitter &b, int64_t length) const {

@@ -4,6 +4,7 @@
 #define TILE_LIB_TRANSFORMS_SUPPORT_ADDRESSING_H
 
 #include "Support/Emitter.h"
+#include "tile/Target/Chip.h"
 
 namespace mlir::tile {
 
@@ -21,6 +22,10 @@ public:
 
   /// The place `steps` elements further along the last dimension.
   Place advance(Emitter &b, Emitter::Operand steps) const;
+
+  /// This place by its address alone, worked out in 32 bits where that is exact
+  /// and `chip` gains by it. Only for a place that is in bounds, or never used.
+  Place assumeInBounds(Emitter &b, const Chip &chip) const;
 
   /// Whether `length` consecutive elements from here are inside the memref.
   Value isInBounds(Emitter &b, int64_t length = 1) const;
@@ -40,6 +45,13 @@ private:
   Values indices;
   Type element;
 };
+
+/// The elements from a strided memref's first to its last, if the type tells,
+/// they lie in rising order, and they number no more than `limit`.
+std::optional<int64_t> getSpan(MemRefType type, uint32_t limit);
+
+/// The address of a memref's first element, in the space proved for it.
+Value emitOrigin(Emitter &b, Value memref);
 
 /// The extent and the stride of one of a memref's dimensions.
 Value emitExtent(Emitter &b, Value memref, int64_t dimension);
