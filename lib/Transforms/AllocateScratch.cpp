@@ -53,7 +53,7 @@ static LogicalResult allocateIn(FunctionOpInterface function,
   Value buffer = declareWorkgroupBuffer(
       b, function, "scratch",
       MemRefType::get({takesTurns ? 2 * bytes : bytes}, b.getI8Type()));
-  Value start = Place(buffer, b.index(0), b.getI8Type()).address(b);
+  Value start = emitOrigin(b, buffer);
   // LLVM keeps the turn in a register, and folds it outside loops.
   Value turn;
   if (takesTurns) {

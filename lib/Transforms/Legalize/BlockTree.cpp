@@ -42,12 +42,9 @@ BlockTree::BlockTree(Emitter &b, const Threads &threads, const Groups &groups,
         HwScratchOp::create(b, b.pointerType(Space::Workgroup), offsets.back());
     return;
   }
-  auto type = cast<MemRefType>(hostScratch.getType());
-  scratch = Place(hostScratch, Values(type.getRank(), b.index(0)),
-                  type.getElementType())
-                .address(b);
+  scratch = emitOrigin(b, hostScratch);
   // LLVM raises this where it can see the buffer's declaration.
-  scratchAlignment = b.bytesOf(type.getElementType());
+  scratchAlignment = b.bytesOf(getElementTypeOrSelf(hostScratch));
 }
 
 Value BlockTree::addressOf(size_t part, Value segment) {

@@ -107,9 +107,8 @@ void tile::reduceInRings(FunctionOpInterface function, const Chip &chip) {
   Threads threads(entry, function, chip);
   Value buffer = declareWorkgroupBuffer(
       entry, function, "rings", MemRefType::get(bytes, entry.getI8Type()));
-  Value slots = entry.offsetBytes(
-      Place(buffer, entry.index(0), entry.getI8Type()).address(entry),
-      entry.mul(threads.lane, kSlotBytes));
+  Value slots = entry.offsetBytes(emitOrigin(entry, buffer),
+                                  entry.mul(threads.lane, kSlotBytes));
   for (GroupReduceOp op : ops) {
     reduceInRing(op, entry, threads, slots);
     slots = entry.offsetBytes(slots, ringBytes);
