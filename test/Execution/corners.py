@@ -70,6 +70,26 @@ def odd_views(draw):
         yield case
 
 
+def short_spans(draw):
+    """An extent or a stride is past 32 bits, yet the view covers only eight elements."""
+    rows, columns = np.resize([0, 2**32 + 5, 2**33 - 1, 2**33, -1, 1, 0], 48), RANK % 8
+    for extent, stride in ((2**33, 0), (1, 2**40)):
+        case = TileCase(f"{extent} rows with a stride of {stride}", BLOCK)
+        view = f"memref<{extent}x8xi32, strided<[{stride}, 1]>>"
+        case.buffer("m", I32, np.zeros(8), written=True)
+        case.input("row", INDEX, rows)
+        case.input("column", INDEX, columns)
+        case.emit(f"""
+            %view = memref.reinterpret_cast %m to offset: [0], sizes: [{extent}, 8], strides: [{stride}, 1]
+                : memref<8xi32> to {view}
+            tile.atomic_rmw add %c1_i32, %view[%row, %column] order(relaxed) : i32, {view}
+            tile.privatize %view : {view} {{
+              tile.atomic_rmw add %c1_i32, %view[%row, %column] order(relaxed) : i32, {view}
+            }}""")
+        case.expect("m", 2 * np.bincount(columns[(rows >= 0) & (rows < extent)], minlength=8))
+        yield case
+
+
 def far_indices(draw):
     """Cut to 32 bits, or multiplied by a stride, these would land inside the memref."""
     far = np.resize([2**32, 2**32 + 1, -(2**32), 2**62, -(2**63), 2**63 - 1, 2**63 - 2, -4, 4], 48)
@@ -181,4 +201,4 @@ def welford(draw):
     yield case
 
 
-suite.main(any_type_moves, odd_views, far_indices, masked_start, empty_memory, rare_control_flow, welford)
+suite.main(any_type_moves, odd_views, short_spans, far_indices, masked_start, empty_memory, rare_control_flow, welford)
