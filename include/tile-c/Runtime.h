@@ -27,6 +27,18 @@ MLIR_CAPI_EXPORTED MlirTileDevice mlirTileDeviceCreateHIP(int ordinal,
 /// Simulates any chip in host memory, for programs built with `simulate`.
 /// `seed` fixes the order of threads, and what hardware leaves undefined.
 MLIR_CAPI_EXPORTED MlirTileDevice mlirTileDeviceCreateCPU(uint64_t seed);
+
+/// All zeros is the default.
+typedef struct MlirTileCPUOptions {
+  uint64_t seed;
+  /// Run the code that a GPU would get, after LLVM's optimiser. Programs are
+  /// then built without `simulate`, so their promises are not tested.
+  bool optimize;
+} MlirTileCPUOptions;
+
+MLIR_CAPI_EXPORTED MlirTileDevice
+mlirTileDeviceCreateCPUWithOptions(MlirTileCPUOptions options);
+
 MLIR_CAPI_EXPORTED void mlirTileDeviceDestroy(MlirTileDevice device);
 static inline bool mlirTileDeviceIsNull(MlirTileDevice device) {
   return !device.ptr;
@@ -115,6 +127,24 @@ typedef struct MlirTileArgument {
 MLIR_CAPI_EXPORTED MlirLogicalResult mlirTileKernelLaunch(
     MlirTileKernel kernel, const unsigned *grid, const unsigned *block,
     void *stream, intptr_t numArguments, const MlirTileArgument *arguments);
+
+/// All zeros is the default.
+typedef struct MlirTileLaunchOptions {
+  /// As in `mlirTileKernelLaunch`.
+  const unsigned *grid, *block;
+  void *stream;
+  /// The size of `gpu.dynamic_shared_memory` in each block.
+  uint64_t dynamicWorkgroupBytes;
+  /// The CPU device calls this with `userData` on the launching thread, about
+  /// 50 times a second. If it returns true the launch fails, and leaves its
+  /// arrays partly written. A GPU never calls it.
+  bool (*shouldStop)(void *userData);
+  void *userData;
+} MlirTileLaunchOptions;
+
+MLIR_CAPI_EXPORTED MlirLogicalResult mlirTileKernelLaunchWithOptions(
+    MlirTileKernel kernel, MlirTileLaunchOptions options, intptr_t numArguments,
+    const MlirTileArgument *arguments);
 
 #ifdef __cplusplus
 }

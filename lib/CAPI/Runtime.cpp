@@ -45,6 +45,10 @@ MlirTileDevice mlirTileDeviceCreateCPU(uint64_t seed) {
   return wrap(openCPUDevice(seed).release());
 }
 
+MlirTileDevice mlirTileDeviceCreateCPUWithOptions(MlirTileCPUOptions options) {
+  return wrap(openCPUDevice({options.seed, options.optimize}).release());
+}
+
 void mlirTileDeviceDestroy(MlirTileDevice device) { delete unwrap(device); }
 
 MlirTileCompileOptions mlirTileDeviceGetCompileOptions(MlirTileDevice device) {
@@ -125,6 +129,14 @@ MlirLogicalResult mlirTileKernelLaunch(MlirTileKernel kernel,
                                        const unsigned *block, void *stream,
                                        intptr_t numArguments,
                                        const MlirTileArgument *arguments) {
+  return mlirTileKernelLaunchWithOptions(
+      kernel, {grid, block, stream, 0, nullptr, nullptr}, numArguments,
+      arguments);
+}
+
+MlirLogicalResult mlirTileKernelLaunchWithOptions(
+    MlirTileKernel kernel, MlirTileLaunchOptions options, intptr_t numArguments,
+    const MlirTileArgument *arguments) {
   const Kernel &code = *unwrap(kernel);
   const KernelSignature &signature = code.signature();
   SmallVector<Argument, 8> values;
@@ -138,7 +150,10 @@ MlirLogicalResult mlirTileKernelLaunch(MlirTileKernel kernel,
   FailureOr<PackedArguments> packed = code.convention().pack(values);
   if (failed(packed))
     return mlirLogicalResultFailure();
-  return wrap(code.launch({chooseSize(grid, signature.knownGridSize),
-                           chooseSize(block, signature.knownBlockSize), stream},
-                          *packed));
+  Launch launch = {chooseSize(options.grid, signature.knownGridSize),
+                   chooseSize(options.block, signature.knownBlockSize),
+                   options.stream, options.dynamicWorkgroupBytes};
+  if (options.shouldStop)
+    launch.shouldStop = [&] { return options.shouldStop(options.userData); };
+  return wrap(code.launch(launch, *packed));
 }

@@ -95,7 +95,7 @@ static LogicalResult verifyResolved(llvm::Module &module, const Chip &chip,
   return success();
 }
 
-static void optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+void tile::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager callGraph;

@@ -22,6 +22,9 @@ enum class Output : uint8_t { LLVM, Assembly, Object };
 std::unique_ptr<llvm::TargetMachine> createTargetMachine(const Chip &chip,
                                                          Location loc);
 
+/// Runs LLVM's optimiser, with the passes that `machine` adds to it.
+void optimize(llvm::Module &module, llvm::TargetMachine &machine);
+
 /// Where the source defines or first uses a symbol. Any other name gives the
 /// whole program's place.
 using Locator = function_ref<Location(StringRef symbol)>;

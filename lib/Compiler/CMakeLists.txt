@@ -1,5 +1,5 @@
 add_tile_library(TileCompiler
-  SOURCES Backend.cpp Pipelines.cpp Program.cpp Recovery.cpp Source.cpp Toolchain.cpp
+  SOURCES Backend.cpp LaunchNeeds.cpp Pipelines.cpp Program.cpp Recovery.cpp Source.cpp Toolchain.cpp
   LINK_LIBS TileExpandMath TileFromGPU TileKernelsToLLVM TileToLLVM TileTransforms
   MLIR_LIBS
     MLIRBuiltinToLLVMIRTranslation

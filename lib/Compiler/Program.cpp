@@ -3,6 +3,7 @@
 #include "tile/Compiler/Program.h"
 
 #include "Backend.h"
+#include "LaunchNeeds.h"
 #include "Recovery.h"
 #include "Toolchain.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
@@ -119,6 +120,7 @@ FailureOr<Program> Program::lower(ModuleOp source, const Chip &chip,
     return failure();
   for (auto kernels : module.getOps<gpu::GPUModuleOp>())
     internalizeFunctions(kernels);
+  findLaunchNeeds(module, program.signatures);
   if (options.simulate && failed(addDebugScopes(module)))
     return failure();
   return program;
@@ -157,6 +159,26 @@ Program::translate(llvm::LLVMContext &context) const {
   return translateAll(*lowered, chip(), context);
 }
 
+static std::unique_ptr<llvm::Module>
+translateWithLocations(ModuleOp module, const Chip &chip,
+                       llvm::LLVMContext &context) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  return succeeded(addDebugScopes(*copy)) ? translateAll(*copy, chip, context)
+                                          : nullptr;
+}
+
+std::unique_ptr<llvm::Module>
+Program::translateAndOptimize(llvm::LLVMContext &context) const {
+  std::unique_ptr<llvm::TargetMachine> machine =
+      createTargetMachine(chip(), lowered.get().getLoc());
+  std::unique_ptr<llvm::Module> module =
+      translateWithLocations(*lowered, chip(), context);
+  if (!machine || !module)
+    return nullptr;
+  optimize(*module, *machine);
+  return module;
+}
+
 /// Only LLVM's IR tells which op became which intrinsic, so this translates
 /// again, with debug locations.
 static Location locateSymbol(ModuleOp module, const Chip &chip,
@@ -164,11 +186,9 @@ static Location locateSymbol(ModuleOp module, const Chip &chip,
   Location found = module.getLoc();
   if (name.empty())
     return found;
-  OwningOpRef<ModuleOp> copy = module.clone();
   llvm::LLVMContext context;
   std::unique_ptr<llvm::Module> translated =
-      succeeded(addDebugScopes(*copy)) ? translateAll(*copy, chip, context)
-                                       : nullptr;
+      translateWithLocations(module, chip, context);
   if (!translated)
     return found;
   const llvm::DILocation *use = nullptr;

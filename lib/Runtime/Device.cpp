@@ -25,6 +25,48 @@ static LogicalResult checkSize(const KernelSignature &kernel, StringRef what,
   return success();
 }
 
+static LogicalResult checkClusters(const KernelSignature &kernel,
+                                   const Dim3 &grid) {
+  if (!kernel.knownClusterSize)
+    return success();
+  // CUDA's portable cluster size.
+  constexpr unsigned kMaxClusterBlocks = 8;
+  const Dim3 &cluster = *kernel.knownClusterSize;
+  if (double blocks = double(cluster[0]) * cluster[1] * cluster[2];
+      blocks < 1 || blocks > kMaxClusterBlocks)
+    return emitError(kernel.loc)
+           << "a cluster has 1 to " << kMaxClusterBlocks << " blocks, not ("
+           << ArrayRef(cluster) << ")";
+  for (unsigned axis = 0; axis < 3; ++axis)
+    if (grid[axis] % cluster[axis] != 0)
+      return emitError(kernel.loc)
+             << "grid size (" << ArrayRef(grid)
+             << ") is not a multiple of known_cluster_size ("
+             << ArrayRef(cluster) << ") of '" << kernel.name << "'";
+  return success();
+}
+
+static LogicalResult checkWorkgroupMemory(const KernelSignature &kernel,
+                                          uint64_t dynamicBytes,
+                                          const Chip &chip) {
+  if (dynamicBytes == 0) {
+    if (!kernel.usesDynamicWorkgroupMemory)
+      return success();
+    return emitError(kernel.loc)
+           << "'" << kernel.name
+           << "' uses dynamic workgroup memory, but the launch gives it no "
+              "bytes";
+  }
+  uint64_t limit = chip.workgroupBytes;
+  if (llvm::SaturatingAdd(kernel.staticWorkgroupBytes, dynamicBytes) > limit)
+    return emitError(kernel.loc)
+           << "'" << kernel.name << "' needs " << kernel.staticWorkgroupBytes
+           << " static and " << dynamicBytes
+           << " dynamic bytes of workgroup memory, but " << chip.name << " has "
+           << limit;
+  return success();
+}
+
 LogicalResult Kernel::launch(const Launch &launch,
                              const PackedArguments &arguments) const {
   const KernelSignature &kernel = signature();
@@ -45,7 +87,10 @@ LogicalResult Kernel::launch(const Launch &launch,
     for (unsigned axis = 0; axis < 3; ++axis)
       gridLimit[axis] = std::min(gridLimit[axis], UINT32_MAX / block[axis]);
   if (failed(checkSize(kernel, "grid", launch.grid, kernel.knownGridSize,
-                       gridLimit)))
+                       gridLimit)) ||
+      failed(checkClusters(kernel, launch.grid)) ||
+      failed(
+          checkWorkgroupMemory(kernel, launch.dynamicWorkgroupBytes, target)))
     return failure();
   return start(launch, arguments);
 }

@@ -21,10 +21,11 @@ private:
     SmallVector<const void *, 32> addresses;
     for (const uint64_t &slot : arguments.slots)
       addresses.push_back(&slot);
-    const auto &[grid, block, stream] = launch;
+    const Dim3 &grid = launch.grid, &block = launch.block;
     if (Driver::Result result = device.call(
             device.driver.launch, function, grid[0], grid[1], grid[2], block[0],
-            block[1], block[2], 0U, stream, addresses.data(), nullptr))
+            block[1], block[2], unsigned(launch.dynamicWorkgroupBytes),
+            launch.stream, addresses.data(), nullptr))
       return emitError(signature().loc)
              << "cannot launch '" << signature().name
              << "': " << device.driver.describe(result);

@@ -39,6 +39,10 @@ struct Options {
       "block", cl::CommaSeparated, cl::value_desc("X,Y,Z"),
       cl::desc("Threads in a block (default: known_block_size, or 1)"),
       cl::cat(category)};
+  cl::opt<uint64_t> dynamicWorkgroupBytes{
+      "dynamic-workgroup-bytes", cl::value_desc("N"),
+      cl::desc("The size of gpu.dynamic_shared_memory in each block"),
+      cl::cat(category)};
   cl::list<std::string> arguments{"arg", cl::value_desc("file.npy|number"),
                                   cl::desc("The kernel's next argument"),
                                   cl::cat(category)};
@@ -49,6 +53,10 @@ struct Options {
   cl::opt<uint64_t> seed{
       "seed", cl::desc("Picks the CPU device's thread order and junk values"),
       cl::cat(category)};
+  cl::opt<bool> optimize{
+      "optimize",
+      cl::desc("Run on the CPU device, after LLVM's optimiser for the target"),
+      cl::cat(category)};
   cl::opt<bool> remarks{
       "remarks", cl::desc("Print the compiler's remarks on what it chose"),
       cl::cat(category)};
@@ -58,13 +66,17 @@ struct Options {
 
 static llvm::Expected<std::unique_ptr<Device>>
 openDevice(const Options &options) {
-  if (options.device == DeviceKind::CPU)
-    return openCPUDevice(options.seed);
+  CPUOptions cpu = {options.seed, options.optimize};
+  bool needsCPU = cpu.optimize;
+  if (options.device == DeviceKind::GPU && needsCPU)
+    return llvm::createStringError("--optimize needs the CPU device");
+  if (options.device == DeviceKind::CPU || needsCPU)
+    return openCPUDevice(cpu);
   llvm::Expected<std::unique_ptr<Device>> gpu = openGPUDevice();
   if (options.device == DeviceKind::GPU || !gpu.errorIsA<NoGPUError>())
     return gpu;
   llvm::consumeError(gpu.takeError());
-  return openCPUDevice(options.seed);
+  return openCPUDevice(cpu);
 }
 
 /// Erases all kernels but the chosen one, so that only it is compiled.
@@ -135,7 +147,9 @@ static LogicalResult run(const Options &options, llvm::SourceMgr &sources,
   auto block = chooseSize(options.block, signature.knownBlockSize, nowhere);
   auto arguments = readArguments(kernel->convention(), options.arguments);
   if (failed(grid) || failed(block) || failed(arguments) ||
-      failed(runOnCopies(device, *kernel, {*grid, *block}, *arguments)))
+      failed(runOnCopies(
+          device, *kernel,
+          {*grid, *block, nullptr, options.dynamicWorkgroupBytes}, *arguments)))
     return failure();
 
   if (options.save.empty())

@@ -41,6 +41,12 @@ struct KernelSignature {
   std::optional<std::array<unsigned, 3>> knownGridSize;
   /// The bits in an `index`, and in a memref's offset, sizes and strides.
   unsigned indexWidth = 64;
+  /// The blocks in a cluster. It divides the grid of every launch.
+  std::optional<std::array<unsigned, 3>> knownClusterSize = std::nullopt;
+  /// The workgroup memory that the kernel declares, scratch included.
+  uint64_t staticWorkgroupBytes = 0;
+  /// Whether a launch must give the size of `gpu.dynamic_shared_memory`.
+  bool usesDynamicWorkgroupMemory = false;
 };
 
 /// LLVM ends the process on some errors, such as an intrinsic that the chip
@@ -63,6 +69,10 @@ public:
 
   /// The conversion's output as one unoptimised LLVM module, or null.
   std::unique_ptr<llvm::Module> translate(llvm::LLVMContext &context) const;
+  /// The same after the optimiser that the GPU's code gets. It has debug
+  /// locations, and libdevice's functions stay declarations.
+  std::unique_ptr<llvm::Module>
+  translateAndOptimize(llvm::LLVMContext &context) const;
 
   /// Optimised LLVM IR.
   FailureOr<std::string> emitLLVM() const;

@@ -23,6 +23,12 @@ struct Launch {
   Dim3 block = {1, 1, 1};
   /// A `CUstream` or `hipStream_t`; null is the default stream.
   void *stream = nullptr;
+  /// The size of `gpu.dynamic_shared_memory` in each block.
+  uint64_t dynamicWorkgroupBytes = 0;
+  /// The CPU device calls this on the launching thread, about 50 times a
+  /// second. If it returns true the launch fails, and leaves its arrays partly
+  /// written. A GPU never calls it.
+  std::function<bool()> shouldStop = nullptr;
 };
 
 class Kernel {
@@ -114,9 +120,21 @@ llvm::Expected<std::unique_ptr<Device>> openCUDADevice(int ordinal);
 llvm::Expected<std::unique_ptr<Device>> openHIPDevice(int ordinal);
 /// The first NVIDIA GPU, or else the first AMD GPU.
 llvm::Expected<std::unique_ptr<Device>> openGPUDevice();
-/// Simulates any chip in host memory. `seed` fixes the order in which threads
-/// run, and the values that the hardware leaves undefined.
-std::unique_ptr<Device> openCPUDevice(uint64_t seed = 0);
+
+struct CPUOptions {
+  /// Fixes the order in which threads run, and the values that the hardware
+  /// leaves undefined.
+  uint64_t seed = 0;
+  /// Run the code that a GPU would get, after LLVM's optimiser. Programs are
+  /// then lowered without `simulate`, so their promises are not tested.
+  bool optimize = false;
+};
+
+/// Simulates any chip in host memory.
+std::unique_ptr<Device> openCPUDevice(const CPUOptions &options);
+inline std::unique_ptr<Device> openCPUDevice(uint64_t seed = 0) {
+  return openCPUDevice(CPUOptions{seed});
+}
 
 } // namespace mlir::tile
 

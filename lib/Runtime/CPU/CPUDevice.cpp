@@ -46,8 +46,9 @@ namespace {
 
 class CPUKernel : public Kernel {
 public:
-  CPUKernel(CallingConvention convention, const Chip &chip, uint64_t seed)
-      : Kernel(std::move(convention), chip), seed(seed) {}
+  CPUKernel(CallingConvention convention, const Chip &chip,
+            const CPUOptions &options)
+      : Kernel(std::move(convention), chip), options(options) {}
 
   cpu::KernelCode code;
 
@@ -55,11 +56,11 @@ private:
   LogicalResult start(const Launch &launch,
                       const PackedArguments &arguments) const override {
     std::optional<cpu::Fault> fault =
-        cpu::Machine(code, chip(), launch, arguments, seed).run();
+        cpu::Machine(*this, code, launch, arguments, options).run();
     return fault ? report(*fault, signature().loc) : success();
   }
 
-  uint64_t seed;
+  CPUOptions options;
 };
 
 /// Compiles each kernel only when it is asked for.
@@ -68,9 +69,9 @@ public:
   CPUExecutable(const Program &program,
                 std::unique_ptr<llvm::LLVMContext> context,
                 std::unique_ptr<llvm::Module> source,
-                std::unique_ptr<orc::LLJIT> jit, uint64_t seed)
+                std::unique_ptr<orc::LLJIT> jit, const CPUOptions &options)
       : Executable(program), context(std::move(context)),
-        source(std::move(source)), jit(std::move(jit)), seed(seed) {}
+        source(std::move(source)), jit(std::move(jit)), options(options) {}
 
 private:
   std::unique_ptr<Kernel> makeKernel(CallingConvention convention) override;
@@ -81,16 +82,16 @@ private:
   std::unique_ptr<orc::LLJIT> jit;
   cpu::GlobalStorage globals;
   unsigned entries = 0;
-  uint64_t seed;
+  CPUOptions options;
 };
 
 class CPUDevice : public Device {
 public:
-  explicit CPUDevice(uint64_t seed) : seed(seed) {}
+  explicit CPUDevice(const CPUOptions &options) : options(options) {}
 
   const Chip &chip() const override { return *findChip("sm_90"); }
   bool canRun(const Chip &) const override { return true; }
-  bool simulates() const override { return true; }
+  bool simulates() const override { return !options.optimize; }
 
   Expected<DeviceBuffer> allocate(size_t bytes) override {
     // The padding keeps an overrun out of the next buffer.
@@ -118,7 +119,7 @@ private:
   std::unique_ptr<Executable> makeExecutable(const Program &program,
                                              Location loc) override;
 
-  uint64_t seed;
+  CPUOptions options;
 };
 
 } // namespace
@@ -146,7 +147,9 @@ static Expected<std::unique_ptr<orc::LLJIT>> makeJIT() {
 std::unique_ptr<Executable> CPUDevice::makeExecutable(const Program &program,
                                                       Location loc) {
   auto context = std::make_unique<llvm::LLVMContext>();
-  std::unique_ptr<llvm::Module> source = program.translate(*context);
+  std::unique_ptr<llvm::Module> source =
+      options.optimize ? program.translateAndOptimize(*context)
+                       : program.translate(*context);
   if (!source)
     return nullptr;
   Expected<std::unique_ptr<orc::LLJIT>> jit = makeJIT();
@@ -156,14 +159,14 @@ std::unique_ptr<Executable> CPUDevice::makeExecutable(const Program &program,
     return nullptr;
   }
   return std::make_unique<CPUExecutable>(
-      program, std::move(context), std::move(source), std::move(*jit), seed);
+      program, std::move(context), std::move(source), std::move(*jit), options);
 }
 
 std::unique_ptr<Kernel>
 CPUExecutable::makeKernel(CallingConvention convention) {
   std::scoped_lock lock(mutex);
   auto kernel =
-      std::make_unique<CPUKernel>(std::move(convention), chip(), seed);
+      std::make_unique<CPUKernel>(std::move(convention), chip(), options);
   const KernelSignature &signature = kernel->signature();
   llvm::Function *function = source->getFunction(signature.name);
   if (!function) {
@@ -195,6 +198,6 @@ CPUExecutable::makeKernel(CallingConvention convention) {
   return kernel;
 }
 
-std::unique_ptr<Device> tile::openCPUDevice(uint64_t seed) {
-  return std::make_unique<CPUDevice>(seed);
+std::unique_ptr<Device> tile::openCPUDevice(const CPUOptions &options) {
+  return std::make_unique<CPUDevice>(options);
 }

@@ -26,18 +26,26 @@ static constexpr size_t kMaxBlocksInFlight = 4096;
 static constexpr unsigned kRoundsToAdmit = 64;
 /// Rounds in which all threads spin, before the launch is given up.
 static constexpr unsigned kRoundsToGiveUp = 256;
+static constexpr std::chrono::milliseconds kTimeBetweenPolls(20);
 
-Machine::Machine(const KernelCode &code, const Chip &chip, const Launch &launch,
-                 const PackedArguments &arguments, uint64_t seed)
-    : code(code), chip(chip), launch(launch), arguments(arguments),
-      generator(seed),
-      blockThreads(launch.block[0] * launch.block[1] * launch.block[2]),
+static uint64_t volume(const Dim3 &size) {
+  return uint64_t{size[0]} * size[1] * size[2];
+}
+
+Machine::Machine(const Kernel &kernel, const KernelCode &code,
+                 const Launch &launch, const PackedArguments &arguments,
+                 const CPUOptions &options)
+    : code(code), chip(kernel.chip()), launch(launch),
+      clusterSize(kernel.signature().knownClusterSize.value_or(Dim3{1, 1, 1})),
+      arguments(arguments), generator(options.seed),
+      lastPoll(std::chrono::steady_clock::now()),
+      blockThreads(volume(launch.block)),
       // The odd size spreads the stacks' tops over the cache's sets.
       stackBytes(llvm::alignTo((2 * code.frameBytes) + kModelStackBytes +
                                    kRecursionStackBytes,
                                4096) +
                  4096 + 320),
-      blockCount(uint64_t{launch.grid[0]} * launch.grid[1] * launch.grid[2]) {
+      blockCount(volume(launch.grid)) {
   for (const auto &[position, begin, end] : arguments.extents)
     ranges.push_back({begin, end, "argument " + std::to_string(position)});
   llvm::append_range(ranges, code.globals);
@@ -93,6 +101,8 @@ std::unique_ptr<Block> Machine::makeBlock() {
   auto block = std::make_unique<Block>();
   block->stacks = {stacks, [bytes](void *data) { munmap(data, bytes); }};
   block->memory = code.workgroup;
+  if (code.dynamicBuffer)
+    block->memory.grow(*code.dynamicBuffer, launch.dynamicWorkgroupBytes);
   block->threads.resize(blockThreads);
   block->warps.resize(llvm::divideCeil(blockThreads, chip.warpSize));
   for (auto [rank, thread] : llvm::enumerate(block->threads)) {
@@ -108,27 +118,46 @@ std::unique_ptr<Block> Machine::makeBlock() {
   return block;
 }
 
+/// Ranks the blocks so that those of a cluster come in a row.
+Dim3 Machine::blockIndexOf(uint64_t rank) const {
+  Dim3 clusters;
+  for (size_t axis = 0; axis < 3; ++axis)
+    clusters[axis] = launch.grid[axis] / clusterSize[axis];
+  Dim3 cluster = coordinates(rank / volume(clusterSize), clusters);
+  Dim3 index = coordinates(rank % volume(clusterSize), clusterSize);
+  for (size_t axis = 0; axis < 3; ++axis)
+    index[axis] += cluster[axis] * clusterSize[axis];
+  return index;
+}
+
 bool Machine::admit() {
-  if (nextBlock == blockCount || inFlight.size() == kMaxBlocksInFlight ||
+  if (nextBlock == blockCount || inFlight.size() >= kMaxBlocksInFlight ||
       inFlight.size() * blockThreads >= kMaxThreadsInFlight)
     return false;
-  if (spare.empty())
-    spare.push_back(makeBlock());
-  std::unique_ptr<Block> block = std::move(spare.back());
-  spare.pop_back();
-  if (!block)
-    return false;
-
-  block->index = coordinates(nextBlock++, launch.grid);
-  block->live = blockThreads;
-  block->barriers = {};
-  fillWithJunk(block->memory.storage);
-  for (Warp &warp : block->warps)
-    warp.live = warp.ready = warp.existing;
-  for (Thread &thread : block->threads)
-    start(thread);
-  inFlight.push_back(std::move(block));
+  // The hardware runs all the blocks of a cluster at the same time.
+  while (spare.size() < volume(clusterSize)) {
+    std::unique_ptr<Block> block = makeBlock();
+    if (!block)
+      return false;
+    spare.push_back(std::move(block));
+  }
+  for (uint64_t left = volume(clusterSize); left > 0; --left) {
+    start(*spare.back());
+    inFlight.push_back(std::move(spare.back()));
+    spare.pop_back();
+  }
   return true;
+}
+
+void Machine::start(Block &block) {
+  block.index = blockIndexOf(nextBlock++);
+  block.live = blockThreads;
+  block.barriers = {};
+  fillWithJunk(block.memory.storage);
+  for (Warp &warp : block.warps)
+    warp.live = warp.ready = warp.existing;
+  for (Thread &thread : block.threads)
+    start(thread);
 }
 
 void Machine::start(Thread &thread) {
@@ -161,7 +190,17 @@ bool Machine::hasStackForCall(const Thread &thread) const {
   return size_t(frame - thread.stackLimit) > code.frameBytes + kModelStackBytes;
 }
 
+void Machine::pollForStop() {
+  if (!launch.shouldStop ||
+      std::chrono::steady_clock::now() - lastPoll < kTimeBetweenPolls)
+    return;
+  if (launch.shouldStop())
+    fault = {"the launch was stopped", {}, {}};
+  lastPoll = std::chrono::steady_clock::now();
+}
+
 bool Machine::step(Warp &warp) {
+  pollForStop();
   warp.reconverge(*this);
   // Lanes that NVIDIA's scheduler keeps waiting will get their turn.
   bool progress = !inLockstep() && warp.converging;

@@ -11,6 +11,7 @@
 #include "Memory.h"
 #include "tile/Runtime/Device.h"
 
+#include <chrono>
 #include <deque>
 #include <random>
 
@@ -43,7 +44,9 @@ struct Site {
 struct KernelCode {
   void (*entry)(Thread *, const uint64_t *arguments) = nullptr;
   std::deque<Site> sites;
+  /// Variable `dynamicBuffer`, if there is one, gets its size from the launch.
   Variables workgroup;
+  std::optional<size_t> dynamicBuffer;
   std::vector<GlobalRange> globals;
   /// At least the sum of its functions' stack frames.
   size_t frameBytes = 0;
@@ -81,6 +84,10 @@ struct Thread {
   /// A model's operands and results, zero-extended. Compiled code knows that
   /// they come first.
   std::array<uint64_t, kMaxValues> in, out;
+  /// Counts calls and the iterations of loops that call no other model. Each
+  /// time it wraps, the thread yields, so that a launch can always be stopped.
+  uint8_t trips;
+  static constexpr size_t kTripsOffset = sizeof(in) + sizeof(out);
   /// Where the thread is.
   const Site *site;
 
@@ -212,8 +219,8 @@ struct Block {
 /// Runs one launch.
 class Machine {
 public:
-  Machine(const KernelCode &code, const Chip &chip, const Launch &launch,
-          const PackedArguments &arguments, uint64_t seed);
+  Machine(const Kernel &kernel, const KernelCode &code, const Launch &launch,
+          const PackedArguments &arguments, const CPUOptions &options);
 
   std::optional<Fault> run();
 
@@ -232,7 +239,9 @@ public:
 
   const KernelCode &code;
   const Chip &chip;
-  const Launch launch;
+  const Launch &launch;
+  /// Without a known size, each block is a cluster.
+  const Dim3 clusterSize;
   std::vector<GlobalRange> ranges;
   /// What an AMD kernel reads its launch sizes from.
   alignas(64) std::array<char, 64> dispatchPacket;
@@ -247,19 +256,23 @@ public:
 private:
   void describeLaunchToAMD();
   std::unique_ptr<Block> makeBlock();
-  /// Starts the grid's next block. False if there is none, or no room.
+  /// Starts the grid's next cluster. False if there is none, or no room.
   bool admit();
+  Dim3 blockIndexOf(uint64_t rank) const;
+  void start(Block &block);
   void start(Thread &thread);
   void resume(Thread &thread);
   /// These return whether a thread did more than spin.
   bool step(Warp &warp);
   bool runRound();
+  void pollForStop();
   /// Returns whether any block has ended.
   bool retire();
   Fault diagnoseEndlessWait() const;
 
   const PackedArguments &arguments;
   std::mt19937_64 generator;
+  std::chrono::steady_clock::time_point lastPoll;
   unsigned blockThreads;
   size_t stackBytes;
   uint64_t blockCount, nextBlock = 0;

@@ -52,6 +52,13 @@ std::optional<uint64_t> Variables::add(uint64_t bytes, llvm::Align align) {
   return address;
 }
 
+void Variables::grow(size_t index, uint64_t bytes) {
+  Variable &variable = list[index];
+  variable.bytes = bytes;
+  variable.offset = storage.size() + (variable.address % 4);
+  storage.resize(llvm::alignTo(variable.offset + bytes, 4));
+}
+
 void Variables::truncate(size_t count) {
   if (count >= list.size())
     return;

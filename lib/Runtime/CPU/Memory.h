@@ -49,6 +49,8 @@ struct Variables {
 
   /// Returns the new variable's address, unless there is no room.
   std::optional<uint64_t> add(uint64_t bytes, llvm::Align align);
+  /// Gives an empty variable its size.
+  void grow(size_t index, uint64_t bytes);
   /// Keeps the first `count` variables.
   void truncate(size_t count);
 };

@@ -30,22 +30,51 @@ struct Members {
 
 } // namespace
 
+static uint64_t indexInCluster(const Thread &thread, size_t axis) {
+  return thread.block->index[axis] % thread.machine->clusterSize[axis];
+}
+
+static uint64_t rankInCluster(const Thread &thread) {
+  uint64_t rank = 0;
+  for (size_t axis : {2, 1, 0})
+    rank = (rank * thread.machine->clusterSize[axis]) +
+           indexInCluster(thread, axis);
+  return rank;
+}
+
+/// A register with an x, a y and a z.
+static Model vectorRegister(StringRef name, size_t axis) {
+  using T = const Thread &;
+  using U = uint64_t;
+  auto read =
+      llvm::StringSwitch<U (*)(T, size_t)>(name)
+          .Case("tid", [](T t, size_t i) -> U { return t.index[i]; })
+          .Case("ntid",
+                [](T t, size_t i) -> U { return t.machine->launch.block[i]; })
+          .Case("ctaid", [](T t, size_t i) -> U { return t.block->index[i]; })
+          .Case("nctaid",
+                [](T t, size_t i) -> U { return t.machine->launch.grid[i]; })
+          .Case("cluster.ctaid", indexInCluster)
+          .Case("cluster.nctaid",
+                [](T t, size_t i) -> U { return t.machine->clusterSize[i]; })
+          .Case("clusterid",
+                [](T t, size_t i) -> U {
+                  return t.block->index[i] / t.machine->clusterSize[i];
+                })
+          .Case("nclusterid",
+                [](T t, size_t i) -> U {
+                  return t.machine->launch.grid[i] / t.machine->clusterSize[i];
+                })
+          .Default(nullptr);
+  if (!read)
+    return nullptr;
+  return reading([=](T thread) { return read(thread, axis); });
+}
+
 static Model specialRegister(StringRef name) {
   auto [base, suffix] = name.rsplit('.');
-  size_t axis =
-      suffix.empty() ? StringRef::npos : StringRef("xyz").find(suffix);
-  if (axis != StringRef::npos) {
-    // Without a cluster launch, each block is a cluster.
-    if (base == "tid")
-      return reading([=](Thread &t) { return t.index[axis]; });
-    if (base == "ntid")
-      return reading([=](Thread &t) { return t.machine->launch.block[axis]; });
-    if (base == "ctaid" || base == "clusterid")
-      return reading([=](Thread &t) { return t.block->index[axis]; });
-    if (base == "nctaid" || base == "nclusterid")
-      return reading([=](Thread &t) { return t.machine->launch.grid[axis]; });
-    name = base;
-  }
+  if (suffix == "x" || suffix == "y" || suffix == "z")
+    return vectorRegister(base, suffix.front() - 'x');
   using T = const Thread &;
   Reader read =
       llvm::StringSwitch<Reader>(name)
@@ -58,10 +87,13 @@ static Model specialRegister(StringRef name) {
           .Case("lanemask.le", [](T t) { return (2 * t.laneBit()) - 1; })
           .Case("lanemask.ge", [](T t) { return -t.laneBit(); })
           .Case("lanemask.gt", [](T t) { return -(2 * t.laneBit()); })
-          .Cases({"cluster.ctaid", "cluster.ctarank"},
-                 [](T) -> uint64_t { return 0; })
-          .Cases({"cluster.nctaid", "cluster.nctarank"},
-                 [](T) -> uint64_t { return 1; })
+          .Case("cluster.ctarank", rankInCluster)
+          .Case("cluster.nctarank",
+                [](T t) -> uint64_t {
+                  return llvm::product_of(t.machine->clusterSize);
+                })
+          .Case("dynamic_smem_size",
+                [](T t) { return t.machine->launch.dynamicWorkgroupBytes; })
           .Default(nullptr);
   return read ? reading(read) : nullptr;
 }

@@ -202,9 +202,26 @@ void Translator::translateBackEdges(const llvm::Loop &loop, bool converges) {
           },
           changed);
       code.sites.back().order = order;
+    } else {
+      yieldNowAndThen(latch, header);
     }
     builder.CreateBr(hostBlocks[header]);
   }
+}
+
+/// Goes straight to `header` unless `Thread::trips` wraps.
+void Translator::yieldNowAndThen(BasicBlock *latch, BasicBlock *header) {
+  Value *counter = offsetFrom(thread, Thread::kTripsOffset);
+  Value *trips = builder.CreateAdd(
+      builder.CreateLoad(builder.getInt8Ty(), counter), builder.getInt8(1));
+  builder.CreateStore(trips, counter);
+  BasicBlock *wrapped = BasicBlock::Create(
+      host.getContext(), "", builder.GetInsertBlock()->getParent());
+  sourceBlocks[wrapped] = latch;
+  builder.CreateCondBr(builder.CreateIsNull(trips), wrapped,
+                       hostBlocks[header]);
+  builder.SetInsertPoint(wrapped);
+  invoke(&Thread::yield, {});
 }
 
 void Translator::completePhis(BasicBlock &block) {
@@ -240,6 +257,8 @@ Parts Translator::translateFunctionCall(CallInst &call) {
       [](Thread &thread) {
         if (!thread.machine->hasStackForCall(thread))
           thread.fail("calls nest too deeply");
+        if (++thread.trips == 0)
+          thread.yield();
         thread.calls.push_back({thread.site, thread.memory.list.size()});
       },
       {});

@@ -47,18 +47,39 @@ Space Translator::spaceOfPointer(Value *pointer) {
   return space.value_or(Space::Generic);
 }
 
+/// Both back ends take an external array of no elements to be the memory that
+/// the launch sizes.
+static bool isDynamicBuffer(const llvm::GlobalVariable &global) {
+  return spaceOf(global.getAddressSpace()) == Space::Workgroup &&
+         global.hasExternalLinkage() &&
+         global.getDataLayout().getTypeAllocSize(global.getValueType()) == 0;
+}
+
+uint64_t Translator::addressOfWorkgroupBuffer(llvm::GlobalVariable &global,
+                                              uint64_t bytes, Align align) {
+  // All the dynamic buffers of a kernel start at one address.
+  bool isDynamic = isDynamicBuffer(global);
+  uint64_t &address = workgroupAddresses[isDynamic ? nullptr : &global];
+  if (address)
+    return address;
+  if (isDynamic) {
+    code.dynamicBuffer = code.workgroup.list.size();
+    for (llvm::GlobalVariable &other : global.getParent()->globals())
+      if (isDynamicBuffer(other))
+        align = std::max(align, other.getAlign().valueOrOne());
+  }
+  address = code.workgroup.add(bytes, align).value_or(0);
+  if (!address)
+    refuse("this much workgroup memory");
+  return address;
+}
+
 uint64_t Translator::addressOf(llvm::GlobalVariable &global) {
   Type *type = global.getValueType();
   uint64_t bytes = layout.getTypeAllocSize(type);
   Align align = global.getAlign().value_or(layout.getABITypeAlign(type));
-  if (spaceOfPointer(&global) == Space::Workgroup) {
-    uint64_t &address = workgroupAddresses[&global];
-    if (!address)
-      address = code.workgroup.add(bytes, align).value_or(0);
-    if (!address)
-      refuse("this much workgroup memory");
-    return address;
-  }
+  if (spaceOfPointer(&global) == Space::Workgroup)
+    return addressOfWorkgroupBuffer(global, bytes, align);
 
   if (const auto *found = globals.find(&global); found != globals.end())
     return reinterpret_cast<uint64_t>(found->second->getBufferStart());

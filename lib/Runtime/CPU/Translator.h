@@ -72,6 +72,7 @@ private:
   void translateTerminator(Instruction &terminator,
                            const llvm::LoopInfo &loops);
   void translateBackEdges(const llvm::Loop &loop, bool converges);
+  void yieldNowAndThen(BasicBlock *latch, BasicBlock *header);
   void completePhis(BasicBlock &block);
   Parts translateFunctionCall(CallInst &call);
 
@@ -108,6 +109,8 @@ private:
   Parts fieldValues(Value *value, ArrayRef<Field> fields);
   Space spaceOfPointer(Value *pointer);
   uint64_t addressOf(llvm::GlobalVariable &global);
+  uint64_t addressOfWorkgroupBuffer(llvm::GlobalVariable &global,
+                                    uint64_t bytes, llvm::Align align);
   Parts translateAddress(llvm::GetElementPtrInst &gep);
   Parts translateAlloca(llvm::AllocaInst &alloca);
   Parts translateAccess(Instruction &access);
