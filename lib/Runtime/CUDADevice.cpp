@@ -84,18 +84,11 @@ private:
 
 } // namespace
 
-/// 90 for sm_90 and sm_90a.
-static unsigned capabilityOf(const Chip &chip) {
-  unsigned capability = 0;
-  chip.name.drop_front(3).rtrim('a').getAsInteger(10, capability);
-  return capability;
-}
-
 /// PTX runs on all later GPUs, unless it is for an `a` form.
 static bool runsOn(const Chip &chip, unsigned capability) {
   return chip.vendor == Vendor::NVIDIA &&
-         (chip.name.ends_with("a") ? capabilityOf(chip) == capability
-                                   : capabilityOf(chip) <= capability);
+         (chip.isArchSpecific() ? chip.computeCapability() == capability
+                                : chip.computeCapability() <= capability);
 }
 
 bool CUDADevice::canRun(const Chip &target) const {
@@ -147,8 +140,8 @@ Expected<std::unique_ptr<Device>> tile::openCUDADevice(int ordinal) {
   unsigned capability = (10 * major) + minor;
   const Chip *nearest = nullptr;
   for (const Chip &chip : allChips())
-    if (runsOn(chip, capability) && !chip.name.ends_with("a") &&
-        (!nearest || capabilityOf(chip) > capabilityOf(*nearest)))
+    if (runsOn(chip, capability) && !chip.isArchSpecific() &&
+        (!nearest || chip.computeCapability() > nearest->computeCapability()))
       nearest = &chip;
   if (!nearest)
     return llvm::createStringError("this GPU (sm_" + Twine(capability) +

@@ -44,7 +44,9 @@ constexpr unsigned kWraps = bit(Kind::Inc) | bit(Kind::Dec);
 constexpr unsigned kLogic = kMinMax | bit(Kind::UMin) | bit(Kind::UMax) |
                             bit(Kind::And) | bit(Kind::Or) | bit(Kind::Xor);
 constexpr unsigned kNVIDIA = Turing | Hopper;
-constexpr unsigned kAMD = CDNA2 | CDNA3 | RDNA3 | RDNA4;
+constexpr unsigned kAMD = CDNA2 | CDNA3 | RDNA2 | RDNA3 | RDNA4;
+/// These cannot reach host or peer memory with most atomics.
+constexpr unsigned kOlderAMD = CDNA2 | RDNA2 | RDNA3;
 constexpr Space kGlobal = Space::Global, kWorkgroup = Space::Workgroup;
 /// Stands for both spaces.
 constexpr Space kEither = Space::Generic;
@@ -52,6 +54,9 @@ constexpr AtomicSupport kFlushing = AtomicSupport::Flushing;
 
 // Float min and max are listed only where they are IEEE's minimumNumber and
 // maximumNumber. No chip has an atomic that propagates NaN.
+//
+// RDNA3's ISA guide says that its f32 add flushes subnormals, and LLVM that it
+// does not. Taking it to flush is right either way. RDNA2 has no such add.
 // clang-format off
 constexpr Instruction kInstructions[] = {
     {kNVIDIA,       kEither,    kAdd | kXchg | kLogic, I32 | I64},
@@ -71,11 +76,10 @@ constexpr Instruction kInstructions[] = {
     {CDNA2 | CDNA3, kWorkgroup, kAdd,                  F64},
     {CDNA3 | RDNA4, kWorkgroup, kAdd,                  F16 | BF16, 2},
     {RDNA4,         kWorkgroup, kMinMax,               F32 | F64},
-    {CDNA2 | RDNA3, kGlobal,    kLogic | kWraps,       I32 | I64,  1, CoarseGrained},
-    {CDNA2,         kGlobal,    kAdd,                  F32,        1, CoarseGrained, kFlushing},
+    {kOlderAMD,     kGlobal,    kLogic | kWraps,       I32 | I64,  1, CoarseGrained},
+    {CDNA2 | RDNA3, kGlobal,    kAdd,                  F32,        1, CoarseGrained, kFlushing},
     {CDNA2,         kGlobal,    kAdd,                  F64,        1, CoarseGrained},
     {CDNA2,         kGlobal,    kAdd,                  F16,        2, CoarseGrained},
-    {RDNA3,         kGlobal,    kAdd,                  F32,        1, CoarseGrained},
     {CDNA3 | RDNA4, kGlobal,    kLogic | kWraps,       I32 | I64,  1, BelowSystemScope},
     {CDNA3 | RDNA4, kGlobal,    kAdd,                  F32,        1, BelowSystemScope},
     {CDNA3 | RDNA4, kGlobal,    kAdd,                  F16 | BF16, 2, BelowSystemScope},

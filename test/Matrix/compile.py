@@ -22,7 +22,7 @@ import tools
 WIDTHS = (None, 2, 3, 4, 8)
 KERNELS_IN_A_MODULE = 250
 SWITCH = (False, True)
-# One chip for each set of atomic instructions gets every row. The others share the rows out.
+# These chips get every row. Each of the others gets a share, chosen by the seed.
 LEADING_CHIPS = ("sm_80", "sm_90", "gfx90a", "gfx942", "gfx1100", "gfx1201")
 
 
@@ -40,7 +40,7 @@ class Sampler(Draw):
             for (row, chosen), more in self.covering(itertools.product(rows, products), **minor):
                 yield row, chosen | more
         else:
-            parts *= 1 if self.chip in LEADING_CHIPS else 4
+            parts *= 1 if self.chip in LEADING_CHIPS else 16 if self.chip in tools.TWINS else 4
             yield from self.covering(Draw(len(rows)).shuffled(rows)[self.turn % parts :: parts], **main, **minor)
 
 

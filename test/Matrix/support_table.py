@@ -15,7 +15,7 @@ from probes import Atomic, Collective
 
 import tools
 
-CHIPS = ("sm_75", "sm_80", "sm_90", "sm_100a", "sm_120", *tools.AMD_CHIPS)
+CHIPS = tools.DISTINCT_CHIPS
 UPDATE = rf"\b(atom|red)\.|{AMD_UPDATE}|{AMD_LDS_UPDATE}"
 SWAP = r"\.cas\.|cmpswap|ds_cmpst"
 ADD = Operation("add")
@@ -30,8 +30,7 @@ PATH=build/bin:$PATH PYTHONPATH=test/support .venv/bin/python test/Matrix/suppor
 ```
 
 An op that compiles means the same on every chip, so the tables tell only its cost. Atomics are shown relaxed, at device
-scope, with the result used. sm_86 and sm_89 have the instructions of sm_80, and sm_90a, sm_100 and sm_120a the atomics
-of sm_90.
+scope, with the result used. [Chips and drivers](chips.md) says which column each of the other chips follows.
 
 | Entry | Meaning |
 | --- | --- |

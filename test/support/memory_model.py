@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from assembly import Instruction
 from checks import require
 
-from tools import NVIDIA_CHIPS
+from tools import NVIDIA_CHIPS, TWINS
 
 RELEASING = ("release", "acq_rel", "seq_cst")
 ACQUIRING = ("acquire", "acq_rel", "seq_cst")
@@ -80,6 +80,12 @@ CDNA3 = Family(
     {"device": "buffer_wbl2 sc1", "system": "buffer_wbl2 sc0 sc1"},
     {"device": ["buffer_inv sc1"], "system": ["buffer_inv sc0 sc1"]},
 )
+RDNA2_AND_3 = Family(
+    {},
+    {"block": ["buffer_gl0_inv"]} | dict.fromkeys(("device", "system"), ("buffer_gl1_inv", "buffer_gl0_inv")),
+    wait_for_stores=r"s_waitcnt_vscnt null, 0x0",
+    block_shares_a_cache=False,
+)
 AMD_FAMILIES = {
     "gfx90a": Family(
         {"system": "buffer_wbl2"},
@@ -87,12 +93,8 @@ AMD_FAMILIES = {
     ),
     "gfx942": CDNA3,
     "gfx950": CDNA3,
-    "gfx1100": Family(
-        {},
-        {"block": ["buffer_gl0_inv"]} | dict.fromkeys(("device", "system"), ("buffer_gl1_inv", "buffer_gl0_inv")),
-        wait_for_stores=r"s_waitcnt_vscnt null, 0x0",
-        block_shares_a_cache=False,
-    ),
+    "gfx1030": RDNA2_AND_3,
+    "gfx1100": RDNA2_AND_3,
     "gfx1201": Family(
         {"system": "global_wb scope:SCOPE_SYS"},
         {
@@ -120,7 +122,7 @@ def _amd_scope_bits(probe, chip):
         return {"block": {"sc0"}, "device": {"sc1"}, "system": {"sc0", "sc1"}}[probe.scope]
     if chip in ("gfx942", "gfx950"):
         return {"sc1"} if probe.scope == "system" else set()
-    return {"glc"} if probe.op == "load" and (probe.scope != "block" or chip == "gfx1100") else set()
+    return {"glc"} if probe.op == "load" and (probe.scope != "block" or chip in ("gfx1030", "gfx1100")) else set()
 
 
 def _amd_accesses(probe, chip, code):
@@ -194,6 +196,7 @@ def _check_amdgcn(probe, chip, code):
 
 
 def check_order(probe, chip, code):
+    chip = TWINS.get(chip, chip)
     if chip in NVIDIA_CHIPS:
         _check_ptx(probe, code)
     else:

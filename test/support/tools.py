@@ -12,9 +12,21 @@ from checks import Mismatch, require
 from elements import BF16
 from kernel import module
 
-NVIDIA_CHIPS = ("sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_90a", "sm_100", "sm_100a", "sm_120", "sm_120a")
-AMD_CHIPS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")
+NVIDIA_CHIPS = ("sm_75", "sm_80", "sm_86", "sm_87", "sm_89") + tuple(
+    f"sm_{number}{form}" for number in (90, 100, 103, 110, 120, 121) for form in ("", "a")
+)
+AMD_CHIPS = tuple(f"gfx{number}" for number in ("90a", 942, 950, 1030, 1100, 1101, 1102, 1150, 1151, 1200, 1201))
 CHIPS = NVIDIA_CHIPS + AMD_CHIPS
+# These get the same IR as the chip beside them, so only LLVM's back end can tell the two apart.
+TWINS = {
+    **dict.fromkeys(("sm_86", "sm_87", "sm_89"), "sm_80"),
+    **dict.fromkeys(("sm_90a", "sm_100", "sm_103", "sm_110", "sm_110a"), "sm_90"),
+    "sm_103a": "sm_100a",
+    **dict.fromkeys(("sm_120a", "sm_121", "sm_121a"), "sm_120"),
+    **dict.fromkeys(("gfx1101", "gfx1102", "gfx1150", "gfx1151"), "gfx1100"),
+    "gfx1200": "gfx1201",
+}
+DISTINCT_CHIPS = tuple(chip for chip in CHIPS if chip not in TWINS)
 
 # Only ends a hung tool: no test measures speed.
 TIMEOUT_SECONDS = 600

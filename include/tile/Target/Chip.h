@@ -55,8 +55,9 @@ enum Family : uint8_t {
   Hopper = 1U << 1, // and Blackwell
   CDNA2 = 1U << 2,
   CDNA3 = 1U << 3, // and CDNA4
-  RDNA3 = 1U << 4,
-  RDNA4 = 1U << 5,
+  RDNA2 = 1U << 4,
+  RDNA3 = 1U << 5, // and RDNA3.5
+  RDNA4 = 1U << 6,
 };
 
 struct Chip {
@@ -66,12 +67,24 @@ struct Chip {
   unsigned warpSize;
   /// The statically allocated workgroup memory that one block may have.
   unsigned workgroupBytes;
-  /// LLVM's subtarget features.
+  /// The same for static and dynamic workgroup memory together.
+  unsigned totalWorkgroupBytes;
+  /// The oldest PTX version that is emitted for the chip, such as 78 for 7.8.
+  /// 0 on AMD.
+  unsigned oldestPTX;
+  /// LLVM's subtarget features, with a PTX version that has every instruction
+  /// that `tile` can select for the chip.
   StringLiteral targetFeatures;
   uint32_t features;
 
   bool has(Feature feature) const { return (features & feature) != 0; }
   StringRef triple() const;
+  /// 90 for sm_90 and sm_90a. 0 on AMD.
+  unsigned computeCapability() const;
+  /// Whether this is an `a` form, whose PTX runs on no later GPU.
+  bool isArchSpecific() const;
+  /// Whether IR that was lowered for this chip can be compiled for `other`.
+  bool isPortableTo(const Chip &other) const;
 };
 
 constexpr unsigned kMaxBlockThreads = 1024;
