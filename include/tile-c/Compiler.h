@@ -22,8 +22,8 @@ MLIR_CAPI_EXPORTED void mlirTileRegisterPasses(void);
 
 /// LLVM ends the process on a few errors, such as an intrinsic that its back
 /// end cannot select. After this call they are diagnostics. It takes LLVM's one
-/// fatal error handler and the signals of a crash, so the process's owner
-/// decides.
+/// fatal error handler, and the signals of a crash while it compiles, so the
+/// process's owner decides.
 MLIR_CAPI_EXPORTED void mlirTileRecoverFromLLVMErrors(void);
 
 MLIR_CAPI_EXPORTED intptr_t mlirTileGetNumChips(void);
@@ -75,6 +75,10 @@ MLIR_CAPI_EXPORTED MlirType mlirTileProgramGetArgumentType(
 /// From the argument's name location, or empty.
 MLIR_CAPI_EXPORTED MlirStringRef mlirTileProgramGetArgumentName(
     MlirTileProgram program, intptr_t kernel, intptr_t position);
+/// False only if the kernel cannot write through the argument.
+MLIR_CAPI_EXPORTED bool
+mlirTileProgramIsArgumentWritten(MlirTileProgram program, intptr_t kernel,
+                                 intptr_t position);
 
 typedef enum MlirTileFormat MLIR_TILE_ENUM_BASE {
   /// PTX or AMDGCN text.

@@ -121,11 +121,20 @@ MlirType mlirTileProgramGetArgumentType(MlirTileProgram program,
   return wrap(getKernel(program, kernel).argumentTypes[position]);
 }
 
+static const ArgumentUse &getUse(MlirTileProgram program, intptr_t kernel,
+                                 intptr_t position) {
+  return unwrap(program)->uses.at(getKernel(program, kernel).name)[position];
+}
+
 MlirStringRef mlirTileProgramGetArgumentName(MlirTileProgram program,
                                              intptr_t kernel,
                                              intptr_t position) {
-  return wrap(
-      unwrap(program)->uses.at(getKernel(program, kernel).name)[position].name);
+  return wrap(getUse(program, kernel, position).name);
+}
+
+bool mlirTileProgramIsArgumentWritten(MlirTileProgram program, intptr_t kernel,
+                                      intptr_t position) {
+  return getUse(program, kernel, position).written;
 }
 
 static FailureOr<std::string> emit(const ProgramHandle &handle,
