@@ -8,6 +8,7 @@
 #include "mlir/IR/Verifier.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Compiler/Source.h"
+#include "tile/IR/Nesting.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -80,7 +81,7 @@ MlirTileProgram mlirTileProgramCreate(MlirModule source,
   ModuleOp module = unwrap(source);
   const Chip *chip =
       findChip(unwrap(options.chip), UnknownLoc::get(module.getContext()));
-  if (!chip || failed(verify(module)))
+  if (!chip || failed(verifyNesting(module)) || failed(verify(module)))
     return {nullptr};
   FailureOr<Program> program = Program::lower(module, *chip, unwrap(options));
   if (failed(program))
@@ -88,10 +89,8 @@ MlirTileProgram mlirTileProgramCreate(MlirModule source,
   Location loc =
       program->kernels().empty() ? module.getLoc() : program->kernels()[0].loc;
   auto *handle = new ProgramHandle{std::move(*program), loc, {}};
-  module.walk([&](gpu::GPUFuncOp function) {
-    if (function.isKernel())
-      handle->uses[function.getName()] = findArgumentUses(function);
-  });
+  for (auto &[kernel, name] : getKernelNames(module))
+    handle->uses[name] = findArgumentUses(kernel);
   return wrap(handle);
 }
 

@@ -2,7 +2,6 @@
 
 #include "Backend.h"
 
-#include "Toolchain.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "mlir/Target/LLVM/ROCDL/Utils.h"
 #include "tile/IR/Memory.h"
@@ -11,19 +10,15 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/OptBisect.h"
-#include "llvm/IRReader/IRReader.h"
-#include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/Transforms/IPO/Internalize.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-std::unique_ptr<llvm::TargetMachine> tile::createTargetMachine(const Chip &chip,
-                                                               Location loc) {
+std::unique_ptr<llvm::TargetMachine>
+tile::createTargetMachine(const ModuleTarget &target, Location loc) {
   // LLVM's registry must not be read while another thread adds to it.
   static const bool kOnce = [] {
     NVVM::SerializeGPUModuleBase::init();
@@ -31,47 +26,20 @@ std::unique_ptr<llvm::TargetMachine> tile::createTargetMachine(const Chip &chip,
     return true;
   }();
   (void)kOnce;
-  llvm::Triple triple(chip.triple());
+  llvm::Triple triple(target.triple);
   std::string error;
-  const llvm::Target *target =
+  const llvm::Target *backEnd =
       llvm::TargetRegistry::lookupTarget(triple, error);
-  if (!target) {
-    emitError(loc, "LLVM has no back end for ") << chip.name << ": " << error;
+  if (!backEnd) {
+    emitError(loc, "LLVM has no back end for ") << target.chip << ": " << error;
     return nullptr;
   }
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, chip.name, chip.targetFeatures, {}, llvm::Reloc::PIC_,
-      std::nullopt, llvm::CodeGenOptLevel::Aggressive));
-}
-
-static LogicalResult linkLibdevice(llvm::Module &module, Locator locate) {
-  auto first = llvm::find_if(module, [](const llvm::Function &function) {
-    return function.isDeclaration() && !function.use_empty() &&
-           function.getName().starts_with("__nv_");
-  });
-  if (first == module.end())
-    return success();
-  std::optional<std::string> path = findLibdevice();
-  if (!path)
-    return emitError(locate(first->getName()), "this needs '")
-           << first->getName()
-           << "' from the CUDA Toolkit's libdevice, which was not found; set "
-              "CUDA_HOME";
-  llvm::SMDiagnostic problem;
-  std::unique_ptr<llvm::Module> library =
-      llvm::getLazyIRFileModule(*path, problem, module.getContext());
-  if (!library)
-    return emitError(locate(""), "cannot read ")
-           << *path << ": " << problem.getMessage();
-  library->setTargetTriple(module.getTargetTriple());
-  library->setDataLayout(module.getDataLayout());
-  auto internalize = [](llvm::Module &linked, const StringSet<> &imported) {
-    llvm::internalizeModule(linked, [&](const llvm::GlobalValue &global) {
-      return !imported.contains(global.getName());
-    });
-  };
-  return failure(llvm::Linker::linkModules(
-      module, std::move(library), llvm::Linker::LinkOnlyNeeded, internalize));
+  using Level = llvm::CodeGenOptLevel;
+  constexpr Level kLevels[] = {Level::None, Level::Less, Level::Aggressive,
+                               Level::Aggressive};
+  return std::unique_ptr<llvm::TargetMachine>(backEnd->createTargetMachine(
+      triple, target.chip, target.features, {}, llvm::Reloc::PIC_, std::nullopt,
+      kLevels[target.optLevel]));
 }
 
 static LogicalResult verifyResolved(llvm::Module &module, const Chip &chip,
@@ -95,7 +63,8 @@ static LogicalResult verifyResolved(llvm::Module &module, const Chip &chip,
   return success();
 }
 
-void tile::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+void tile::optimize(llvm::Module &module, llvm::TargetMachine &machine,
+                    const ModuleTarget &target) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager callGraph;
@@ -109,12 +78,13 @@ void tile::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   builder.registerFunctionAnalyses(functions);
   builder.registerLoopAnalyses(loops);
   builder.crossRegisterProxies(loops, functions, callGraph, modules);
-  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2)
+  using Level = llvm::OptimizationLevel;
+  const Level levels[] = {Level::O0, Level::O1, Level::O2, Level::O3};
+  builder.buildPerModuleDefaultPipeline(levels[target.optLevel])
       .run(module, modules);
 }
 
 namespace {
-/// Without a handler, LLVM ends the process on an error.
 struct ErrorForwarder : llvm::DiagnosticHandler {
   explicit ErrorForwarder(Locator locate) : locate(locate) {}
 
@@ -151,19 +121,28 @@ struct NoStrengthReduction : llvm::OptPassGate {
 };
 } // namespace
 
+ScopedErrorForwarder::ScopedErrorForwarder(llvm::LLVMContext &context,
+                                           Locator locate)
+    : context(context), previous(context.getDiagnosticHandler()) {
+  context.setDiagnosticHandler(std::make_unique<ErrorForwarder>(locate));
+}
+
+ScopedErrorForwarder::~ScopedErrorForwarder() {
+  context.setDiagnosticHandler(std::move(previous));
+}
+
 FailureOr<std::string> tile::runBackend(llvm::Module &module, const Chip &chip,
-                                        llvm::TargetMachine &machine,
+                                        const ModuleTarget &target,
                                         Output output, Locator locate) {
   Location loc = locate("");
-  module.getContext().setDiagnosticHandler(
-      std::make_unique<ErrorForwarder>(locate));
+  ScopedErrorForwarder forwarder(module.getContext(), locate);
   static NoStrengthReduction gate;
   module.getContext().setOptPassGate(gate);
-  if ((chip.vendor == Vendor::NVIDIA &&
-       failed(linkLibdevice(module, locate))) ||
-      failed(verifyResolved(module, chip, locate)))
+  std::unique_ptr<llvm::TargetMachine> machine =
+      createTargetMachine(target, loc);
+  if (!machine || failed(verifyResolved(module, chip, locate)))
     return failure();
-  optimize(module, machine);
+  optimize(module, *machine, target);
 
   SmallString<0> code;
   llvm::raw_svector_ostream stream(code);
@@ -171,10 +150,10 @@ FailureOr<std::string> tile::runBackend(llvm::Module &module, const Chip &chip,
     stream << module;
   } else {
     llvm::legacy::PassManager passes;
-    if (machine.addPassesToEmitFile(passes, stream, nullptr,
-                                    output == Output::Object
-                                        ? llvm::CodeGenFileType::ObjectFile
-                                        : llvm::CodeGenFileType::AssemblyFile))
+    if (machine->addPassesToEmitFile(passes, stream, nullptr,
+                                     output == Output::Object
+                                         ? llvm::CodeGenFileType::ObjectFile
+                                         : llvm::CodeGenFileType::AssemblyFile))
       return emitError(loc, "LLVM cannot generate code for ") << chip.name;
     passes.run(module);
   }

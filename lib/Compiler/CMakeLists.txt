@@ -1,7 +1,18 @@
 add_tile_library(TileCompiler
-  SOURCES Backend.cpp LaunchNeeds.cpp Pipelines.cpp Program.cpp Recovery.cpp Source.cpp Toolchain.cpp
+  SOURCES
+    Backend.cpp
+    LaunchNeeds.cpp
+    Libraries.cpp
+    ParserHazards.cpp
+    Pipelines.cpp
+    Program.cpp
+    ProgramTarget.cpp
+    Recovery.cpp
+    Source.cpp
+    Toolchain.cpp
   LINK_LIBS TileExpandMath TileFromGPU TileKernelsToLLVM TileToLLVM TileTransforms
   MLIR_LIBS
+    MLIRAMDGPUUtils
     MLIRBuiltinToLLVMIRTranslation
     MLIRBytecodeReader
     MLIRFuncInlinerExtension

@@ -11,9 +11,11 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-void tile::buildTilePipeline(OpPassManager &manager, const Chip &chip,
-                             const CompileOptions &options) {
-  std::string name = chip.name.str();
+/// With no `name`, each module is lowered for the chip of its own targets.
+static void buildPipeline(OpPassManager &manager, Vendor vendor,
+                          const std::string &name,
+                          const CompileOptions &options) {
+  manager.addPass(createTileCheckInput());
   OpPassManager &kernels = manager.nest<gpu::GPUModuleOp>();
   kernels.addPass(createConvertGPUToTile({name}));
   kernels.addPass(createTileDeclareWorkgroupBuffers());
@@ -30,18 +32,24 @@ void tile::buildTilePipeline(OpPassManager &manager, const Chip &chip,
   kernels.addPass(createTileExpandUpstreamOps({name}));
   kernels.addPass(createCSEPass());
   kernels.addPass(createTileFlattenControlFlow());
-  kernels.addPass(chip.vendor == Vendor::NVIDIA
-                      ? createConvertTileToNVVM({name})
-                      : createConvertTileToROCDL({name}));
+  kernels.addPass(vendor == Vendor::NVIDIA ? createConvertTileToNVVM({name})
+                                           : createConvertTileToROCDL({name}));
   kernels.addPass(createConvertKernelsToLLVM(
       {name, options.barePointers,
        options.simulate ? kAssertionHandler.str() : ""}));
 }
 
+void tile::buildTilePipeline(OpPassManager &manager, const Chip &chip,
+                             const CompileOptions &options) {
+  buildPipeline(manager, chip.vendor, chip.name.str(), options);
+}
+
 namespace {
 struct PipelineOptions : PassPipelineOptions<PipelineOptions> {
-  Option<std::string> chip{*this, "chip",
-                           llvm::cl::desc("The chip to compile for")};
+  Option<std::string> chip{
+      *this, "chip",
+      llvm::cl::desc("The chip to compile for (default: that of each "
+                     "gpu.module's targets)")};
   Option<bool> barePointers{*this, "bare-pointers",
                             llvm::cl::desc("Pass each memref as one pointer")};
 };
@@ -55,8 +63,8 @@ static void registerPipeline(StringRef name, StringRef description,
     if (failed(options.parseFromString(text)))
       return failure();
     const Chip *chip = findChip(options.chip);
-    if (chip && chip->vendor == vendor) {
-      buildTilePipeline(manager, *chip, {options.barePointers});
+    if (options.chip.empty() || (chip && chip->vendor == vendor)) {
+      buildPipeline(manager, vendor, options.chip, {options.barePointers});
       return success();
     }
     SmallVector<StringRef> known;

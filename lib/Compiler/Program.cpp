@@ -4,6 +4,8 @@
 
 #include "Backend.h"
 #include "LaunchNeeds.h"
+#include "Libraries.h"
+#include "ProgramTarget.h"
 #include "Recovery.h"
 #include "Toolchain.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
@@ -13,6 +15,8 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "tile/Compiler/Pipelines.h"
+#include "tile/Conversion/Passes.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
@@ -29,30 +33,57 @@ static std::optional<std::array<unsigned, 3>> getSize(DenseI32ArrayAttr size) {
                     static_cast<unsigned>(size[2])};
 }
 
+std::vector<std::pair<Operation *, std::string>>
+tile::getKernelNames(ModuleOp source) {
+  std::vector<std::pair<Operation *, std::string>> kernels;
+  llvm::StringSet<> symbols, kernelNames;
+  source.walk([&](gpu::GPUModuleOp module) {
+    for (auto symbol : module.getOps<SymbolOpInterface>()) {
+      symbols.insert(symbol.getName());
+      if (auto function = dyn_cast<gpu::GPUFuncOp>(*symbol);
+          function && function.isKernel())
+        kernels.emplace_back(function, symbol.getName());
+    }
+  });
+  for (auto &[kernel, name] : kernels) {
+    if (kernelNames.insert(name).second)
+      continue;
+    std::string stem = name + "_";
+    for (unsigned suffix = 0; !symbols.insert(name).second; ++suffix)
+      name = stem + std::to_string(suffix);
+  }
+  return kernels;
+}
+
+/// A launch cannot pass an address for an argument that is copied by value, so
+/// its type is that of the copy, as an aggregate.
+static SmallVector<Type> getPassedTypes(gpu::GPUFuncOp kernel) {
+  SmallVector<Type> types(kernel.getArgumentTypes());
+  for (auto [position, type] : llvm::enumerate(types))
+    for (StringRef name : {LLVM::LLVMDialect::getByValAttrName(),
+                           LLVM::LLVMDialect::getByRefAttrName()})
+      if (auto copied = kernel.getArgAttrOfType<TypeAttr>(position, name))
+        type = LLVM::LLVMStructType::getLiteral(kernel.getContext(),
+                                                copied.getValue());
+  return types;
+}
+
+/// Gives each kernel in `module` its name in the program.
 static LogicalResult collectKernels(ModuleOp module,
                                     std::vector<KernelSignature> &kernels) {
-  llvm::StringMap<Location> seen;
-  WalkResult result = module.walk([&](gpu::GPUFuncOp function) -> WalkResult {
-    if (!function.isKernel())
-      return WalkResult::advance();
-    auto [earlier, isNew] =
-        seen.try_emplace(function.getName(), function.getLoc());
-    if (!isNew) {
-      function.emitOpError("has the name of a kernel in another gpu.module")
-              .attachNote(earlier->second)
-          << "that kernel is here";
-      return WalkResult::interrupt();
-    }
+  for (auto &[op, name] : getKernelNames(module)) {
+    auto kernel = cast<gpu::GPUFuncOp>(op);
+    if (kernel.getName() != name &&
+        failed(SymbolTable(kernel->getParentOp()).rename(kernel, name)))
+      return kernel.emitOpError("cannot be renamed to ") << name;
     kernels.push_back(
-        {function.getName().str(), function.getLoc(),
-         SmallVector<Type>(function.getArgumentTypes()),
-         getSize(function.getKnownBlockSizeAttr()),
-         getSize(function.getKnownGridSizeAttr()),
-         static_cast<unsigned>(DataLayout::closest(function).getTypeSizeInBits(
+        {name, kernel.getLoc(), getPassedTypes(kernel),
+         getSize(kernel.getKnownBlockSizeAttr()),
+         getSize(kernel.getKnownGridSizeAttr()),
+         static_cast<unsigned>(DataLayout::closest(kernel).getTypeSizeInBits(
              IndexType::get(module.getContext())))});
-    return WalkResult::advance();
-  });
-  return failure(result.wasInterrupted());
+  }
+  return success();
 }
 
 /// If the module has kernels, its other functions are theirs alone, and may be
@@ -76,13 +107,14 @@ static LogicalResult addDebugScopes(ModuleOp module) {
   return manager.run(module);
 }
 
+static OwningOpRef<ModuleOp> cloneWithDebugScopes(ModuleOp module) {
+  OwningOpRef<ModuleOp> copy = module.clone();
+  return succeeded(addDebugScopes(*copy)) ? std::move(copy) : nullptr;
+}
+
 static LogicalResult copyKernelModules(ModuleOp source, ModuleOp copy) {
   SymbolTable names(copy);
-  WalkResult result = source.walk<WalkOrder::PreOrder>([&](Operation *op)
-                                                           -> WalkResult {
-    if (isa<gpu::LaunchOp>(op))
-      return op->emitOpError(
-          "must become a gpu.func first; run tile-opt --gpu-kernel-outlining");
+  source.walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (!isa<gpu::GPUModuleOp>(op))
       return WalkResult::advance();
     Operation *kernels = op->clone();
@@ -93,8 +125,6 @@ static LogicalResult copyKernelModules(ModuleOp source, ModuleOp copy) {
         kernels->setAttr(layout, inherited);
     return WalkResult::skip();
   });
-  if (result.wasInterrupted())
-    return failure();
   if (!copy.getBody()->empty())
     return success();
   Block *body = source.getBody();
@@ -107,12 +137,18 @@ FailureOr<Program> Program::lower(ModuleOp source, const Chip &chip,
   Program program(chip, options);
   program.lowered = ModuleOp::create(source.getLoc());
   ModuleOp module = *program.lowered;
-  if (failed(copyKernelModules(source, module)))
+  if (failed(verifyPipelineInput(source)) ||
+      failed(copyKernelModules(source, module)))
     return failure();
   // Whole-program errors have no better place.
   module->setLoc(module.getBody()->front().getLoc());
-  if (failed(collectKernels(module, program.signatures)))
+  FailureOr<ModuleTarget> target = chooseTarget(module, chip);
+  if (failed(target) || failed(collectKernels(module, program.signatures)))
     return failure();
+  program.targetOptions = target->toAttribute(source.getContext());
+  setTarget(module, *target);
+  if (chip.vendor == Vendor::NVIDIA && !options.simulate)
+    program.unlowered = module.clone();
 
   PassManager manager(source.getContext());
   buildTilePipeline(manager, chip, options);
@@ -126,6 +162,28 @@ FailureOr<Program> Program::lower(ModuleOp source, const Chip &chip,
   return program;
 }
 
+/// Outlining copies the constants that a kernel uses into its module, so two
+/// modules may well define the same one.
+static LogicalResult separateSymbols(llvm::Module &part,
+                                     const llvm::Module &whole,
+                                     gpu::GPUModuleOp source) {
+  auto isExported = [](const llvm::GlobalValue *global) {
+    return global && global->isStrongDefinitionForLinker() &&
+           !global->hasLocalLinkage();
+  };
+  for (llvm::GlobalValue &global : part.global_values()) {
+    if (!isExported(&global) ||
+        !isExported(whole.getNamedValue(global.getName())))
+      continue;
+    auto *variable = dyn_cast<llvm::GlobalVariable>(&global);
+    if (!variable || !variable->isConstant())
+      return source.emitOpError("defines '")
+             << global.getName() << "', as another gpu.module does";
+    variable->setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+  return success();
+}
+
 static std::unique_ptr<llvm::Module>
 translateAll(ModuleOp module, const Chip &chip, llvm::LLVMContext &context) {
   std::unique_ptr<llvm::Module> whole;
@@ -135,48 +193,13 @@ translateAll(ModuleOp module, const Chip &chip, llvm::LLVMContext &context) {
     if (!part)
       return nullptr;
     part->setTargetTriple(llvm::Triple(chip.triple()));
-    if (!whole) {
+    if (!whole)
       whole = std::move(part);
-      continue;
-    }
-    for (const llvm::GlobalValue &global : part->global_values())
-      if (llvm::GlobalValue *other = whole->getNamedValue(global.getName());
-          other && other->isStrongDefinitionForLinker() &&
-          !other->hasLocalLinkage() && global.isStrongDefinitionForLinker() &&
-          !global.hasLocalLinkage()) {
-        kernels.emitOpError("defines '")
-            << global.getName() << "', as another gpu.module does";
-        return nullptr;
-      }
-    if (llvm::Linker::linkModules(*whole, std::move(part)))
+    else if (failed(separateSymbols(*part, *whole, kernels)) ||
+             llvm::Linker::linkModules(*whole, std::move(part)))
       return nullptr;
   }
   return whole;
-}
-
-std::unique_ptr<llvm::Module>
-Program::translate(llvm::LLVMContext &context) const {
-  return translateAll(*lowered, chip(), context);
-}
-
-static std::unique_ptr<llvm::Module>
-translateWithLocations(ModuleOp module, const Chip &chip,
-                       llvm::LLVMContext &context) {
-  OwningOpRef<ModuleOp> copy = module.clone();
-  return succeeded(addDebugScopes(*copy)) ? translateAll(*copy, chip, context)
-                                          : nullptr;
-}
-
-std::unique_ptr<llvm::Module>
-Program::translateAndOptimize(llvm::LLVMContext &context) const {
-  std::unique_ptr<llvm::TargetMachine> machine =
-      createTargetMachine(chip(), lowered.get().getLoc());
-  std::unique_ptr<llvm::Module> module =
-      translateWithLocations(*lowered, chip(), context);
-  if (!machine || !module)
-    return nullptr;
-  optimize(*module, *machine);
-  return module;
 }
 
 /// Only LLVM's IR tells which op became which intrinsic, so this translates
@@ -187,8 +210,9 @@ static Location locateSymbol(ModuleOp module, const Chip &chip,
   if (name.empty())
     return found;
   llvm::LLVMContext context;
+  OwningOpRef<ModuleOp> copy = cloneWithDebugScopes(module);
   std::unique_ptr<llvm::Module> translated =
-      translateWithLocations(module, chip, context);
+      copy ? translateAll(*copy, chip, context) : nullptr;
   if (!translated)
     return found;
   const llvm::DILocation *use = nullptr;
@@ -210,20 +234,65 @@ static Location locateSymbol(ModuleOp module, const Chip &chip,
   return found;
 }
 
+static std::unique_ptr<llvm::Module>
+translateAndLink(ModuleOp lowered, const Chip &chip, const ModuleTarget &target,
+                 Libdevice libdevice, llvm::LLVMContext &context) {
+  auto locate = [&](StringRef name) {
+    return locateSymbol(lowered, chip, name);
+  };
+  ScopedErrorForwarder forwarder(context, locate);
+  std::unique_ptr<llvm::Module> module = translateAll(lowered, chip, context);
+  if (!module ||
+      failed(linkLibraries(*module, chip, target, libdevice, locate)))
+    return nullptr;
+  if (chip.vendor == Vendor::AMD)
+    module->setModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
+                          getCodeObjectVersion(target));
+  return module;
+}
+
+/// `options`, with the PTX version that the pipeline chose for `lowered`.
+static ModuleTarget getLoweredTarget(Attribute options, ModuleOp lowered) {
+  ModuleTarget target = *ModuleTarget::get(options);
+  target.setPTXVersion(getPTXVersion(lowered));
+  return target;
+}
+
+std::unique_ptr<llvm::Module>
+Program::translate(llvm::LLVMContext &context) const {
+  return translateAndLink(*lowered, chip(),
+                          getLoweredTarget(targetOptions, *lowered),
+                          Libdevice::Leave, context);
+}
+
+std::unique_ptr<llvm::Module>
+Program::translateAndOptimize(llvm::LLVMContext &context) const {
+  ModuleTarget options = getLoweredTarget(targetOptions, *lowered);
+  std::unique_ptr<llvm::TargetMachine> machine =
+      createTargetMachine(options, lowered.get().getLoc());
+  OwningOpRef<ModuleOp> copy = cloneWithDebugScopes(*lowered);
+  if (!machine || !copy)
+    return nullptr;
+  std::unique_ptr<llvm::Module> module =
+      translateAndLink(*copy, chip(), options, Libdevice::Leave, context);
+  if (module)
+    optimize(*module, *machine, options);
+  return module;
+}
+
 static FailureOr<std::string> emit(ModuleOp lowered, const Chip &chip,
-                                   Output output) {
+                                   const ModuleTarget &target, Output output) {
   auto locate = [&](StringRef name) {
     return locateSymbol(lowered, chip, name);
   };
   FailureOr<std::string> code;
   std::optional<std::string> reason = catchFatalError([&] {
     llvm::LLVMContext context;
-    context.setDiscardValueNames(output != Output::LLVM);
-    std::unique_ptr<llvm::TargetMachine> machine =
-        createTargetMachine(chip, lowered.getLoc());
-    std::unique_ptr<llvm::Module> module = translateAll(lowered, chip, context);
-    if (machine && module)
-      code = runBackend(*module, chip, *machine, output, locate);
+    // LLVM reads a library in text form only if it may keep names.
+    context.setDiscardValueNames(output != Output::LLVM && !target.link);
+    if (std::unique_ptr<llvm::Module> module =
+            translateAndLink(lowered, chip, target, Libdevice::Link, context))
+      code = runBackend(*module, chip, target, output, locate);
   });
   if (!reason)
     return code;
@@ -237,19 +306,54 @@ static FailureOr<std::string> emit(ModuleOp lowered, const Chip &chip,
 }
 
 FailureOr<std::string> Program::emitLLVM() const {
-  return emit(*lowered, chip(), Output::LLVM);
+  return emit(*lowered, chip(), getLoweredTarget(targetOptions, *lowered),
+              Output::LLVM);
 }
 
 FailureOr<std::string> Program::emitAssembly() const {
-  return emit(*lowered, chip(), Output::Assembly);
+  return emit(*lowered, chip(), getLoweredTarget(targetOptions, *lowered),
+              Output::Assembly);
+}
+
+FailureOr<std::string> Program::emitPTXForDriver(unsigned newestVersion) const {
+  Location loc = lowered.get().getLoc();
+  if (!unlowered)
+    return emitError(loc, "this program is not for an NVIDIA GPU");
+  if (newestVersion < chip().oldestPTX)
+    return emitError(loc) << chip().name << " needs PTX "
+                          << formatPTXVersion(chip().oldestPTX)
+                          << ", but the driver reads only "
+                          << formatPTXVersion(newestVersion);
+  ModuleTarget options = *ModuleTarget::get(targetOptions);
+  if (!getPtxasOptions(options).empty())
+    return emitError(loc, "this module's target has options for ptxas, but the "
+                          "driver assembles the PTX itself; emit a cubin");
+
+  unsigned needed = getPTXVersion(*lowered);
+  if (needed > newestVersion) {
+    // A target with an older version makes the pipeline avoid what it lacks.
+    OwningOpRef<ModuleOp> source = unlowered.get().clone();
+    options.setPTXVersion(newestVersion);
+    setTarget(*source, options);
+    FailureOr<Program> older = lower(*source, chip(), settings);
+    if (failed(older))
+      return failure();
+    return older->emitAssembly();
+  }
+  if (options.getPTXVersion() == 0)
+    options.setPTXVersion(
+        std::clamp(getFullPTXVersion(chip()), needed, newestVersion));
+  return emit(*lowered, chip(), options, Output::Assembly);
 }
 
 FailureOr<std::string> Program::emitBinary() const {
   Location loc = lowered.get().getLoc();
+  ModuleTarget options = getLoweredTarget(targetOptions, *lowered);
   bool isNVIDIA = chip().vendor == Vendor::NVIDIA;
-  FailureOr<std::string> code =
-      emit(*lowered, chip(), isNVIDIA ? Output::Assembly : Output::Object);
+  FailureOr<std::string> code = emit(
+      *lowered, chip(), options, isNVIDIA ? Output::Assembly : Output::Object);
   if (failed(code))
     return failure();
-  return isNVIDIA ? makeCubin(*code, chip(), loc) : makeHsaco(*code, loc);
+  return isNVIDIA ? makeCubin(*code, chip(), getPtxasOptions(options), loc)
+                  : makeHsaco(*code, loc);
 }

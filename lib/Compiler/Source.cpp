@@ -3,7 +3,6 @@
 #include "tile/Compiler/Source.h"
 
 #include "Recovery.h"
-#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -33,8 +32,6 @@
 #include "mlir/Target/LLVMIR/Dialect/ROCDL/ROCDLToLLVMIRTranslation.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/IR/TileDialect.h"
-#include "llvm/Support/LineIterator.h"
-#include "llvm/Support/Regex.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -67,40 +64,15 @@ tile::withoutByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer) {
                                               buffer->getBufferIdentifier());
 }
 
-std::optional<llvm::SMDiagnostic>
-tile::findIndexArray(const llvm::MemoryBuffer &file) {
-  if (isBytecode(file) || !file.getBuffer().contains("array<index"))
-    return std::nullopt;
-  // Only whole strings, and no comment, may come before it.
-  llvm::Regex pattern(R"(^([^"/]|"([^"\\]|\\.)*")*= *array<(index) *[:>])");
-  for (llvm::line_iterator line(file); !line.is_at_end(); ++line) {
-    SmallVector<StringRef> groups;
-    if (!line->contains("array<index") || !pattern.match(*line, &groups))
-      continue;
-    llvm::SourceMgr sources;
-    sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(file), SMLoc());
-    return sources.GetMessage(
-        SMLoc::getFromPointer(groups.back().begin()), llvm::SourceMgr::DK_Error,
-        "an array attribute cannot hold index; use i32 or i64");
-  }
-  return std::nullopt;
-}
-
 OwningOpRef<ModuleOp> tile::parseKernels(llvm::SourceMgr &sources,
                                          MLIRContext &context) {
   const llvm::MemoryBuffer &file =
       *sources.getMemoryBuffer(sources.getMainFileID());
-  auto at = [&](unsigned line, unsigned column) {
-    return FileLineColLoc::get(&context, file.getBufferIdentifier(), line,
-                               column);
-  };
   OwningOpRef<ModuleOp> module;
-  if (std::optional<llvm::SMDiagnostic> error = findIndexArray(file))
-    emitError(at(error->getLineNo(), error->getColumnNo() + 1),
-              error->getMessage());
-  else if (catchFatalError(
-               [&] { module = parseSourceFile<ModuleOp>(sources, &context); }))
-    emitError(at(0, 0),
+  if (succeeded(screenSource(file, context)) && catchFatalError([&] {
+        module = parseSourceFile<ModuleOp>(sources, &context);
+      }))
+    emitError(FileLineColLoc::get(&context, file.getBufferIdentifier(), 0, 0),
               "MLIR's parser crashed on this file; tile-opt shows in which op");
   return module;
 }

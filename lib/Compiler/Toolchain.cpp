@@ -65,13 +65,16 @@ static FailureOr<std::string> runOnFile(StringRef program,
 }
 
 FailureOr<std::string> tile::makeCubin(StringRef ptx, const Chip &chip,
+                                       ArrayRef<StringRef> options,
                                        Location loc) {
   std::optional<std::string> ptxas = findInCudaToolkit("bin/ptxas");
   if (!ptxas)
     return emitError(loc,
                      "a cubin needs ptxas from the CUDA Toolkit, which was not "
                      "found; set CUDA_HOME, or emit PTX");
-  return runOnFile(*ptxas, {"--gpu-name", chip.name}, ptx, loc);
+  SmallVector<StringRef> words = {"--gpu-name", chip.name};
+  llvm::append_range(words, options);
+  return runOnFile(*ptxas, words, ptx, loc);
 }
 
 FailureOr<std::string> tile::makeHsaco(StringRef object, Location loc) {

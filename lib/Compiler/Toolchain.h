@@ -16,7 +16,8 @@ std::optional<std::string> findLibdevice();
 
 /// Runs ptxas on PTX, or ld.lld on an AMDGPU object. Errors are reported at
 /// `loc`.
-FailureOr<std::string> makeCubin(StringRef ptx, const Chip &chip, Location loc);
+FailureOr<std::string> makeCubin(StringRef ptx, const Chip &chip,
+                                 ArrayRef<StringRef> options, Location loc);
 FailureOr<std::string> makeHsaco(StringRef object, Location loc);
 
 } // namespace mlir::tile

@@ -45,10 +45,17 @@ add_tile_library(TileExpandMath
 
 add_tile_library(TileKernelsToLLVM
   SOURCES
+    KernelsToLLVM/CheckInput.cpp
     KernelsToLLVM/ExpandUpstreamOps.cpp
     KernelsToLLVM/FlattenControlFlow.cpp
+    KernelsToLLVM/HostAttributes.cpp
     KernelsToLLVM/KernelsToLLVM.cpp
+    KernelsToLLVM/LaunchBounds.cpp
+    KernelsToLLVM/MemoryPatterns.cpp
+    KernelsToLLVM/PTXVersion.cpp
+    KernelsToLLVM/Printf.cpp
     KernelsToLLVM/Refusals.cpp
+    KernelsToLLVM/Targets.cpp
     KernelsToLLVM/VendorPatterns.cpp
   LINK_LIBS TileConversionCommon
   MLIR_LIBS

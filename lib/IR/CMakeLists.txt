@@ -8,6 +8,7 @@ add_tile_library(TileIR
     IntegerRanges.cpp
     Layout.cpp
     Memory.cpp
+    Nesting.cpp
     PrivatizeOps.cpp
     Syntax.cpp
     TensorOps.cpp

@@ -1,6 +1,7 @@
 //===- CUDADevice.cpp - NVIDIA GPUs, through the CUDA driver --------------===//
 
 #include "DriverDevice.h"
+#include "tile/Target/ModuleTargets.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -14,11 +15,14 @@ using Result = Driver::Result;
 // From cuda.h.
 constexpr int kComputeCapabilityMajor = 75;
 constexpr int kComputeCapabilityMinor = 76;
+constexpr int kDeviceSharedBytesWithOptIn = 97;
+constexpr int kFunctionStaticSharedBytes = 1;
+constexpr int kFunctionMaxDynamicSharedBytes = 8;
 constexpr int kJITErrorLogBuffer = 5;
 constexpr int kJITErrorLogBufferSize = 6;
 
 struct CUDA : Driver {
-  CUDA() : Driver("libcuda.so.1") {
+  CUDA() : Driver(std::string("libcuda.so.1")) {
     init = find("cuInit");
     allocate = find("cuMemAlloc_v2");
     free = find("cuMemFree_v2");
@@ -31,6 +35,10 @@ struct CUDA : Driver {
   }
 
   Result (*getErrorString)(Result, const char **) = find("cuGetErrorString");
+  Result (*getVersion)(int *) = find("cuDriverGetVersion");
+  Result (*getFunctionAttribute)(int *, int,
+                                 void *) = find("cuFuncGetAttribute");
+  Result (*setFunctionAttribute)(void *, int, int) = find("cuFuncSetAttribute");
   Result (*getDevice)(int *, int) = find("cuDeviceGet");
   Result (*getAttribute)(int *, int, int) = find("cuDeviceGetAttribute");
   Result (*retainContext)(void **, int) = find("cuDevicePrimaryCtxRetain");
@@ -52,12 +60,13 @@ struct CUDA : Driver {
 class CUDADevice : public DriverDevice {
 public:
   CUDADevice(const CUDA &cuda, int device, void *context, unsigned capability,
-             const Chip &nearestChip)
+             unsigned newestPTX, const Chip &nearestChip)
       : DriverDevice(cuda, nearestChip), cuda(cuda), device(device),
-        context(context), capability(capability) {}
+        context(context), capability(capability), newestPTX(newestPTX) {}
   ~CUDADevice() override { cuda.releaseContext(device); }
 
   bool canRun(const Chip &target) const override;
+  Result allowAllWorkgroupMemory(void *function) const override;
 
 private:
   Result whileCurrent(function_ref<Result()> work) const override {
@@ -80,6 +89,7 @@ private:
   int device;
   void *context;
   unsigned capability;
+  unsigned newestPTX;
 };
 
 } // namespace
@@ -95,11 +105,36 @@ bool CUDADevice::canRun(const Chip &target) const {
   return runsOn(target, capability);
 }
 
+// A kernel gets more than 48 KiB only if it asks.
+Result CUDADevice::allowAllWorkgroupMemory(void *function) const {
+  int total = 0;
+  int taken = 0;
+  if (Result result =
+          cuda.getAttribute(&total, kDeviceSharedBytesWithOptIn, device))
+    return result;
+  if (Result result = call(cuda.getFunctionAttribute, &taken,
+                           kFunctionStaticSharedBytes, function))
+    return result;
+  return call(cuda.setFunctionAttribute, function,
+              kFunctionMaxDynamicSharedBytes, total - taken);
+}
+
+/// The newest PTX version that a driver reads, from the CUDA version that it
+/// reports, such as 12020 for 12.2. They go in step, but CUDA 12.6 brought no
+/// new PTX.
+static unsigned getNewestPTX(int driverVersion) {
+  unsigned major = driverVersion / 1000;
+  unsigned minor = driverVersion % 1000 / 10;
+  if (major == 12 && minor >= 6)
+    --minor;
+  return (10 * (major - 4)) + std::min(minor, 9U);
+}
+
 // The driver assembles the PTX and caches the result. A cubin would need the
 // toolkit, and fails to load when that is newer than the driver.
 std::unique_ptr<Executable> CUDADevice::makeExecutable(const Program &program,
                                                        Location loc) {
-  FailureOr<std::string> ptx = program.emitAssembly();
+  FailureOr<std::string> ptx = program.emitPTXForDriver(newestPTX);
   if (failed(ptx))
     return nullptr;
   std::array<char, 4096> log = {};
@@ -137,19 +172,25 @@ Expected<std::unique_ptr<Device>> tile::openCUDADevice(int ordinal) {
   if (Error error = driver.check(
           driver.getAttribute(&minor, kComputeCapabilityMinor, device)))
     return error;
+  int version = 0;
+  if (Error error = driver.check(driver.getVersion(&version)))
+    return error;
+  unsigned newestPTX = getNewestPTX(version);
   unsigned capability = (10 * major) + minor;
   const Chip *nearest = nullptr;
   for (const Chip &chip : allChips())
     if (runsOn(chip, capability) && !chip.isArchSpecific() &&
+        chip.oldestPTX <= newestPTX &&
         (!nearest || chip.computeCapability() > nearest->computeCapability()))
       nearest = &chip;
   if (!nearest)
-    return llvm::createStringError("this GPU (sm_" + Twine(capability) +
-                                   ") is older than every supported chip");
+    return llvm::make_error<NoGPUError>(
+        "this GPU (sm_" + Twine(capability) + ") or its driver (PTX " +
+        formatPTXVersion(newestPTX) + ") is too old for every supported chip");
 
   void *context = nullptr;
   if (Error error = driver.check(driver.retainContext(&context, device)))
     return error;
   return std::make_unique<CUDADevice>(driver, device, context, capability,
-                                      *nearest);
+                                      newestPTX, *nearest);
 }

@@ -57,7 +57,7 @@ static LogicalResult checkWorkgroupMemory(const KernelSignature &kernel,
            << "' uses dynamic workgroup memory, but the launch gives it no "
               "bytes";
   }
-  uint64_t limit = chip.workgroupBytes;
+  uint64_t limit = chip.totalWorkgroupBytes;
   if (llvm::SaturatingAdd(kernel.staticWorkgroupBytes, dynamicBytes) > limit)
     return emitError(kernel.loc)
            << "'" << kernel.name << "' needs " << kernel.staticWorkgroupBytes

@@ -50,9 +50,11 @@ private:
   std::unique_ptr<Kernel> makeKernel(CallingConvention convention) override {
     const KernelSignature &kernel = convention.signature();
     void *function = nullptr;
-    if (Driver::Result result =
-            device.call(device.driver.getFunction, &function, module,
-                        kernel.name.c_str())) {
+    Driver::Result result = device.call(device.driver.getFunction, &function,
+                                        module, kernel.name.c_str());
+    if (!result && kernel.usesDynamicWorkgroupMemory)
+      result = device.allowAllWorkgroupMemory(function);
+    if (result) {
       emitError(kernel.loc) << "cannot load '" << kernel.name
                             << "': " << device.driver.describe(result);
       return nullptr;

@@ -48,6 +48,12 @@ public:
   llvm::Error copyToHost(void *to, const void *from, size_t bytes) override;
   llvm::Error synchronize(void *stream) override;
 
+  /// Lets launches of `function` have all the dynamic workgroup memory that is
+  /// left beside its static buffers.
+  virtual Driver::Result allowAllWorkgroupMemory(void *function) const {
+    return 0;
+  }
+
   const Driver &driver;
 
 protected:

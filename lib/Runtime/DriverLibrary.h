@@ -15,10 +15,10 @@ namespace mlir::tile {
 class DriverLibrary {
 public:
   /// Opens the first of `names` that exists.
-  explicit DriverLibrary(ArrayRef<const char *> names) : name(names.front()) {
-    for (const char *candidate : names)
+  explicit DriverLibrary(ArrayRef<std::string> names) : name(names.front()) {
+    for (const std::string &candidate : names)
       if (!handle)
-        handle = dlopen(candidate, RTLD_LAZY | RTLD_LOCAL);
+        handle = dlopen(candidate.c_str(), RTLD_LAZY | RTLD_LOCAL);
   }
 
   /// Says whether the library and all its functions were found.
@@ -47,7 +47,7 @@ protected:
   }
 
 private:
-  const char *name;
+  std::string name;
   void *handle = nullptr;
   const char *missing = nullptr;
 };

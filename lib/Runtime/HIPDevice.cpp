@@ -1,11 +1,33 @@
 //===- HIPDevice.cpp - AMD GPUs, through the HIP runtime ------------------===//
 
 #include "DriverDevice.h"
+#include "llvm/Support/Path.h"
+
+#include <link.h>
 
 using namespace mlir;
 using namespace mlir::tile;
 using llvm::Error;
 using llvm::Expected;
+
+/// Where to look for HIP. Streams and memory mean nothing to another copy of
+/// it, so one that the process has loaded comes first. PyTorch brings its own.
+static SmallVector<std::string> listRuntimes() {
+  SmallVector<std::string> paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info *library, size_t, void *found) {
+        if (llvm::sys::path::filename(library->dlpi_name)
+                .starts_with("libamdhip64"))
+          static_cast<SmallVector<std::string> *>(found)->emplace_back(
+              library->dlpi_name);
+        return 0;
+      },
+      &paths);
+  if (paths.empty())
+    paths = {"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6",
+             "/opt/rocm/lib/libamdhip64.so"};
+  return paths;
+}
 
 namespace {
 
@@ -19,9 +41,7 @@ struct alignas(8) Properties {
 };
 
 struct HIP : Driver {
-  HIP()
-      : Driver({"libamdhip64.so", "libamdhip64.so.7", "libamdhip64.so.6",
-                "/opt/rocm/lib/libamdhip64.so"}) {
+  HIP() : Driver(listRuntimes()) {
     init = find("hipInit");
     allocate = find("hipMalloc");
     free = find("hipFree");
@@ -106,7 +126,7 @@ Expected<std::unique_ptr<Device>> tile::openHIPDevice(int ordinal) {
   StringRef name = StringRef(properties.gcnArchName.data()).split(':').first;
   const Chip *chip = findChip(name);
   if (!chip)
-    return llvm::createStringError("this GPU (" + name +
-                                   ") is not a supported chip");
+    return llvm::make_error<NoGPUError>("this GPU (" + name +
+                                        ") is not a supported chip");
   return std::make_unique<HIPDevice>(runtime, ordinal, *chip);
 }

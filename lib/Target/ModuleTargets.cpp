@@ -1,72 +1,135 @@
-//===- ModuleTargets.cpp - The chip that a gpu.module targets -------------===//
+//===- ModuleTargets.cpp - The targets of a gpu.module --------------------===//
 
 #include "tile/Target/ModuleTargets.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-std::optional<Vendor> tile::getTargetVendor(Attribute target) {
-  if (isa<NVVM::NVVMTargetAttr>(target))
-    return Vendor::NVIDIA;
-  if (isa<ROCDL::ROCDLTargetAttr>(target))
-    return Vendor::AMD;
-  return std::nullopt;
-}
+constexpr StringLiteral kPTXFeature = "+ptx";
 
 template <typename TargetAttr>
-static StringRef getStatedChip(TargetAttr target) {
-  StringRef byDefault = TargetAttr::get(target.getContext()).getChip();
-  return target.getChip() == byDefault ? "" : target.getChip();
+ModuleTarget::ModuleTarget(Vendor vendor, TargetAttr target)
+    : vendor(vendor), triple(target.getTriple()), chip(target.getChip()),
+      optLevel(target.getO()), features(target.getFeatures()),
+      flags(target.getFlags()), link(target.getLink()) {
+  if (chip == TargetAttr::get(target.getContext()).getChip())
+    chip = "";
 }
 
-StringRef tile::getTargetChipName(Attribute target) {
-  if (auto nvidia = dyn_cast<NVVM::NVVMTargetAttr>(target))
-    return getStatedChip(nvidia);
-  if (auto amd = dyn_cast<ROCDL::ROCDLTargetAttr>(target))
-    return getStatedChip(amd);
-  return "";
+std::optional<ModuleTarget> ModuleTarget::get(Attribute target) {
+  std::optional<ModuleTarget> fields;
+  if (auto nvidia = dyn_cast<NVVM::NVVMTargetAttr>(target)) {
+    fields = ModuleTarget(Vendor::NVIDIA, nvidia);
+    fields->verifiesOps = nvidia.getVerifyTarget();
+  } else if (auto amd = dyn_cast<ROCDL::ROCDLTargetAttr>(target)) {
+    fields = ModuleTarget(Vendor::AMD, amd);
+    fields->abi = amd.getAbi();
+  }
+  return fields;
+}
+
+Attribute ModuleTarget::toAttribute(MLIRContext *context) const {
+  if (vendor == Vendor::NVIDIA) {
+    context->getOrLoadDialect<NVVM::NVVMDialect>();
+    return NVVM::NVVMTargetAttr::get(context, optLevel, triple, chip, features,
+                                     flags, link, verifiesOps);
+  }
+  context->getOrLoadDialect<ROCDL::ROCDLDialect>();
+  return ROCDL::ROCDLTargetAttr::get(context, optLevel, triple, chip, features,
+                                     abi, flags, link);
+}
+
+unsigned ModuleTarget::getPTXVersion() const {
+  unsigned newest = 0;
+  for (StringRef feature : llvm::split(features, ','))
+    if (unsigned version = 0; feature.consume_front(kPTXFeature) &&
+                              llvm::to_integer(feature, version, 10))
+      newest = std::max(newest, version);
+  return newest;
+}
+
+void ModuleTarget::setPTXVersion(unsigned version) {
+  SmallVector<std::string> kept;
+  if (version != 0)
+    kept.push_back((kPTXFeature + Twine(version)).str());
+  for (StringRef feature : llvm::split(features, ','))
+    if (!feature.empty() && !feature.starts_with(kPTXFeature))
+      kept.push_back(feature.str());
+  features = llvm::join(kept, ",");
+}
+
+unsigned tile::getFullPTXVersion(const Chip &chip) {
+  ModuleTarget target(chip);
+  target.features = chip.targetFeatures;
+  return target.getPTXVersion();
+}
+
+std::string tile::formatPTXVersion(unsigned version) {
+  return (Twine(version / 10) + "." + Twine(version % 10)).str();
 }
 
 namespace {
-struct ModuleTarget {
-  gpu::GPUModuleOp module;
+struct AttachedTarget {
+  Location loc;
   Attribute attribute;
+  std::optional<ModuleTarget> fields;
 
-  const Chip *chip() const { return findChip(getTargetChipName(attribute)); }
+  StringRef chipName() const { return fields ? fields->chip : ""; }
 
   bool accepts(const Chip &lowered) const {
-    if (getTargetChipName(attribute).empty())
-      return getTargetVendor(attribute) == lowered.vendor;
-    return chip() && lowered.isPortableTo(*chip());
+    if (chipName().empty())
+      return fields && fields->vendor == lowered.vendor;
+    const Chip *own = findChip(chipName());
+    return own && lowered.isPortableTo(*own);
   }
 };
 } // namespace
 
-static SmallVector<ModuleTarget> collectTargets(Operation *op) {
+static SmallVector<AttachedTarget, 1> collectTargets(Operation *op) {
   if (auto around = op->getParentOfType<gpu::GPUModuleOp>())
     op = around;
-  SmallVector<ModuleTarget> targets;
+  SmallVector<AttachedTarget, 1> targets;
   op->walk<WalkOrder::PreOrder>([&](Operation *inner) {
     auto module = dyn_cast<gpu::GPUModuleOp>(inner);
     if (module && module.getTargetsAttr())
       for (Attribute target : module.getTargetsAttr())
-        targets.push_back({module, target});
+        targets.push_back({module.getLoc(), target, ModuleTarget::get(target)});
     return isa<ModuleOp>(inner) ? WalkResult::advance() : WalkResult::skip();
   });
   return targets;
 }
 
-static const Chip *findCommonChip(ArrayRef<ModuleTarget> targets) {
-  for (const ModuleTarget &candidate : targets)
-    if (const Chip *chip = candidate.chip();
-        chip && llvm::all_of(targets, [&](const ModuleTarget &target) {
+/// `chip`, less what the PTX versions of `targets` cannot express.
+static const Chip *restrictToPTX(const Chip &chip,
+                                 ArrayRef<AttachedTarget> targets) {
+  constexpr unsigned kPTXWith128BitAtomics = 84;
+  bool isTooOld = llvm::any_of(targets, [&](const AttachedTarget &target) {
+    unsigned version = target.fields->getPTXVersion();
+    return version >= chip.oldestPTX && version < kPTXWith128BitAtomics;
+  });
+  if (!isTooOld || !chip.has(CompareAndSwap128))
+    return &chip;
+  static const std::vector<Chip> kRestricted = [] {
+    std::vector<Chip> chips = allChips().vec();
+    for (Chip &each : chips)
+      each.features &= ~CompareAndSwap128;
+    return chips;
+  }();
+  return &kRestricted[&chip - allChips().begin()];
+}
+
+static const Chip *findCommonChip(ArrayRef<AttachedTarget> targets) {
+  for (const AttachedTarget &candidate : targets)
+    if (const Chip *chip = findChip(candidate.chipName());
+        chip && llvm::all_of(targets, [&](const AttachedTarget &target) {
           return target.accepts(*chip);
         }))
-      return chip;
+      return restrictToPTX(*chip, targets);
   return nullptr;
 }
 
@@ -75,19 +138,18 @@ const Chip *tile::inferChip(Operation *op) {
 }
 
 const Chip *tile::resolveChip(Operation *op, StringRef option) {
-  SmallVector<ModuleTarget> targets = collectTargets(op);
+  SmallVector<AttachedTarget, 1> targets = collectTargets(op);
   if (option.empty())
     if (const Chip *common = findCommonChip(targets))
       return common;
 
-  // With no option, only the error is left to find.
+  // With no option, the first chip that is named serves to word the error.
   StringRef name = option;
-  for (const ModuleTarget &target : targets) {
-    StringRef stated = getTargetChipName(target.attribute);
-    if (!stated.empty() && !findChip(stated, target.module->getLoc()))
+  for (const AttachedTarget &target : targets) {
+    if (!target.chipName().empty() && !findChip(target.chipName(), target.loc))
       return nullptr;
     if (name.empty())
-      name = stated;
+      name = target.chipName();
   }
   if (name.empty()) {
     emitError(op->getLoc(), "no chip is given; set the 'chip' option, or name "
@@ -97,12 +159,12 @@ const Chip *tile::resolveChip(Operation *op, StringRef option) {
   const Chip *chip = findChip(name, op->getLoc());
   if (!chip)
     return nullptr;
-  for (const ModuleTarget &target : targets)
+  for (const AttachedTarget &target : targets)
     if (!target.accepts(*chip)) {
-      emitError(target.module->getLoc(), "code that is lowered for ")
+      emitError(target.loc, "code that is lowered for ")
           << name << " cannot be compiled for this module's target "
           << target.attribute << "; give that target a gpu.module of its own";
       return nullptr;
     }
-  return chip;
+  return restrictToPTX(*chip, targets);
 }

@@ -4,6 +4,7 @@
 // RUN: not tile-compile %t/plain.mlir --target=sm_90 2>&1 | FileCheck %s --check-prefix=PLAIN
 // RUN: not tile-opt %t/plain.mlir 2>&1 | FileCheck %s --check-prefix=PLAIN
 // RUN: not tile-compile %t/aliased.mlir --target=sm_90 2>&1 | FileCheck %s --check-prefix=ALIASED
+// RUN: not tile-opt %t/aliased.mlir 2>&1 | FileCheck %s --check-prefix=ALIASED
 // RUN: tile-opt %t/quoted.mlir | FileCheck %s --check-prefix=QUOTED
 
 //--- plain.mlir
@@ -15,9 +16,10 @@ gpu.module @m {
 }
 
 //--- aliased.mlir
-// ALIASED: aliased.mlir{{.*}} error: MLIR's parser crashed on this file
 !Size = index
-module attributes {test.sizes = array<!Size: 1>} {}
+!Extent = !Size
+// ALIASED: aliased.mlir:[[#@LINE+1]]:41: error: an array attribute cannot hold index
+module attributes {test.sizes = [array< !Extent: 1>]} {}
 
 //--- quoted.mlir
 // QUOTED: test.note = "\22 = array<index: 1>"

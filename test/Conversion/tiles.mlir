@@ -46,7 +46,7 @@ gpu.module @m {
     tile.store %t, %data[%c0] align(16) in_bounds : tensor<1024xi32>, memref<1024xi32>
     %one = arith.constant dense<1> : tensor<i32>
     // PTX: bar.sync
-    // PTX: fence.release.gpu
+    // PTX: fence.acq_rel.gpu
     // PTX: st.relaxed.gpu.global
     // AMD: s_barrier
     // AMD: buffer_wbl2 sc1

@@ -12,8 +12,9 @@ from checks import Mismatch, require
 from elements import BF16
 from kernel import module
 
-NVIDIA_CHIPS = ("sm_75", "sm_80", "sm_86", "sm_87", "sm_89") + tuple(
-    f"sm_{number}{form}" for number in (90, 100, 103, 110, 120, 121) for form in ("", "a")
+NVIDIA_CHIPS = (
+    *("sm_75", "sm_80", "sm_86", "sm_87", "sm_89"),
+    *(f"sm_{number}{form}" for number in (90, 100, 103, 110, 120, 121) for form in ("", "a")),
 )
 AMD_CHIPS = tuple(f"gfx{number}" for number in ("90a", 942, 950, 1030, 1100, 1101, 1102, 1150, 1151, 1200, 1201))
 CHIPS = NVIDIA_CHIPS + AMD_CHIPS

@@ -2,6 +2,7 @@
 
 #include "tile/Compiler/Program.h"
 #include "tile/Compiler/Source.h"
+#include "tile/Target/ModuleTargets.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/InitLLVM.h"
@@ -19,8 +20,10 @@ struct Options {
   cl::opt<std::string> input{cl::Positional, cl::desc("<input file>"),
                              cl::init("-"), cl::cat(category)};
   cl::opt<std::string> target{
-      "target", cl::desc("The chip, such as sm_90 or gfx942"),
-      cl::value_desc("chip"), cl::Required, cl::cat(category)};
+      "target",
+      cl::desc("The chip, such as sm_90 or gfx942 (default: that of the "
+               "gpu.module's targets)"),
+      cl::value_desc("chip"), cl::cat(category)};
   cl::opt<Format> format{
       "emit", cl::desc("What to write"), cl::init(Format::Assembly),
       cl::values(
@@ -59,13 +62,18 @@ static LogicalResult compile(const Options &options) {
   });
   Location nowhere = UnknownLoc::get(&context);
 
-  const Chip *chip = findChip(options.target, nowhere);
-  if (!chip)
+  if (!options.target.empty() && !findChip(options.target, nowhere))
     return failure();
   OwningOpRef<ModuleOp> source =
       parseKernelFile(options.input, sources, context);
   if (!source)
     return failure();
+  const Chip *chip =
+      options.target.empty() ? inferChip(*source) : findChip(options.target);
+  if (!chip)
+    return emitError(
+        source->getLoc(),
+        "this file's targets do not name one supported chip; give --target");
   CompileOptions settings;
   settings.barePointers = options.barePointers;
   FailureOr<Program> program = Program::lower(*source, *chip, settings);

@@ -25,6 +25,15 @@ static void registerUpstreamPasses() {
   registerSCFToControlFlowPass();
 }
 
+static LogicalResult screen(const llvm::MemoryBuffer &input,
+                            const DialectRegistry &registry) {
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(input), SMLoc());
+  SourceMgrDiagnosticHandler printer(sources, &context);
+  return tile::screenSource(input, context);
+}
+
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   tile::recoverFromLLVMErrors();
@@ -45,17 +54,15 @@ int main(int argc, char **argv) {
     llvm::WithColor::error() << problem << "\n";
     return 1;
   }
-  if (std::optional<llvm::SMDiagnostic> error = tile::findIndexArray(*input)) {
-    error->print(/*ProgName=*/nullptr, llvm::errs());
+  input = tile::withoutByteOrderMark(std::move(input));
+  if (failed(screen(*input, registry)))
     return 1;
-  }
   // A file is replaced only on success, so that it may be the input.
   bool isReported = false;
   llvm::Error error =
       llvm::writeToOutput(outputPath, [&](raw_ostream &output) -> llvm::Error {
-        isReported = failed(
-            MlirOptMain(output, tile::withoutByteOrderMark(std::move(input)),
-                        registry, config));
+        isReported =
+            failed(MlirOptMain(output, std::move(input), registry, config));
         return isReported ? llvm::createStringError("failed")
                           : llvm::Error::success();
       });

@@ -83,14 +83,12 @@ openDevice(const Options &options) {
 static LogicalResult keepKernel(ModuleOp source, StringRef name) {
   SmallVector<gpu::GPUFuncOp> chosen;
   SmallVector<gpu::GPUFuncOp> others;
-  SmallVector<StringRef> names;
-  source.walk([&](gpu::GPUFuncOp function) {
-    if (!function.isKernel())
-      return;
-    names.push_back(function.getName());
-    (name.empty() || names.back() == name ? chosen : others)
-        .push_back(function);
-  });
+  SmallVector<std::string> names;
+  for (auto &[kernel, itsName] : getKernelNames(source)) {
+    names.push_back(itsName);
+    (name.empty() || itsName == name ? chosen : others)
+        .push_back(cast<gpu::GPUFuncOp>(kernel));
+  }
   if (names.empty())
     return emitError(source.getLoc()) << "the file has no kernel";
   if (chosen.empty())

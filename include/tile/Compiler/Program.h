@@ -49,6 +49,12 @@ struct KernelSignature {
   bool usesDynamicWorkgroupMemory = false;
 };
 
+/// Each kernel under `source`, and its name in a program. That is its own,
+/// unless an earlier `gpu.module` has a kernel of that name: `k` then becomes
+/// the first of `k_0`, `k_1` and so on that is free.
+std::vector<std::pair<Operation *, std::string>>
+getKernelNames(ModuleOp source);
+
 /// LLVM ends the process on some errors, such as an intrinsic that the chip
 /// lacks. After this call, emitting a program reports them as diagnostics, and
 /// elsewhere they are exit status 1. It takes LLVM's one fatal error handler
@@ -60,6 +66,7 @@ void recoverFromLLVMErrors();
 class Program {
 public:
   /// Lowers a copy of every `gpu.module` in `source`. Host code is left out.
+  /// The options of the modules' targets for `chip` apply.
   static FailureOr<Program> lower(ModuleOp source, const Chip &chip,
                                   const CompileOptions &options = {});
 
@@ -76,8 +83,12 @@ public:
 
   /// Optimised LLVM IR.
   FailureOr<std::string> emitLLVM() const;
-  /// PTX or AMDGCN text.
+  /// PTX or AMDGCN text. PTX has the oldest version that the kernels need,
+  /// unless their target states one.
   FailureOr<std::string> emitAssembly() const;
+  /// The best PTX for a driver that reads versions up to `newestVersion`, such
+  /// as 82 for 8.2.
+  FailureOr<std::string> emitPTXForDriver(unsigned newestVersion) const;
   /// A cubin, which needs ptxas, or an hsaco, which needs ld.lld.
   FailureOr<std::string> emitBinary() const;
 
@@ -88,6 +99,10 @@ private:
   const Chip *target;
   CompileOptions settings;
   std::vector<KernelSignature> signatures;
+  /// The `#nvvm.target` or `#rocdl.target` with the options of the source.
+  Attribute targetOptions;
+  /// Kept for NVIDIA's chips, to lower again for an older driver.
+  OwningOpRef<ModuleOp> unlowered;
   OwningOpRef<ModuleOp> lowered;
 };
 

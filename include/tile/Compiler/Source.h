@@ -7,11 +7,9 @@
 #include "mlir/IR/OwningOpRef.h"
 
 #include <memory>
-#include <optional>
 
 namespace llvm {
 class MemoryBuffer;
-class SMDiagnostic;
 class SourceMgr;
 } // namespace llvm
 
@@ -25,10 +23,10 @@ void registerKernelDialects(DialectRegistry &registry);
 std::unique_ptr<llvm::MemoryBuffer>
 withoutByteOrderMark(std::unique_ptr<llvm::MemoryBuffer> buffer);
 
-/// The error for an `array<index: ...>` in `file`, on which MLIR 22's parser
-/// would crash.
-std::optional<llvm::SMDiagnostic>
-findIndexArray(const llvm::MemoryBuffer &file);
+/// Refuses text or bytecode on which MLIR 22's readers would crash: what nests
+/// too deeply, and an `array<index: ...>`. The functions below call it.
+LogicalResult screenSource(const llvm::MemoryBuffer &file,
+                           MLIRContext &context);
 
 /// Parses the main buffer of `sources`. Null on failure.
 OwningOpRef<ModuleOp> parseKernels(llvm::SourceMgr &sources,

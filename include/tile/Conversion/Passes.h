@@ -21,6 +21,9 @@ struct Chip;
 #define GEN_PASS_REGISTRATION
 #include "tile/Conversion/Passes.h.inc"
 
+/// What `tile-check-input` does.
+LogicalResult verifyPipelineInput(Operation *root);
+
 /// Patterns for the `tile` ops that legalisation for `chip` leaves.
 void populateTileToNVVMPatterns(const LLVMTypeConverter &converter,
                                 RewritePatternSet &patterns, const Chip &chip);

@@ -6,7 +6,15 @@
 include "mlir/Pass/PassBase.td"
 
 def TileConversion_ChipOption
-    : Option<"chip", "chip", "std::string", "", "The chip, such as sm_90 or gfx942">;
+    : Option<"chip", "chip", "std::string", "", "The chip, such as sm_90 or gfx942. By default, that of the gpu.module's targets">;
+
+def TileCheckInput : Pass<"tile-check-input"> {
+  let summary = "Refuse input that the pipeline would skip, misread or crash on";
+  let description = [{
+    Refuses a `gpu.launch` that has not been outlined, a loop in a `gpu.module`
+    that is still mapped to blocks or threads, and IR that nests too deeply.
+  }];
+}
 
 def ConvertGPUToTile : Pass<"convert-gpu-to-tile"> {
   let summary = "Turn upstream's atomics, reductions and shuffles into tile ops";
@@ -98,11 +106,14 @@ def TileFlattenControlFlow : Pass<"tile-flatten-control-flow"> {
 }
 
 def ConvertKernelsToLLVM : Pass<"convert-kernels-to-llvm", "::mlir::gpu::GPUModuleOp"> {
-  let summary = "Lower the upstream dialects in a gpu.module, and attach its target";
+  let summary = "Lower the upstream dialects in a gpu.module, and complete its targets";
   let description = [{
     Does the work of `convert-gpu-to-nvvm` or `convert-gpu-to-rocdl`, but never
     merges blocks, needs none of ROCm's libraries for `gpu.block_dim` and
     `gpu.grid_dim`, and reports any op that is left over.
+
+    The module's targets are kept, and one for the chip is added if none names
+    it. An NVIDIA target with no PTX version gets the oldest that the code needs.
   }];
   let options = [
     TileConversion_ChipOption,

@@ -11,6 +11,7 @@
 #include "mlir/IR/Matchers.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/IR/TileDialect.h"
+#include "tile/Target/ModuleTargets.h"
 
 #include <cmath>
 
@@ -264,7 +265,7 @@ struct ExpandMath : tile::impl::TileExpandMathBase<ExpandMath> {
   using Base::Base;
 
   void runOnOperation() override {
-    const Chip *target = findChip(chip, getOperation()->getLoc());
+    const Chip *target = resolveChip(getOperation(), chip);
     if (!target)
       return signalPassFailure();
     SmallVector<Operation *> pending;

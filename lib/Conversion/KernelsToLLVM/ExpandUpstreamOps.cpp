@@ -1,5 +1,7 @@
 //===- ExpandUpstreamOps.cpp - Ops with no direct lowering to LLVM --------===//
 
+#include "KernelsToLLVM/HostAttributes.h"
+#include "KernelsToLLVM/Printf.h"
 #include "KernelsToLLVM/Refusals.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
@@ -16,7 +18,7 @@
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "tile/Conversion/Passes.h"
-#include "tile/Target/Chip.h"
+#include "tile/Target/ModuleTargets.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILEEXPANDUPSTREAMOPS
@@ -179,6 +181,7 @@ static void expandOps(Operation *root, bool (*isWanted)(Operation *),
                       void (*populate)(RewritePatternSet &)) {
   constexpr int kMaxRounds = 16;
   std::optional<FrozenRewritePatternSet> frozen;
+  LoopAnnotationKeeper annotations;
   // The driver misses the ops that a pattern builds inside a new region.
   bool isChanged = true;
   for (int round = 0; isChanged && round < kMaxRounds; ++round) {
@@ -196,8 +199,9 @@ static void expandOps(Operation *root, bool (*isWanted)(Operation *),
     }
     (void)applyOpPatternsGreedily(
         pending, *frozen,
-        GreedyRewriteConfig().setStrictness(
-            GreedyRewriteStrictness::ExistingAndNewOps),
+        GreedyRewriteConfig()
+            .setListener(&annotations)
+            .setStrictness(GreedyRewriteStrictness::ExistingAndNewOps),
         &isChanged);
   }
 }
@@ -209,7 +213,7 @@ struct ExpandUpstreamOps
 
   void runOnOperation() override {
     Operation *root = getOperation();
-    const Chip *target = findChip(chip, root->getLoc());
+    const Chip *target = resolveChip(root, chip);
     if (!target || failed(verifyUpstreamOps(root, *target)))
       return signalPassFailure();
     expandOps(root, isMask, [](RewritePatternSet &patterns) {
@@ -226,6 +230,9 @@ struct ExpandUpstreamOps
         hoistToEntry(alloca);
       else if (auto scope = dyn_cast<memref::AllocaScopeOp>(op))
         inlineIfUnneeded(scope);
+      else if (auto print = dyn_cast<gpu::PrintfOp>(op);
+               print && failed(promoteArguments(print)))
+        signalPassFailure();
     });
   }
 };

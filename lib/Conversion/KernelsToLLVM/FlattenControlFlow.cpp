@@ -1,5 +1,7 @@
 //===- FlattenControlFlow.cpp - scf to cf in linear time ------------------===//
 
+#include "KernelsToLLVM/HostAttributes.h"
+#include "KernelsToLLVM/Refusals.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -19,12 +21,16 @@ namespace {
 struct FlattenControlFlow
     : tile::impl::TileFlattenControlFlowBase<FlattenControlFlow> {
   void runOnOperation() override {
+    if (failed(tile::verifyNoMappedLoops(getOperation())))
+      return signalPassFailure();
     RewritePatternSet patterns(&getContext());
     populateSCFToControlFlowConversionPatterns(patterns);
     FrozenRewritePatternSet frozen(std::move(patterns));
     PatternApplicator applicator(frozen);
     applicator.applyDefaultCostModel();
     PatternRewriter rewriter(&getContext());
+    tile::LoopAnnotationKeeper annotations;
+    rewriter.setListener(&annotations);
 
     // A parallel loop first becomes other loops, so it takes more rounds.
     for (bool isChanged = true; isChanged;) {
@@ -41,8 +47,10 @@ struct FlattenControlFlow
             return WalkResult::advance();
           });
       isChanged = false;
-      for (Operation *op : ops)
+      for (Operation *op : ops) {
+        annotations.setRewrittenOp(op);
         isChanged |= succeeded(applicator.matchAndRewrite(op, rewriter));
+      }
     }
   }
 };

@@ -1,6 +1,10 @@
 //===- KernelsToLLVM.cpp - Lowering the rest of a kernel ------------------===//
 
+#include "KernelsToLLVM/HostAttributes.h"
+#include "KernelsToLLVM/LaunchBounds.h"
+#include "KernelsToLLVM/MemoryPatterns.h"
 #include "KernelsToLLVM/Refusals.h"
+#include "KernelsToLLVM/Targets.h"
 #include "KernelsToLLVM/VendorPatterns.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -12,7 +16,6 @@
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/FunctionCallUtils.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
@@ -20,6 +23,7 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/Target/ModuleTargets.h"
 #include "llvm/Support/xxhash.h"
 
 namespace mlir::tile {
@@ -130,14 +134,10 @@ static LogicalResult verifyOutput(gpu::GPUModuleOp module, const Chip &chip) {
 
 void ConvertKernelsToLLVM::runOnOperation() {
   gpu::GPUModuleOp module = getOperation();
-  const Chip *target = findChip(chip, module.getLoc());
-  if (!target || (barePointers && failed(verifyBarePointers(module))))
+  const Chip *target = resolveChip(module, chip);
+  if (!target || (barePointers && failed(verifyBarePointers(module))) ||
+      failed(reconcileLaunchBounds(module)))
     return signalPassFailure();
-  // Upstream's lowering drops the attribute.
-  DenseSet<StringAttr> neverInlined;
-  for (auto function : module.getOps<func::FuncOp>())
-    if (function.getNoInline())
-      neverInlined.insert(function.getSymNameAttr());
 
   MLIRContext *context = &getContext();
   LowerToLLVMOptions options(context, DataLayout::closest(module));
@@ -145,6 +145,7 @@ void ConvertKernelsToLLVM::runOnOperation() {
   LLVMTypeConverter converter(context, options);
   RewritePatternSet patterns(context);
   populateVendorPatterns(converter, patterns, *target);
+  populateMemoryPatterns(converter, patterns, *target);
   patterns.add<AssertLowering>(converter, assertionHandler);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
@@ -159,17 +160,21 @@ void ConvertKernelsToLLVM::runOnOperation() {
   legal.addDynamicallyLegalDialect<LLVM::LLVMDialect, NVVM::NVVMDialect,
                                    ROCDL::ROCDLDialect>(isLowered);
   legal.addLegalOp<gpu::GPUModuleOp, UnrealizedConversionCastOp>();
+  FunctionAttributes attributes(module, converter);
   if (failed(applyPartialConversion(module, legal, std::move(patterns))))
     return signalPassFailure();
 
   SmallVector<UnrealizedConversionCastOp> casts;
   module.walk([&](UnrealizedConversionCastOp cast) { casts.push_back(cast); });
   reconcileUnrealizedCasts(casts);
-  if (failed(verifyOutput(module, *target)) ||
-      failed(legalizeSymbols(module, *target)))
+  if (failed(verifyOutput(module, *target)))
     return signalPassFailure();
-  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-    if (neverInlined.contains(function.getSymNameAttr()))
-      function.setNoInline(true);
+  attributes.restore(module);
+  renameLoopAnnotations(module);
+  completeLaunchBounds(module, *target);
   finishModule(module, *target);
+  declareDynamicMemory(module);
+  if (failed(legalizeSymbols(module, *target)) ||
+      failed(attachTargets(module, *target)))
+    signalPassFailure();
 }

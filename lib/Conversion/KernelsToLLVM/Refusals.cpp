@@ -2,9 +2,12 @@
 
 #include "KernelsToLLVM/Refusals.h"
 
+#include "KernelsToLLVM/PTXVersion.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/Transforms/ParallelLoopMapper.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -205,6 +208,34 @@ LogicalResult tile::verifyUpstreamOps(Operation *root, const Chip &chip) {
   return failure(result.wasInterrupted());
 }
 
+static bool isMapped(scf::ParallelOp loop) {
+  auto mapping = loop->getAttrOfType<ArrayAttr>(gpu::getMappingAttrName());
+  return mapping && llvm::any_of(mapping, [](Attribute entry) {
+           auto dimension = dyn_cast<gpu::ParallelLoopDimMappingAttr>(entry);
+           return !dimension ||
+                  dimension.getProcessor() != gpu::Processor::Sequential;
+         });
+}
+
+LogicalResult tile::verifyNoMappedLoops(Operation *root) {
+  WalkResult result = root->walk<WalkOrder::PreOrder>([](Operation *op)
+                                                          -> WalkResult {
+    StringRef remedy;
+    if (auto loop = dyn_cast<scf::ForallOp>(op);
+        loop && loop.getMapping() && !loop.getMapping()->empty())
+      remedy = "transform.gpu.map_forall_to_blocks and "
+               "transform.gpu.map_nested_forall_to_threads";
+    if (auto loop = dyn_cast<scf::ParallelOp>(op); loop && isMapped(loop))
+      remedy = "mlir-opt --convert-parallel-loops-to-gpu";
+    if (remedy.empty())
+      return WalkResult::advance();
+    return op->emitOpError(
+               "has a mapping to the GPU, which must be applied first; run ")
+           << remedy << " before the kernel is outlined";
+  });
+  return failure(result.wasInterrupted());
+}
+
 static bool isKernel(Operation *op) {
   return op->hasAttr(gpu::GPUDialect::getKernelFuncAttrName());
 }
@@ -220,21 +251,15 @@ static bool isPortableName(StringRef name) {
 
 static LogicalResult verifyPTXParameters(LLVM::LLVMFuncOp kernel,
                                          const Chip &chip) {
-  DataLayout layout = DataLayout::closest(kernel);
-  uint64_t bytes = 0;
-  for (Type type : kernel.getArgumentTypes()) {
+  for (Type type : kernel.getArgumentTypes())
     if (auto integer = dyn_cast<IntegerType>(type);
         integer &&
         !llvm::is_contained({1U, 8U, 16U, 32U, 64U, 128U}, integer.getWidth()))
       return emitError(kernel.getLoc(), "a kernel for ")
              << chip.name << " cannot take an " << type;
-    uint64_t size = layout.getTypeSize(type);
-    bytes = llvm::alignTo(
-                bytes, std::clamp<uint64_t>(llvm::PowerOf2Ceil(size), 1, 16)) +
-            size;
-  }
-  // PTX 8.1 raised the limit, and the oldest family gets PTX 7.8.
-  uint64_t limit = chip.family == Turing ? 4096 : 32764;
+  uint64_t bytes = countParameterBytes(kernel);
+  uint64_t limit =
+      chip.family == Turing ? kMaxParameterBytesBefore81 : kMaxParameterBytes;
   if (bytes > limit)
     return emitError(kernel.getLoc(), "this kernel's arguments take ")
            << bytes << " bytes, but " << chip.name << " allows " << limit;

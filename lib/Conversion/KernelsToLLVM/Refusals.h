@@ -12,8 +12,13 @@ namespace mlir::tile {
 /// crash, or would silently do something else.
 LogicalResult verifyUpstreamOps(Operation *root, const Chip &chip);
 
-/// The same for the symbols of a module that is lowered to the LLVM dialect.
-/// Helpers and buffers whose names PTX cannot spell become internal.
+/// Refuses an `scf.forall` or `scf.parallel` that is mapped to blocks or
+/// threads. Lowered as a loop, every thread would run all of its iterations.
+LogicalResult verifyNoMappedLoops(Operation *root);
+
+/// Like `verifyUpstreamOps`, for the symbols of a module that is lowered to the
+/// LLVM dialect. Helpers and buffers whose names PTX cannot spell become
+/// internal.
 LogicalResult legalizeSymbols(gpu::GPUModuleOp module, const Chip &chip);
 
 } // namespace mlir::tile

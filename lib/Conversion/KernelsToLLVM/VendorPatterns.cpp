@@ -11,7 +11,6 @@
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
 #include "mlir/Dialect/AMDGPU/Utils/Chipset.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/TargetParser/Triple.h"
@@ -167,53 +166,40 @@ static void stateAlignment(LLVM::GlobalOp global) {
 }
 
 /// NVPTX drops LLVM's own prefetch. PTX's does nothing outside global memory.
-static void selectPrefetch(LLVM::Prefetch prefetch) {
+static void selectPrefetch(LLVM::Prefetch prefetch, const Chip &chip) {
   constexpr unsigned kNearestLocality = 3, kDataCache = 1;
-  ImplicitLocOpBuilder b(prefetch.getLoc(), prefetch);
+  ImplicitLocOpBuilder b(prefetch.getLoc(), prefetch->getNextNode());
   Value address = prefetch.getAddr();
   Type generic = LLVM::LLVMPointerType::get(b.getContext());
   if (address.getType() != generic)
     address = LLVM::AddrSpaceCastOp::create(b, generic, address);
-  if (prefetch.getCache() == kDataCache)
-    LLVM::CallIntrinsicOp::create(
-        b,
-        b.getStringAttr(prefetch.getHint() == kNearestLocality
-                            ? "llvm.nvvm.prefetch.L1"
-                            : "llvm.nvvm.prefetch.L2"),
-        address);
+  std::string name =
+      prefetch.getHint() == kNearestLocality ? "prefetch.L1" : "prefetch.L2";
+  bool isForData = prefetch.getCache() == kDataCache;
   prefetch.erase();
+  if (!isForData)
+    return;
+  // Every chip has the instruction, but LLVM 22 selects it only from sm_90.
+  if (chip.family != Turing)
+    LLVM::CallIntrinsicOp::create(b, b.getStringAttr("llvm.nvvm." + name),
+                                  address);
+  else
+    LLVM::InlineAsmOp::create(
+        b, TypeRange(), address, name + " [$0];", "l",
+        /*has_side_effects=*/true,
+        /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None,
+        /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
 }
 
 void tile::finishModule(gpu::GPUModuleOp module, const Chip &chip) {
   Builder b(module);
-  constexpr int kOptLevel = 3;
   // Translation takes default alignments from this. Without it, an i64 has 4.
   module->setAttr(
       LLVM::LLVMDialect::getDataLayoutAttrName(),
       b.getStringAttr(llvm::Triple(chip.triple()).computeDataLayout()));
   module.walk(stateAlignment);
-  if (chip.vendor == Vendor::NVIDIA) {
-    module.walk(selectPrefetch);
-    module.setTargetsAttr(b.getArrayAttr(
-        NVVM::NVVMTargetAttr::get(b.getContext(), kOptLevel, chip.triple(),
-                                  chip.name, chip.targetFeatures)));
-    return;
-  }
-  module.walk(moveToPrivateSpace);
-  auto *rocdl = b.getContext()->getLoadedDialect<ROCDL::ROCDLDialect>();
-  // Left alone, a kernel of unknown size could be launched with 256 threads
-  // only.
-  for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-    if (rocdl->getKernelAttrHelper().isAttrPresent(function) &&
-        !rocdl->getFlatWorkGroupSizeAttrHelper().isAttrPresent(function) &&
-        !rocdl->getReqdWorkGroupSizeAttrHelper().isAttrPresent(function) &&
-        !rocdl->getMaxFlatWorkGroupSizeAttrHelper().isAttrPresent(function))
-      rocdl->getMaxFlatWorkGroupSizeAttrHelper().setAttr(
-          function, b.getI32IntegerAttr(kMaxBlockThreads));
-  DictionaryAttr flags;
-  if (chip.warpSize == 32)
-    flags = b.getDictionaryAttr(b.getNamedAttr("no_wave64", b.getUnitAttr()));
-  module.setTargetsAttr(b.getArrayAttr(ROCDL::ROCDLTargetAttr::get(
-      b.getContext(), kOptLevel, chip.triple(), chip.name, chip.targetFeatures,
-      /*abiVersion=*/"600", flags)));
+  if (chip.vendor == Vendor::NVIDIA)
+    module.walk([&](LLVM::Prefetch op) { selectPrefetch(op, chip); });
+  else
+    module.walk(moveToPrivateSpace);
 }

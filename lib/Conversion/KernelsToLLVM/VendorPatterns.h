@@ -13,7 +13,7 @@ namespace mlir::tile {
 void populateVendorPatterns(LLVMTypeConverter &converter,
                             RewritePatternSet &patterns, const Chip &chip);
 
-/// Mends what those patterns leave wrong, and attaches the target.
+/// Mends what those patterns leave wrong.
 void finishModule(gpu::GPUModuleOp module, const Chip &chip);
 
 } // namespace mlir::tile

@@ -7,6 +7,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/IR/Memory.h"
+#include "tile/Target/ModuleTargets.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -148,17 +149,17 @@ tile::convertTileOps(Operation *root, StringRef chipName, Vendor vendor,
                      function_ref<void(const LLVMTypeConverter &,
                                        RewritePatternSet &, const Chip &)>
                          populate) {
-  const Chip *chip = findChip(chipName, root->getLoc());
+  const Chip *chip = resolveChip(root, chipName);
   if (!chip)
     return failure();
   if (chip->vendor != vendor)
     return emitError(root->getLoc())
-           << chipName << " is not an "
+           << chip->name << " is not an "
            << (vendor == Vendor::NVIDIA ? "NVIDIA" : "AMD") << " chip";
   WalkResult check = root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (!isa_and_nonnull<TileDialect>(op->getDialect()) || isOnChip(op, *chip))
       return WalkResult::advance();
-    op->emitOpError("has not been legalised for ") << chipName;
+    op->emitOpError("has not been legalised for ") << chip->name;
     return WalkResult::interrupt();
   });
   if (check.wasInterrupted())

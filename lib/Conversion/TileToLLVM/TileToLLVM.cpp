@@ -3,9 +3,8 @@
 #include "TileCommon/Common.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/Target/ModuleTargets.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -13,13 +12,8 @@ using namespace mlir::tile;
 /// The chip that the module around `op` targets, or null after an error.
 static const Chip *findTargetChip(Operation *op) {
   auto module = op->getParentOfType<gpu::GPUModuleOp>();
-  ArrayAttr targets = module ? module.getTargetsAttr() : ArrayAttr();
-  if (targets && targets.size() == 1) {
-    if (auto nvidia = dyn_cast<NVVM::NVVMTargetAttr>(targets[0]))
-      return findChip(nvidia.getChip(), op->getLoc());
-    if (auto amd = dyn_cast<ROCDL::ROCDLTargetAttr>(targets[0]))
-      return findChip(amd.getChip(), op->getLoc());
-  }
+  if (module && module.getTargetsAttr())
+    return resolveChip(op, /*option=*/"");
   op->emitOpError("needs a gpu.module with one #nvvm.target or #rocdl.target "
                   "to name its chip");
   return nullptr;

@@ -18,7 +18,7 @@ gpu.module @kernels {
   }
 
   // PTX-LABEL: .entry product
-  // PTX: fence.release.sys
+  // PTX: fence.acq_rel.sys
   // PTX: mul.rn.f32
   // PTX: atom.acquire.sys.global.cas.b32
   // GCN-LABEL: product:

@@ -107,8 +107,7 @@ gpu.module @m {
     tile.atomic_rmw add %v, %p order(relaxed) : i32, !global
     // CHECK: atom.relaxed.gpu.global.add.u32
     tile.atomic_rmw add %v, %p order(relaxed) observed : i32, !global
-    // SM90: fence.acquire.gpu
-    // SM80: fence.acq_rel.gpu
+    // CHECK: fence.acq_rel.gpu
     tile.fence order(acquire)
     gpu.return
   }

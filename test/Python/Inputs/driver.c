@@ -1,11 +1,13 @@
 //===- driver.c - A stand-in for libcuda that logs its calls ----*- C -*-===//
 //
-// It has two sm_90 GPUs, and runs nothing.
+// It has two sm_90 GPUs, and runs nothing. TILE_TEST_CUDA_VERSION sets the
+// version that it reports, and makes it print what it loads and launches.
 //
 //===----------------------------------------------------------------------===//
 
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 char calls[4096];
@@ -16,6 +18,23 @@ static _Thread_local intptr_t context;
             __VA_ARGS__),                                                      \
    0)
 
+#define TRACE(...)                                                             \
+  (getenv("TILE_TEST_CUDA_VERSION") && fprintf(stderr, __VA_ARGS__))
+
+enum { kStaticBytes = 1024, kBytesWithOptIn = 227 << 10 };
+static unsigned allowedBytes = (48 << 10) - kStaticBytes;
+
+int cuDriverGetVersion(int *version) {
+  const char *stated = getenv("TILE_TEST_CUDA_VERSION");
+  return *version = stated ? atoi(stated) : 13000, 0;
+}
+int cuFuncGetAttribute(int *value, int attribute, void *function) {
+  return *value = kStaticBytes, attribute != 1;
+}
+int cuFuncSetAttribute(void *function, int attribute, int value) {
+  allowedBytes = value;
+  return attribute != 8 || value + kStaticBytes > kBytesWithOptIn;
+}
 int cuInit(unsigned flags) { return 0; }
 int cuGetErrorString(int error, const char **text) {
   return *text = "invalid device ordinal", 0;
@@ -24,7 +43,10 @@ int cuDeviceGet(int *device, int ordinal) {
   return (*device = ordinal) < 2 ? 0 : 101;
 }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-  return *value = attribute == 75 ? 9 : 0, 0;
+  return *value = attribute == 75   ? 9
+                  : attribute == 97 ? kBytesWithOptIn
+                                    : 0,
+         0;
 }
 int cuDevicePrimaryCtxRetain(intptr_t *primary, int device) {
   return *primary = device + 1, 0;
@@ -33,13 +55,16 @@ int cuDevicePrimaryCtxRelease_v2(int device) { return LOG("release;"); }
 int cuCtxGetCurrent(intptr_t *current) { return *current = context, 0; }
 int cuCtxPushCurrent_v2(intptr_t pushed) { return context = pushed, 0; }
 int cuCtxPopCurrent_v2(intptr_t *popped) { return context = 0, 0; }
-int cuMemAlloc_v2(void **data, size_t bytes) { return LOG("allocate;"); }
+int cuMemAlloc_v2(void **data, size_t bytes) {
+  return *data = (void *)4096, LOG("allocate;");
+}
 int cuMemFree_v2(void *data) { return LOG("free;"); }
 int cuMemcpyHtoD_v2(void *to, void *from, size_t bytes) { return LOG("copy;"); }
 int cuMemcpyDtoH_v2(void *to, void *from, size_t bytes) { return LOG("copy;"); }
 int cuStreamSynchronize(long stream) { return LOG("wait %ld;", stream); }
 int cuModuleLoadDataEx(void **module, const char *ptx, unsigned count,
                        int *options, void **values) {
+  (void)TRACE("%s", ptx);
   return LOG("load on %ld;", context - 1);
 }
 int cuModuleUnload(void *module) { return LOG("unload;"); }
@@ -50,6 +75,9 @@ int cuLaunchKernel(void *function, unsigned gridX, unsigned gridY,
                    unsigned gridZ, unsigned blockX, unsigned blockY,
                    unsigned blockZ, unsigned sharedBytes, long stream,
                    long **parameters, void **extra) {
+  if (sharedBytes > allowedBytes)
+    return 1;
+  (void)TRACE("launch with %u dynamic bytes\n", sharedBytes);
   return LOG("launch %ux%ux%u of %u on %ld stream %ld at %ld;", gridX, gridY,
              gridZ, blockX, context - 1, stream, *parameters[1]);
 }
