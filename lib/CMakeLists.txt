@@ -1,5 +1,7 @@
 add_subdirectory(IR)
 add_subdirectory(Target)
+add_subdirectory(Utils)
+add_subdirectory(Analysis)
 add_subdirectory(Transforms)
 add_subdirectory(Conversion)
 add_subdirectory(Compiler)

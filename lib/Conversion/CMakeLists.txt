@@ -23,12 +23,12 @@ add_tile_library(TileFromGPU
   SOURCES
     GPUToTile/Atomics.cpp
     GPUToTile/Collectives.cpp
-    GPUToTile/Divergence.cpp
     GPUToTile/GPUToTile.cpp
+    GPUToTile/LLVMAtomics.cpp
+    GPUToTile/Predication.cpp
     GPUToTile/Structure.cpp
-    GPUToTile/Uniformity.cpp
-  LINK_LIBS TileTransforms
-  MLIR_LIBS MLIRAffineToStandard MLIRAffineTransforms MLIRControlFlowToSCF MLIRUBDialect)
+  LINK_LIBS TileAnalysis TileTarget TileUtils
+  MLIR_LIBS MLIRAffineToStandard MLIRAffineTransforms MLIRControlFlowToSCF MLIRPass MLIRUBDialect)
 target_include_directories(TileFromGPU PRIVATE .)
 
 add_tile_library(TileExpandMath

@@ -1,58 +1,16 @@
 //===- PrivatizeOps.cpp - What a privatize region may hold ----------------===//
 
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Interfaces/ViewLikeInterface.h"
 #include "tile/IR/Memory.h"
 #include "tile/IR/TileOps.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-/// `memref` without the views that keep all of its elements.
-static Value getWhole(Value memref) {
-  while (isa_and_nonnull<memref::AssumeAlignmentOp, memref::CastOp,
-                         memref::CollapseShapeOp, memref::ExpandShapeOp,
-                         memref::MemorySpaceCastOp, memref::TransposeOp>(
-      memref.getDefiningOp()))
-    memref = memref.getDefiningOp()->getOperand(0);
-  return memref;
-}
-
-/// Whether two ops make one memref, as the same subview or global does twice.
-static bool areTwins(Value a, Value b) {
-  Operation *first = a.getDefiningOp(), *second = b.getDefiningOp();
-  return isa_and_nonnull<memref::GetGlobalOp, ViewLikeOpInterface>(first) &&
-         second &&
-         OperationEquivalence::isEquivalentTo(
-             first, second, OperationEquivalence::exactValueMatch, nullptr,
-             OperationEquivalence::IgnoreLocations);
-}
-
-/// Whether `view` is `source` or a view of it.
-static bool isViewOf(Value view, Value source) {
-  source = getWhole(source);
-  auto isSource = [&](Value one) {
-    return one == source || areTwins(one, source);
-  };
-  while (!isSource(view = getWhole(view))) {
-    auto op = view.getDefiningOp<ViewLikeOpInterface>();
-    if (!op)
-      return llvm::any_of(getMemoryRoots(view), isSource);
-    view = op.getViewSource();
-  }
-  return true;
-}
-
-/// Different parts of one memref may lie apart, so they do not count.
-static bool isVisibleAlias(Value value, Value memref) {
-  return isa<BaseMemRefType>(value.getType()) &&
-         (isViewOf(value, memref) || isViewOf(memref, value));
-}
-
-SmallVector<AtomicRMWOp> PrivatizeOp::getUpdates() {
+SmallVector<AtomicRMWOp>
+PrivatizeOp::getUpdates(function_ref<bool(Value)> isAlias) {
   SmallVector<AtomicRMWOp> updates;
   getRegion().walk([&](AtomicRMWOp op) {
-    if (isVisibleAlias(op.getBase(), getMemref()))
+    if (isAlias(op.getBase()))
       updates.push_back(op);
   });
   return updates;
@@ -66,9 +24,7 @@ LogicalResult PrivatizeOp::verify() {
   return success();
 }
 
-/// Why `op`, which takes the privatized memref, may not be in the region.
-/// `first` is the region's first update. Empty if it may.
-static StringRef findObjection(Operation *op, AtomicRMWOp first) {
+StringRef PrivatizeOp::findObjection(Operation *op, AtomicRMWOp first) {
   auto update = dyn_cast<AtomicRMWOp>(op);
   if (!update) {
     if (isa<PrivatizeOp>(op))
@@ -97,14 +53,10 @@ static StringRef findObjection(Operation *op, AtomicRMWOp first) {
   return "";
 }
 
-LogicalResult PrivatizeOp::verifyRegions() {
-  if (getBody()->getTerminator()->getNumOperands() != 0)
-    return emitOpError("yields nothing");
-  SmallVector<AtomicRMWOp> updates = getUpdates();
+LogicalResult PrivatizeOp::verifyAccesses(function_ref<bool(Value)> isAlias) {
+  SmallVector<AtomicRMWOp> updates = getUpdates(isAlias);
   WalkResult result = getRegion().walk([&](Operation *op) {
-    if (llvm::none_of(op->getOperands(), [&](Value operand) {
-          return isVisibleAlias(operand, getMemref());
-        }))
+    if (llvm::none_of(op->getOperands(), isAlias))
       return WalkResult::advance();
     StringRef objection =
         findObjection(op, updates.empty() ? nullptr : updates.front());
@@ -114,4 +66,11 @@ LogicalResult PrivatizeOp::verifyRegions() {
     return WalkResult::interrupt();
   });
   return failure(result.wasInterrupted());
+}
+
+// Other names for the memref take alias analysis, so the passes check those.
+LogicalResult PrivatizeOp::verifyRegions() {
+  if (getBody()->getTerminator()->getNumOperands() != 0)
+    return emitOpError("yields nothing");
+  return verifyAccesses([&](Value value) { return value == getMemref(); });
 }

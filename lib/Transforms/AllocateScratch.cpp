@@ -8,9 +8,11 @@
 
 #include "Support/Addressing.h"
 #include "Support/PassDialects.h"
-#include "Support/Threads.h"
 #include "Support/WorkgroupMemory.h"
+#include "tile/Analysis/ControlFlow.h"
+#include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
+#include "tile/Utils/Threads.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILEALLOCATESCRATCH
@@ -99,7 +101,7 @@ struct AllocateScratch : tile::impl::TileAllocateScratchBase<AllocateScratch> {
   }
 
   void runOnOperation() override {
-    const Chip *target = findChip(chip, getOperation()->getLoc());
+    const Chip *target = resolveChip(getOperation(), chip);
     if (!target || failed(allocateScratch(getOperation(), *target)))
       signalPassFailure();
   }

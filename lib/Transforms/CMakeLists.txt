@@ -2,7 +2,6 @@ add_tile_library(TileTransforms
   SOURCES
     AllocateScratch.cpp
     CheckPromises.cpp
-    Combine.cpp
     DeclareWorkgroupBuffers.cpp
     Distribute/Distribute.cpp
     Distribute/Elementwise.cpp
@@ -13,6 +12,7 @@ add_tile_library(TileTransforms
     Distribute/Reduce.cpp
     Distribute/Scan.cpp
     Distribute/TileAccess.cpp
+    Distribute/TotalArithmetic.cpp
     InlineTileFunctions.cpp
     Layouts/ChooseLayout.cpp
     Layouts/InferLayouts.cpp
@@ -28,20 +28,20 @@ add_tile_library(TileTransforms
     Legalize/VoteOps.cpp
     Legalize/WarpTree.cpp
     PlaceBarriers.cpp
+    Privatize/Aliases.cpp
     Privatize/Plan.cpp
     Privatize/Privatize.cpp
     Privatize/Runs.cpp
     Privatize/Table.cpp
     Support/AccessShape.cpp
     Support/Addressing.cpp
-    Support/Divergence.cpp
-    Support/Emitter.cpp
-    Support/Threads.cpp
     Support/TileRules.cpp
     Support/WorkgroupMemory.cpp
   LINK_LIBS
+    TileAnalysis
     TileIR
     TileTarget
+    TileUtils
   MLIR_LIBS
     MLIRAnalysis
     MLIRControlFlowDialect

@@ -2,8 +2,9 @@
 
 #include "Support/Addressing.h"
 #include "Support/PassDialects.h"
-#include "Support/Threads.h"
+#include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
+#include "tile/Utils/Threads.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile {
@@ -32,6 +33,26 @@ static void checkAccess(AccessOpInterface op) {
     b.check(b.bitOr(aligned, b.bitNot(anyTouched)), kFalseAlignPromise);
 }
 
+/// The CPU device knows only the whole span of an argument, in which a column
+/// past the end of one row lies in the next.
+template <typename Op>
+static void checkAxes(Op op, Value memref, Type accessed) {
+  auto type = cast<MemRefType>(memref.getType());
+  ArrayRef<int64_t> lengths;
+  if (accessed != type.getElementType())
+    lengths = cast<VectorType>(accessed).getShape();
+  Emitter b(op);
+  Value inside;
+  for (auto [axis, index] : llvm::enumerate(op.getIndices())) {
+    size_t fromEnd = type.getRank() - axis;
+    int64_t length =
+        fromEnd <= lengths.size() ? lengths[lengths.size() - fromEnd] : 1;
+    inside = b.both(
+        inside, emitRangeCheck(b, index, length, emitExtent(b, memref, axis)));
+  }
+  b.check(inside, "an index is out of bounds, and this access is not masked");
+}
+
 static void checkLanes(Operation *op, Value lanes, const Chip &chip) {
   Emitter b(op);
   Threads threads(b, op, chip);
@@ -50,7 +71,7 @@ struct CheckPromises : tile::impl::TileCheckPromisesBase<CheckPromises> {
   using Base::Base;
 
   void runOnOperation() override {
-    const Chip *target = findChip(chip, getOperation()->getLoc());
+    const Chip *target = resolveChip(getOperation(), chip);
     if (!target || failed(verifyForChip(getOperation(), *target)))
       return signalPassFailure();
     getOperation()->walk([&](Operation *op) {
@@ -58,6 +79,18 @@ struct CheckPromises : tile::impl::TileCheckPromisesBase<CheckPromises> {
           .Case([](AccessOpInterface access) {
             if (access.getInBounds() || access.getAlign())
               checkAccess(access);
+          })
+          .Case([](memref::LoadOp load) {
+            checkAxes(load, load.getMemRef(), load.getType());
+          })
+          .Case([](memref::StoreOp store) {
+            checkAxes(store, store.getMemRef(), store.getValue().getType());
+          })
+          .Case([](vector::LoadOp load) {
+            checkAxes(load, load.getBase(), load.getType());
+          })
+          .Case([](vector::StoreOp store) {
+            checkAxes(store, store.getBase(), store.getVectorType());
           })
           .Case<VoteOp, BallotOp, MatchOp, ElectOp, ShuffleOp, SyncWarpOp>(
               [&](auto masked) {

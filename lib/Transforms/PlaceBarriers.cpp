@@ -1,18 +1,22 @@
-//===- PlaceBarriers.cpp - Program order between a block's tile ops -------===//
+//===- PlaceBarriers.cpp - Program order between tile ops and accesses ----===//
 //
-// Each piece of code is summed up by the accesses that no barrier parts from
-// its start, and those that none parts from its end. A barrier goes before the
-// first piece that clashes with what came earlier, so outside a loop where it
-// can.
+// Each op and block is summarised by the accesses that can run before its first
+// barrier, and those that can run after its last. A barrier goes before the
+// first op that conflicts with an earlier access, which keeps it outside loops
+// where possible.
+//
+// At least one of two conflicting accesses is a tile op, and the whole block
+// reaches a tile op. So every barrier lands in code that all threads run.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Support/PassDialects.h"
-#include "Support/Threads.h"
 #include "Support/TileRules.h"
-#include "mlir/Analysis/AliasAnalysis.h"
+#include "tile/Analysis/Aliasing.h"
+#include "tile/Analysis/MemoryEffects.h"
+#include "tile/Analysis/Provenance.h"
 #include "tile/Transforms/Passes.h"
-#include "llvm/ADT/SetVector.h"
+#include "tile/Utils/Kernels.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILEPLACEBARRIERS
@@ -23,10 +27,28 @@ using namespace mlir;
 using namespace mlir::tile;
 
 namespace {
-/// The flag says that the access is from an earlier pass through a loop, when
-/// its operands may have had other values.
-using Access = llvm::PointerIntPair<Operation *, 1, bool>;
-using Accesses = llvm::SmallSetVector<Access, 4>;
+/// What an access does, as far as its order against others matters.
+struct Use {
+  static Use of(Operation *op, bool writes);
+
+  bool commutesWith(Use other) const {
+    return (!writes && !other.writes) || (update && update == other.update);
+  }
+
+  bool writes = false;
+  /// For a relaxed update that commutes with others of its kind.
+  std::optional<std::pair<Kind, std::optional<NanPolicy>>> update;
+};
+
+struct Accesses {
+  bool empty() const { return tiles.empty() && threads.empty(); }
+  void add(Value memory, Use use);
+  void add(const Accesses &others);
+
+  llvm::SmallSetVector<AccessOpInterface, 4> tiles;
+  /// All thread-level uses of each memref or pointer. Null is all memory.
+  llvm::SmallMapVector<Value, Use, 4> threads;
+};
 
 struct Summary {
   Accesses first, last;
@@ -37,66 +59,69 @@ struct Summary {
 class Barriers {
 public:
   explicit Barriers(FunctionOpInterface function)
-      : aliases(function), threads(getKnownThreadCount(function).value_or(1)) {}
+      : threads(getKnownThreadCount(function).value_or(1)) {}
 
   Summary place(Operation *op);
 
 private:
+  /// `earlier` may have run before, in another block or iteration of the
+  /// parent.
   Summary place(Block &block, Accesses earlier);
   Summary placeInRegions(Operation *op);
-  bool mayOverlap(Value a, Value b);
+  Summary summarizeThreadOp(Operation *op);
+  /// `loop` is the op that control may have gone round between the two.
+  bool conflict(const Accesses &earlier, const Accesses &later,
+                Operation *loop = nullptr);
+  bool conflict(AccessOpInterface tile, const Accesses &others,
+                Operation *loop);
+  bool mayOverlap(Value a, Value b, Operation *loop);
   bool staysInThread(AccessOpInterface a, AccessOpInterface b) const;
-  bool clash(Access earlier, Access later);
 
-  AliasAnalysis aliases;
   int64_t threads;
+  UserEffectsAnalysis effects;
+  /// The memrefs of the enclosing `tile.privatize` regions.
+  SmallVector<Value> privatized;
   DenseMap<Operation *, Summary> summaries;
-  DenseMap<std::pair<Value, Value>, bool> overlaps;
+  DenseMap<std::tuple<Value, Value, Operation *>, bool> overlaps;
 };
 } // namespace
 
-/// Whether `a` and `b` are allocations that MLIR's analysis does not know.
-static bool areSeparateBuffers(Value a, Value b) {
-  auto isAttribution = [](Value root) {
-    auto function =
-        dyn_cast<gpu::GPUFuncOp>(root.getParentRegion()->getParentOp());
-    return function &&
-           llvm::is_contained(function.getWorkgroupAttributions(), root);
-  };
-  if (isAttribution(a) || isAttribution(b))
-    return a != b && llvm::all_of(ValueRange{a, b}, [&](Value root) {
-             return isAttribution(root) ||
-                    root.getDefiningOp<memref::GetGlobalOp>();
-           });
-  auto first = a.getDefiningOp<memref::GetGlobalOp>();
-  auto second = b.getDefiningOp<memref::GetGlobalOp>();
-  return first && second && first.getName() != second.getName();
+Use Use::of(Operation *op, bool writes) {
+  auto update = dyn_cast<AtomicRMWOp>(op);
+  if (update && update.isUpdateOnly() &&
+      !llvm::is_contained({Kind::Xchg, Kind::Inc, Kind::Dec}, update.getKind()))
+    return {true, std::pair(update.getKind(), update.getNan())};
+  return {writes, std::nullopt};
 }
 
-bool Barriers::mayOverlap(Value a, Value b) {
-  auto [known, isNew] = overlaps.try_emplace({a, b}, false);
-  if (!isNew)
-    return known->second;
-  Space first = getProvedSpace(a), second = getProvedSpace(b);
-  if ((first != second && first != Space::Generic &&
-       second != Space::Generic) ||
-      aliases.alias(a, b).isNo())
-    return false;
-  for (Value one : getMemoryRoots(a))
-    for (Value other : getMemoryRoots(b))
-      known->second |= !areSeparateBuffers(one, other);
-  return known->second;
+static Use getUse(AccessOpInterface tile) {
+  return Use::of(tile, !isa<LoadOp, AtomicLoadOp>(*tile));
 }
 
-static bool commute(Operation *a, Operation *b) {
-  if (isa<LoadOp, AtomicLoadOp>(a) && isa<LoadOp, AtomicLoadOp>(b))
+void Accesses::add(Value memory, Use use) {
+  auto [known, isNew] = threads.try_emplace(memory, use);
+  if (!isNew && !known->second.commutesWith(use))
+    known->second = {true, std::nullopt};
+}
+
+void Accesses::add(const Accesses &others) {
+  tiles.insert_range(others.tiles);
+  for (auto [memory, use] : others.threads)
+    add(memory, use);
+}
+
+bool Barriers::mayOverlap(Value a, Value b, Operation *loop) {
+  if (!a || !b)
     return true;
-  auto first = dyn_cast<AtomicRMWOp>(a), second = dyn_cast<AtomicRMWOp>(b);
-  return first && second && first.getKind() == second.getKind() &&
-         first.getNan() == second.getNan() && first.isUpdateOnly() &&
-         second.isUpdateOnly() &&
-         !llvm::is_contained({Kind::Xchg, Kind::Inc, Kind::Dec},
-                             first.getKind());
+  // A region promises that no other buffer overlaps its memref.
+  if ((llvm::is_contained(privatized, a) ||
+       llvm::is_contained(privatized, b)) &&
+      !shareRoot(a, b))
+    return false;
+  auto [known, isNew] = overlaps.try_emplace({a, b, loop});
+  if (isNew)
+    known->second = !alias(a, b, loop).isNo();
+  return known->second;
 }
 
 /// Whether each address is touched by one thread, the same in both accesses.
@@ -113,63 +138,87 @@ bool Barriers::staysInThread(AccessOpInterface a, AccessOpInterface b) const {
          (!isa<LoadOp>(*a) && !isa<LoadOp>(*b));
 }
 
-bool Barriers::clash(Access earlier, Access later) {
-  auto a = cast<AccessOpInterface>(earlier.getPointer());
-  auto b = cast<AccessOpInterface>(later.getPointer());
-  return !commute(a, b) && mayOverlap(a.getBase(), b.getBase()) &&
-         (earlier.getInt() || !staysInThread(a, b));
+bool Barriers::conflict(AccessOpInterface tile, const Accesses &others,
+                        Operation *loop) {
+  Use use = getUse(tile);
+  return llvm::any_of(others.threads, [&](const auto &other) {
+    return !use.commutesWith(other.second) &&
+           mayOverlap(tile.getBase(), other.first, loop);
+  });
+}
+
+bool Barriers::conflict(const Accesses &earlier, const Accesses &later,
+                        Operation *loop) {
+  for (AccessOpInterface b : later.tiles) {
+    if (conflict(b, earlier, loop))
+      return true;
+    for (AccessOpInterface a : earlier.tiles)
+      if (!getUse(a).commutesWith(getUse(b)) &&
+          mayOverlap(a.getBase(), b.getBase(), loop) &&
+          (loop || !staysInThread(a, b)))
+        return true;
+  }
+  return !later.threads.empty() &&
+         llvm::any_of(earlier.tiles, [&](AccessOpInterface a) {
+           return conflict(a, later, loop);
+         });
+}
+
+static void insertBarrierBefore(Operation *op) {
+  OpBuilder builder(op);
+  gpu::BarrierOp::create(builder, op->getLoc());
 }
 
 Summary Barriers::place(Block &block, Accesses earlier) {
   Summary whole;
   for (Operation &op : block) {
     Summary next = place(&op);
-    auto clashes = [&](Access before) {
-      return llvm::any_of(next.first,
-                          [&](Access after) { return clash(before, after); });
-    };
-    bool isParted =
-        llvm::any_of(whole.last, clashes) || llvm::any_of(earlier, clashes);
-    if (isParted) {
-      OpBuilder builder(&op);
-      gpu::BarrierOp::create(builder, op.getLoc());
-    }
-    if (!isParted && !whole.synchronizes)
-      whole.first.insert_range(next.first);
-    if (isParted || next.synchronizes) {
+    bool needsBarrier = conflict(whole.last, next.first) ||
+                        conflict(earlier, next.first, block.getParentOp());
+    if (needsBarrier)
+      insertBarrierBefore(&op);
+    if (!needsBarrier && !whole.synchronizes)
+      whole.first.add(next.first);
+    if (needsBarrier || next.synchronizes) {
       whole.synchronizes = true;
-      whole.last.clear();
-      earlier.clear();
+      whole.last = earlier = {};
     }
-    whole.last.insert_range(next.last);
+    whole.last.add(next.last);
   }
   return whole;
 }
 
 static bool mayFollow(Block *earlier, Block *later) {
-  auto repeats = [](Block *block) {
-    auto branch = dyn_cast<RegionBranchOpInterface>(block->getParentOp());
-    return branch ? branch.isRepetitiveRegion(
-                        block->getParent()->getRegionNumber())
-                  : isa<LoopLikeOpInterface>(block->getParentOp());
-  };
-  return (repeats(earlier) && repeats(later)) ||
-         (earlier->getParent() == later->getParent() &&
-          earlier->isReachable(later));
+  Operation *parent = later->getParentOp();
+  if (!isa<FunctionOpInterface>(parent) && !runsOneRegionOnce(parent))
+    return true;
+  return earlier->getParent() == later->getParent() &&
+         earlier->isReachable(later);
 }
 
 Summary Barriers::placeInRegions(Operation *op) {
-  SmallVector<std::pair<Block *, Summary>> blocks;
+  SmallVector<std::pair<Block *, Summary>, 2> blocks;
   for (Region &region : op->getRegions())
     for (Block &block : region)
       blocks.emplace_back(&block, place(block, {}));
   for (auto &[block, summary] : blocks) {
+    if (summary.first.empty())
+      continue;
+    // Unless it starts with a tile op, only some threads may run a block of a
+    // CFG. Its barrier then goes at the end of the earlier block.
+    bool isUniform =
+        !summary.first.tiles.empty() || block->getParent()->hasOneBlock();
     Accesses earlier;
-    for (auto &[other, before] : blocks)
-      if (!summary.first.empty() && !before.last.empty() &&
-          mayFollow(other, block))
-        for (Access access : before.last)
-          earlier.insert({access.getPointer(), true});
+    for (auto &[other, before] : blocks) {
+      if (before.last.empty() || !mayFollow(other, block))
+        continue;
+      if (isUniform) {
+        earlier.add(before.last);
+      } else if (conflict(before.last, summary.first, op)) {
+        insertBarrierBefore(other->getTerminator());
+        before.last = {};
+      }
+    }
     if (!earlier.empty())
       summary = place(*block, earlier);
   }
@@ -177,33 +226,65 @@ Summary Barriers::placeInRegions(Operation *op) {
   Summary whole;
   whole.synchronizes = isa<scf::IfOp>(op) && blocks.size() == 2;
   for (auto &[block, summary] : blocks) {
-    whole.first.insert_range(summary.first);
-    whole.last.insert_range(summary.last);
+    whole.first.add(summary.first);
+    whole.last.add(summary.last);
     whole.synchronizes &= summary.synchronizes;
   }
   return whole;
 }
 
-Summary Barriers::place(Operation *op) {
-  if (op->getNumRegions() != 0) {
-    if (!summaries.contains(op)) {
-      Summary inside = placeInRegions(op);
-      summaries[op] = isa<PrivatizeOp>(op) ? Summary{{}, {}, true} : inside;
-    }
-    return summaries[op];
-  }
-  if (!isa<AccessOpInterface>(op) || !isTileLevel(op))
-    return {{}, {}, isa<gpu::BarrierOp, SyncCountOp, SyncVoteOp>(op)};
+Summary Barriers::summarizeThreadOp(Operation *op) {
+  UserEffects own = effects.get(op);
+  Summary summary;
+  for (auto [memory, writes] : own.accesses)
+    if (!memory || !llvm::all_of(Provenance(memory).roots, isThreadPrivate))
+      summary.first.add(memory, Use::of(op, writes));
+  summary.last = summary.first;
+  // One thread's release must cover what all threads did in earlier tile ops,
+  // and what it acquires must reach later ones.
+  if (own.releases)
+    summary.first.add(nullptr, {true, std::nullopt});
+  if (own.acquires)
+    summary.last.add(nullptr, {true, std::nullopt});
+  return summary;
+}
+
+static Summary summarizeTileAccess(AccessOpInterface op) {
   // Distribution puts a barrier before a release and after an acquire.
-  auto atomic = dyn_cast<AtomicOpInterface>(op);
+  auto atomic = dyn_cast<AtomicOpInterface>(*op);
   bool opens = atomic && isBlockRelease(atomic);
   bool closes = atomic && isBlockAcquire(atomic);
   Summary summary = {{}, {}, opens || closes};
   if (!opens)
-    summary.first.insert({op, false});
+    summary.first.tiles.insert(op);
   if (!closes)
-    summary.last.insert({op, false});
+    summary.last.tiles.insert(op);
   return summary;
+}
+
+Summary Barriers::place(Operation *op) {
+  if (isa<gpu::BarrierOp, SyncCountOp, SyncVoteOp>(op))
+    return {{}, {}, true};
+  if (auto access = dyn_cast<AccessOpInterface>(op); access && isTileLevel(op))
+    return summarizeTileAccess(access);
+  if (op->getNumRegions() == 0)
+    return summarizeThreadOp(op);
+  if (auto known = summaries.find(op); known != summaries.end())
+    return known->second;
+
+  Summary summary;
+  if (auto region = dyn_cast<PrivatizeOp>(op)) {
+    privatized.push_back(region.getMemref());
+    placeInRegions(op);
+    privatized.pop_back();
+    summary.synchronizes = true;
+  } else {
+    summary = placeInRegions(op);
+    Summary own = summarizeThreadOp(op);
+    summary.first.add(own.first);
+    summary.last.add(own.last);
+  }
+  return summaries[op] = summary;
 }
 
 namespace {

@@ -1,4 +1,4 @@
-// What a privatize region may not hold.
+// What a privatize region may not hold. Accesses through other views are in test/Transforms/privatize-aliases.mlir.
 
 // RUN: tile-opt %s --split-input-file --verify-diagnostics
 
@@ -33,18 +33,6 @@ func.func @plain_load(%m: memref<8xf32>, %v: f32, %i: index) {
   tile.privatize %m : memref<8xf32> {
     // expected-error@+1 {{accesses a privatized memref, which only a relaxed tile.atomic_rmw may do}}
     memref.load %m[%i] : memref<8xf32>
-  }
-  return
-}
-
-// -----
-
-func.func @store_through_a_view(%m: memref<8xf32>, %v: f32, %i: index) {
-  %view = memref.cast %m : memref<8xf32> to memref<?xf32>
-  // expected-note@+1 {{privatized here}}
-  tile.privatize %m : memref<8xf32> {
-    // expected-error@+1 {{accesses a privatized memref, which only a relaxed tile.atomic_rmw may do}}
-    memref.store %v, %view[%i] : memref<?xf32>
   }
   return
 }
@@ -137,49 +125,6 @@ func.func @two_policies(%m: memref<8xf32>, %v: f32, %i: index) {
     tile.atomic_rmw max %v, %m[%i] order(relaxed) nan(ignore) : f32, memref<8xf32>
     // expected-error@+1 {{must have the same nan policy as the other updates}}
     tile.atomic_rmw max %v, %m[%i] order(relaxed) nan(propagate) : f32, memref<8xf32>
-  }
-  return
-}
-
-// -----
-
-memref.global @sums : memref<8xf32>
-
-func.func @one_global_twice(%i: index) {
-  %m = memref.get_global @sums : memref<8xf32>
-  // expected-note@+1 {{privatized here}}
-  tile.privatize %m : memref<8xf32> {
-    %again = memref.get_global @sums : memref<8xf32>
-    // expected-error@+1 {{accesses a privatized memref}}
-    %x = memref.load %again[%i] : memref<8xf32>
-  }
-  return
-}
-
-// -----
-
-func.func @two_shapes_of_one_memref(%m: memref<2x4xf32>, %i: index) {
-  %flat = memref.collapse_shape %m [[0, 1]] : memref<2x4xf32> into memref<8xf32>
-  %turned = memref.transpose %m (i, j) -> (j, i) : memref<2x4xf32> to memref<4x2xf32, strided<[1, 4]>>
-  // expected-note@+1 {{privatized here}}
-  tile.privatize %flat : memref<8xf32> {
-    // expected-error@+1 {{accesses a privatized memref}}
-    %x = memref.load %turned[%i, %i] : memref<4x2xf32, strided<[1, 4]>>
-  }
-  return
-}
-
-// -----
-
-func.func @one_subview_twice(%m: memref<8xf32>, %i: index) {
-  %low = memref.subview %m[0] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1]>>
-  %high = memref.subview %m[4] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1], offset: 4>>
-  // expected-note@+1 {{privatized here}}
-  tile.privatize %low : memref<4xf32, strided<[1]>> {
-    %apart = memref.load %high[%i] : memref<4xf32, strided<[1], offset: 4>>
-    %again = memref.subview %m[0] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1]>>
-    // expected-error@+1 {{accesses a privatized memref}}
-    %x = memref.load %again[%i] : memref<4xf32, strided<[1]>>
   }
   return
 }

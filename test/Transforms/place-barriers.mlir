@@ -115,3 +115,150 @@ func.func @loops(%m: !memory, %n: index) attributes {gpu.known_block_size = #blo
   }
   return
 }
+
+// CHECK-LABEL: @thread_level_accesses
+func.func @thread_level_accesses(%m: !memory, %i: index, %p: i1) attributes {gpu.known_block_size = #block} {
+  %thread = gpu.thread_id x
+  %own = memref.alloca() : memref<i32>
+  // Between two thread-level accesses, the user writes the barrier.
+  %x = memref.load %m[%thread] : !memory
+  memref.store %x, %m[%i] : !memory
+  // CHECK: gpu.barrier
+  // CHECK-NEXT: tile.load
+  %t = tile.load %m[%i] : !tile, !memory
+  // Neither a read, nor private memory, nor a hint conflicts with it.
+  %y = memref.load %m[%thread] : !memory
+  memref.store %y, %own[] : memref<i32>
+  memref.prefetch %m[%i], read, locality<2>, data : !memory
+  // The barrier stays outside a branch that only some threads take.
+  %first = tile.elect
+  // CHECK: gpu.barrier
+  // CHECK-NEXT: scf.if
+  scf.if %first {
+    memref.store %y, %m[%i] : !memory
+  }
+  return
+}
+
+func.func @reads(%m: !memory, %i: index) {
+  %x = memref.load %m[%i] : !memory
+  return
+}
+
+func.func @writes_the_second(%a: !memory, %b: !memory, %i: index) {
+  %x = memref.load %a[%i] : !memory
+  memref.store %x, %b[%i] : !memory
+  return
+}
+
+// CHECK-LABEL: @accesses_in_callees
+func.func @accesses_in_callees(%x: !memory, %y: !memory, %i: index) attributes {gpu.known_block_size = #block} {
+  %a, %b = memref.distinct_objects %x, %y : !memory, !memory
+  %t = tile.load %a[%i] : !tile, !memory
+  call @reads(%a, %i) : (!memory, index) -> ()
+  // CHECK: call @writes_the_second
+  call @writes_the_second(%a, %b, %i) : (!memory, !memory, index) -> ()
+  // CHECK: gpu.barrier
+  // CHECK-NEXT: call @writes_the_second
+  call @writes_the_second(%b, %a, %i) : (!memory, !memory, index) -> ()
+  return
+}
+
+// CHECK-LABEL: @one_thread_releases_and_acquires_for_the_block
+func.func @one_thread_releases_and_acquires_for_the_block(%x: !memory, %y: !memory, %i: index, %v: i32)
+    attributes {gpu.known_block_size = #block} {
+  %data, %flag = memref.distinct_objects %x, %y : !memory, !memory
+  %first = tile.elect
+  %seen = tile.atomic_load %flag[%i] if %first order(acquire) : i32, !memory
+  // CHECK: gpu.barrier
+  // CHECK-NEXT: tile.load
+  %t = tile.load %data[%i] : !tile, !memory
+  tile.store %t, %data[%i] : !tile, !memory
+  tile.atomic_store %v, %flag[%i] if %first order(relaxed) : i32, !memory
+  // CHECK: gpu.barrier
+  // CHECK-NEXT: tile.atomic_store {{.*}} order(release)
+  tile.atomic_store %v, %flag[%i] if %first order(release) : i32, !memory
+  return
+}
+
+// CHECK-LABEL: @a_divergent_block_gets_no_barrier
+func.func @a_divergent_block_gets_no_barrier(%m: !memory, %i: index, %v: i32) attributes {gpu.known_block_size = #block} {
+  %t = tile.load %m[%i] : !tile, !memory
+  %first = tile.elect
+  // CHECK: gpu.barrier
+  // CHECK-NEXT: cf.cond_br
+  cf.cond_br %first, ^write, ^end
+^write:
+  memref.store %v, %m[%i] : !memory
+  cf.br ^end
+^end:
+  return
+}
+
+// CHECK-LABEL: @distinct_in_a_loop
+func.func @distinct_in_a_loop(%x: !memory, %y: !memory, %n: index) attributes {gpu.known_block_size = #block} {
+  %ones = arith.constant dense<1> : !tile
+  // The same operands in each iteration.
+  // CHECK: scf.for
+  scf.for %i = %n to %n step %n {
+    %a, %b = memref.distinct_objects %x, %y : !memory, !memory
+    %t = tile.load %a[%i] : !tile, !memory
+    tile.atomic_rmw add %t, %b[%i] order(relaxed) : !tile, !memory
+  }
+  // CHECK: gpu.barrier
+  gpu.barrier
+  // Swapped: each iteration reads what the one before updated.
+  // CHECK: scf.for
+  scf.for %i = %n to %n step %n iter_args(%from = %x, %to = %y) -> (!memory, !memory) {
+    %a, %b = memref.distinct_objects %from, %to : !memory, !memory
+    // CHECK: gpu.barrier
+    // CHECK-NEXT: tile.load
+    %t = tile.load %a[%i] : !tile, !memory
+    tile.atomic_rmw add %t, %b[%i] order(relaxed) : !tile, !memory
+    scf.yield %to, %from : !memory, !memory
+  }
+  return
+}
+
+// CHECK-LABEL: @forall_is_a_loop
+func.func @forall_is_a_loop(%m: !memory) attributes {gpu.known_block_size = #block} {
+  %t = tile.iota axis(0) : !tile
+  // CHECK: scf.forall
+  // CHECK-NEXT: gpu.barrier
+  scf.forall (%i) in (4) {
+    tile.store %t, %m[%i] : !tile, !memory
+  }
+  return
+}
+
+!half = memref<512xi32, strided<[1], offset: 512>>
+!middle = memref<512xi32, strided<[1], offset: 511>>
+
+// CHECK-LABEL: @parts_of_one_buffer
+func.func @parts_of_one_buffer(%m: memref<1024xi32>, %i: index) attributes {gpu.known_block_size = #block} {
+  %low = memref.subview %m[0] [512] [1] : memref<1024xi32> to memref<512xi32, strided<[1]>>
+  %high = memref.subview %m[512] [512] [1] : memref<1024xi32> to !half
+  %middle = memref.subview %m[511] [512] [1] : memref<1024xi32> to !middle
+  %t = tile.load %low[%i] : !tile, memref<512xi32, strided<[1]>>
+  // CHECK: tile.store
+  tile.store %t, %high[%i] : !tile, !half
+  // CHECK: gpu.barrier
+  gpu.barrier
+  %u = tile.load %low[%i] : !tile, memref<512xi32, strided<[1]>>
+  // CHECK: gpu.barrier
+  // CHECK-NEXT: tile.store
+  tile.store %u, %middle[%i] : !tile, !middle
+  return
+}
+
+// CHECK-LABEL: @nothing_overlaps_a_privatized_memref
+func.func @nothing_overlaps_a_privatized_memref(%keys: !memory, %counts: !memory, %n: index)
+    attributes {gpu.known_block_size = #block} {
+  tile.privatize %counts : !memory {
+    scf.for %i = %n to %n step %n {
+      %t = tile.load %keys[%i] : !tile, !memory
+      tile.atomic_rmw add %t, %counts[%t : !tile] order(relaxed) : !tile, !memory
+    }
+  }
+  return
+}

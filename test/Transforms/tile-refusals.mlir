@@ -202,3 +202,131 @@ func.func @under_a_fragment(%x: memref<16x8xi32>, %m: memref<i32>, %i: index)
   }
   return
 }
+
+// -----
+
+func.func @origin_loaded_by_each_thread(%m: memref<?xi32>, %starts: memref<?xindex>) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  // expected-note@+1 {{this one depends on the thread}}
+  %i = memref.load %starts[%thread] : memref<?xindex>
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}
+
+// -----
+
+func.func @origin_of_each_warp(%m: memref<?xi32>) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  // expected-note@+1 {{this one depends on the warp}}
+  %i = tile.group_reduce min %thread over(warp) : index
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}
+
+// -----
+
+func.func @origin_of_each_group(%m: memref<?xi32>) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  // expected-note@+1 {{this one depends on the thread}}
+  %i = tile.group_reduce min %thread over(block) size(8) : index
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}
+
+// -----
+
+func.func @count_of_a_partial_warp(%m: memref<?xi32>) attributes {gpu.known_block_size = array<i32: 48, 1, 1>} {
+  %one = arith.constant 1 : index
+  // expected-note@+1 {{this one depends on the warp}}
+  %i = tile.group_reduce add %one over(warp) : index
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}
+
+// -----
+
+func.func @origin_from_a_neighbour(%m: memref<?xi32>, %n: i32) attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %thread = gpu.thread_id x
+  // expected-note@+1 {{this one depends on the thread}}
+  %i = tile.shuffle up %thread, %n : index
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}
+
+// -----
+
+func.func @rank() -> index {
+  %thread = gpu.thread_id x
+  return %thread : index
+}
+
+func.func @origin_from_a_callee(%m: memref<?xi32>) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  // expected-note@+1 {{this one depends on the thread}}
+  %i = call @rank() : () -> index
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}
+
+// -----
+
+func.func @origin_through_private_memory(%m: memref<?xi32>) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  %own = memref.alloca() : memref<index>
+  memref.store %thread, %own[] : memref<index>
+  // expected-note@+1 {{this one depends on the thread}}
+  %i = memref.load %own[] : memref<index>
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}
+
+// -----
+
+func.func @counter_of_a_divergent_loop(%m: memref<?xi32>, %n: index) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  cf.br ^loop(%n : index)
+  // expected-note@+1 {{this one depends on the thread}}
+^loop(%i: index):
+  %next = arith.addi %i, %n : index
+  %again = arith.cmpi ult, %next, %thread : index
+  cf.cond_br %again, ^loop(%next : index), ^done
+^done:
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}
+
+// -----
+
+func.func @under_a_warp_vote(%m: memref<i32>) attributes {gpu.known_block_size = array<i32: 64, 1, 1>} {
+  %thread = gpu.thread_id x
+  %is_odd = arith.index_cast %thread : index to i1
+  %any = tile.vote any %is_odd
+  // expected-note@+1 {{the threads diverge here}}
+  scf.if %any {
+    // expected-error@+1 {{needs the whole block, but is under control flow that depends on the warp}}
+    %t = tile.load %m[] : tensor<i32>, memref<i32>
+  }
+  return
+}
+
+// -----
+
+func.func @combiner_of_each_thread() attributes {gpu.known_block_size = array<i32: 32, 1, 1>} {
+  %thread = gpu.thread_id x
+  %t = tile.iota axis(0) : tensor<8xindex>
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %r = tile.reduce %t axis(0) : tensor<8xindex> -> tensor<index> {
+  ^bb0(%a: index, %b: index):
+    // expected-note@+1 {{this one depends on the thread}}
+    %capped = arith.minui %a, %thread : index
+    tile.yield %capped : index
+  }
+  return
+}

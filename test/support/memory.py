@@ -79,8 +79,9 @@ class Memory:
             base = f"%{name}.shared"
         if self.space.startswith("generic"):
             other = case.buffer(f"{name}.decoy", element, junk(element, self.whole)) if self.per_block else self.buffer
-            case.input(f"{name}.is_shared", I1, np.full(case.launch.total, self.per_block))
+            choice = case.buffer(f"{name}.choice", I1, [self.per_block])
             case.emit(f"""
+                %{name}.is_shared = memref.load {choice}[%c0] : {choice.type}
                 %{name}.cast = memref.memory_space_cast %{name}.shared : {self.shared_type} to {whole}
                 %{name}.generic = arith.select %{name}.is_shared, %{name}.cast, {other} : {whole}""")
             base = f"%{name}.generic"

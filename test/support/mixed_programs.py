@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import samples
-from checks import any_nan_or_zero
 from elements import I32, INDEX, bits
 from programs import Program
 from thread_programs import ThreadCode, narrowed, narrowing, widened, widening
@@ -13,10 +12,6 @@ from thread_programs import ThreadCode, narrowed, narrowing, widened, widening
 class MixedProgram(Program):
     def __init__(self, draw, launch, rank):
         super().__init__(draw, launch, rank)
-        self.initial = {}
-        self.steps.append(
-            lambda state: state.update({name: rows[state["block"]] for name, rows in self.initial.items()})
-        )
         self.threads = ThreadCode(self)
 
     def ops(self):
@@ -62,18 +57,17 @@ class MixedProgram(Program):
         return self.binary(x, tile)
 
     def through_memory(self, x):
-        """Threads read a stored row, and the block gathers from what they write."""
+        """Threads read a stored row, and the block gathers from what they write. The compiler places the barriers."""
         threads, count = self.threads, len(self.threads.rank)
         row = self.fit(x, x.axes[-1:])
         size = math.prod(self.extents(row.axes))
         (stored, stored_type), (written, written_type) = threads.memory(I32, size), threads.memory(I32, count)
         self.case.emit(f"tile.store %{row.name}, %{stored}[%bid, %c0] : {self.type(row.axes)}, {stored_type}")
-        self.case.emit("gpu.barrier")
         self.steps.append(lambda state: state.update({stored: state[row.name].reshape(size)}))
         at = threads.below(threads.any_value(), size)
         text = f"$ = memref.load %{stored}[%bid, %{at}] : {stored_type}"
         result = threads.grow(threads.define(text, lambda state: state[stored][state[at]]), 2)
-        self.case.emit(f"memref.store %{result}, %{written}[%bid, %tid] : {written_type}\ngpu.barrier")
+        self.case.emit(f"memref.store %{result}, %{written}[%bid, %tid] : {written_type}")
         self.steps.append(lambda state: state.update({written: state[result]}))
         return self.gather(x, written, I32, count, written_type)
 
@@ -122,8 +116,6 @@ def mixed_program(draw, launch, length):
     last = program.threads.grow(program.threads.place.visible[-1], 1)
     case = program.finish([tile])
     case.result(last, I32, lambda: program.wanted(last)().ravel())
-    for name in program.initial:
-        case.expect(name, program.wanted(name), any_nan_or_zero)
     # Privatize regions may take all the workgroup memory, so no other case shares the kernel.
     case.workgroup_bytes = 48 * 1024
     return case

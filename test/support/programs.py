@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import arithmetic
 import numpy as np
 import oracle
 import samples
-from elements import I1, I8, I16, I32, I64, INDEX, bits
+from checks import any_nan_or_zero
+from elements import F32, I1, I8, I16, I32, I64, INDEX, bits
+from kernel import junk
 from operations import Operation
 from tiles import TileCase, describe, draw_shape
 
@@ -30,6 +33,8 @@ class Program:
         self.case = TileCase(f"program over {describe(self.shape)}", launch, draw, explicit=1)
         self.case.tile_scratch_bytes = 24 * 1024
         self.steps, self.visible, self.count, self.depth = [], [], 0, 0
+        # The first contents of the buffers that the program writes, a row for each block.
+        self.initial = {}
 
     def extents(self, axes):
         return tuple(self.shape[axis] for axis in axes)
@@ -120,11 +125,54 @@ class Program:
             $ = arith.select $.less, %{x.name}, $.sum : {self.type(x.axes, I1)}, {type}"""
         return self.define(x.axes, text, lambda a, b: np.where(a < b, a, a + b), x, y)
 
-    def divide(self, x):
-        """No element is 0, but a register that only pads the layout may be."""
-        y = self.load(x.axes, I32.array(self.draw.rng.integers(1, 9, (self.case.launch.grid, *self.extents(x.axes)))))
-        text = f"$ = arith.divui %{x.name}, %{y.name} : {self.type(x.axes)}"
-        return self.define(x.axes, text, lambda a, b: bits(a) // bits(b), x, y)
+    def ragged(self, x, element, values, compute):
+        """Loads an array smaller than the tile, computes on it, and stores the result into one of that size.
+
+        `values` draws the array for a shape, and `compute` makes the result from the loaded tile.
+        """
+        shape, grid = self.extents(x.axes), self.case.launch.grid
+        short = [self.draw.between(extent // 2, extent) for extent in shape]
+        inside = tuple(map(slice, short))
+        padded = np.zeros((grid, *shape), element.dtype)
+        padded[:, *inside] = values((grid, *short))
+        loaded, out = self.fresh(x.axes), self.fresh(x.axes).name
+        self.initial[out] = junk(I32, (grid, *short))
+        source = self.case.buffer(f"{loaded.name}.in", element, padded[:, *inside], dynamic=True)
+        target = self.case.buffer(out, I32, self.initial[out], written=True, dynamic=True)
+        origin = ", ".join(["%bid"] + ["%c0"] * len(shape))
+        self.case.emit(f"%{loaded.name} = tile.load {source}[{origin}] : {self.type(x.axes, element)}, {source.type}")
+        self.steps.append(lambda state: state.update({loaded.name: np.asarray(padded[state["block"]])}))
+        result = compute(loaded)
+        self.case.emit(f"tile.store %{result.name}, {target}[{origin}] : {self.type(x.axes)}, {target.type}")
+        self.steps.append(lambda state: state.update({out: state[result.name][inside]}))
+        return self.binary(x, result)
+
+    def divide_or_shift(self, x):
+        """Past the edge the divisor is the padding's 0, and the amount, less 1, is far past the width."""
+        op, type = self.draw.pick([*arithmetic.DIVISIONS, *arithmetic.SHIFTS]), self.type(x.axes)
+        less = int(op in arithmetic.SHIFTS)
+
+        def compute(y):
+            text = f"""
+                $.less = arith.constant dense<{less}> : {type}
+                $.right = arith.subi %{y.name}, $.less : {type}
+                $ = arith.{op} %{x.name}, $.right : {type}"""
+            return self.define(x.axes, text, lambda a, b: arithmetic.binary(op, I32, a, b - less), x, y)
+
+        return self.ragged(x, I32, lambda shape: self.draw.rng.integers(-2, 36, shape), compute)
+
+    def convert(self, x):
+        """Past the edge the float is a number over the padding's 0, which fits no integer."""
+        op, type, floats = self.draw.pick(arithmetic.CONVERSIONS), self.type(x.axes), self.type(x.axes, F32)
+
+        def compute(y):
+            text = f"""
+                $.float = arith.sitofp %{x.name} : {type} to {floats}
+                $.ratio = arith.divf $.float, %{y.name} : {floats}
+                $ = arith.{op} $.ratio : {floats} to {type}"""
+            return self.define(x.axes, text, lambda a, b: arithmetic.convert(op, I32, F32.array(a) / b), x, y)
+
+        return self.ragged(x, F32, lambda shape: self.draw.rng.choice([-4, -0.25, 0, 0.5, 1, 1024], shape), compute)
 
     def change_width(self, x):
         """Other element sizes prefer other layouts."""
@@ -237,8 +285,9 @@ class Program:
         return self.merge(results)
 
     def ops(self):
-        once = [self.binary, self.select, self.divide, self.change_width, self.scan, self.pin_layout]
-        return once + [self.normalize] * 3
+        once = [self.binary, self.select, self.change_width, self.scan, self.pin_layout]
+        ragged = [self.divide_or_shift, self.divide_or_shift, self.convert] if len(self.case.buffers) < 16 else []
+        return once + ragged + [self.normalize] * 3
 
     def grow(self, x, length):
         for _ in range(length):
@@ -248,7 +297,10 @@ class Program:
 
     @cached_property
     def final_states(self):
-        states = [{"block": block} for block in range(self.case.launch.grid)]
+        states = [
+            {"block": block} | {name: rows[block] for name, rows in self.initial.items()}
+            for block in range(self.case.launch.grid)
+        ]
         for state in states:
             for step in self.steps:
                 step(state)
@@ -260,4 +312,6 @@ class Program:
     def finish(self, tiles):
         for tile in dict.fromkeys(tiles):
             self.case.tile_result(tile.name, I32, self.extents(tile.axes), self.wanted(tile.name))
+        for name in self.initial:
+            self.case.expect(name, self.wanted(name), any_nan_or_zero)
         return self.case

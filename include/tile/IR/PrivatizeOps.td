@@ -21,8 +21,10 @@ def Tile_PrivatizeOp : Tile_SharedOp<"privatize",
     Inside, the memref is accessed only by relaxed `tile.atomic_rmw` ops with
     unused results, at either level. They share one scope, one NaN policy and one
     kind other than `xchg`, `inc` and `dec`. Any other access is refused if it is
-    through the memref, a view of it, or what it is a view of. Access through any
-    other alias, such as a subview that overlaps it, is undefined.
+    through the memref or a view that is known to overlap it. If a view of the
+    same buffer may overlap it, the updates are performed unmerged. The region
+    promises that no other argument that it accesses overlaps the memref, and the
+    CPU device checks that.
 
     The updates may be merged in any grouping (f16 and bf16 sums in f32), and all
     have been performed when the region ends. Elements that nothing updated are
@@ -34,8 +36,13 @@ def Tile_PrivatizeOp : Tile_SharedOp<"privatize",
     $memref (`budget` `(` $budget^ `)`)? attr-dict `:` type($memref) $region
   }];
   let extraClassDeclaration = [{
-    /// The atomics in the region that update the memref or a view of it.
-    SmallVector<AtomicRMWOp> getUpdates();
+    /// The atomics in the region whose base satisfies `isAlias`.
+    SmallVector<AtomicRMWOp> getUpdates(function_ref<bool(Value)> isAlias);
+    /// Why `op` may not access the memref, in a region whose first update is
+    /// `first`. Empty if it may.
+    static StringRef findObjection(Operation *op, AtomicRMWOp first);
+    /// Reports the first objection to an op with an operand that `isAlias`.
+    LogicalResult verifyAccesses(function_ref<bool(Value)> isAlias);
   }];
   let hasVerifier = 1;
   let hasRegionVerifier = 1;

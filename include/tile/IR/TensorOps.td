@@ -25,8 +25,8 @@ def Tile_LoadOp : Tile_Op<"load", [AttrSizedOperandSegments, Tile_AccessOpInterf
     and `align` promises the address of each row's start. `nontemporal` says that
     the data is read once, so it need not take room in the nearest cache.
 
-    A block's tile ops take effect in program order; the compiler places the
-    barriers. Against thread-level accesses, write `gpu.barrier`.
+    A tile op takes effect in program order with all of its block's accesses,
+    thread-level ones too. The compiler places the barriers.
   }];
   let arguments = (ins Arg<AnyMemRef, "", [MemRead]>:$base, Variadic<AnyType>:$indices,
                        Optional<AnyType>:$mask, Optional<AnyType>:$pad,

@@ -21,6 +21,11 @@ def Tile_Dialect : Dialect {
       control flow around them and their scalar operands are the same in all
       threads.
 
+    No op on tiles is undefined on data, since padding and masked-off elements
+    flow through all arithmetic. Integer division and remainder by zero give 0, a
+    quotient that overflows wraps, a shift by the width or more shifts everything
+    out, and a float that does not fit an integer saturates, with 0 for NaN.
+
     Arithmetic takes i8, i16, i32, i64, index, f16, bf16, f32 and f64. Ops that
     only move bits take any integer, float or pointer of 8 to 64 bits. An op's
     clauses parse in any order.

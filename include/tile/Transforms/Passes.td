@@ -15,13 +15,16 @@ class Tile_Pass<string name> : Pass<name> {
 }
 
 def Tile_ChipOption
-    : Option<"chip", "chip", "std::string", "", "The chip, such as sm_90 or gfx942">;
+    : Option<"chip", "chip", "std::string", "", "The chip, such as sm_90 or gfx942; by default, the module's target">;
 
 def TileDeclareWorkgroupBuffers : Tile_Pass<"tile-declare-workgroup-buffers"> {
   let summary = "Turn allocations of workgroup memory into globals";
   let description = [{
     A GPU has no allocator for workgroup memory, so each static `memref.alloc` or
-    `memref.alloca` there becomes one buffer that the block shares.
+    `memref.alloca` there becomes a global that the block shares. Each execution
+    still acts as a new buffer: a function that returns one is inlined, and an
+    allocation that can run again starts with a barrier. It is refused if its
+    previous buffer is still in use, or if only some threads reach it.
   }];
 }
 
@@ -47,11 +50,13 @@ def TileInferLayouts : Tile_Pass<"tile-infer-layouts"> {
 }
 
 def TilePlaceBarriers : Tile_Pass<"tile-place-barriers"> {
-  let summary = "Keep the program order of a block's tile accesses";
+  let summary = "Keep tile accesses in program order with the block's other accesses";
   let description = [{
-    Puts a `gpu.barrier` between two tile accesses unless both read, both are
-    relaxed updates of one commuting kind, their memory cannot overlap, or each
-    element stays with one thread. Only the last needs layouts.
+    Puts a `gpu.barrier` between a tile access and any other access, unless both
+    read, both are relaxed updates of one commuting kind, their memory cannot
+    overlap, or each element stays with one thread. Only the last needs layouts.
+    A thread's release also waits for earlier tile accesses, and later ones wait
+    for its acquire.
   }];
   let options = [Tile_ChipOption];
 }
@@ -65,7 +70,7 @@ def TileDistribute : Tile_Pass<"tile-distribute"> {
   }];
   let options = [Tile_ChipOption,
     Option<"checkPromises", "check-promises", "bool", "false",
-           "Assert what `in_bounds` and `align` promise">];
+           "Assert what `in_bounds`, `align` and `tile.privatize` promise">];
 }
 
 def TilePrivatize : Tile_Pass<"tile-privatize"> {
@@ -82,9 +87,10 @@ def TilePrivatize : Tile_Pass<"tile-privatize"> {
 def TileCheckPromises : Tile_Pass<"tile-check-promises"> {
   let summary = "Assert what thread-level ops promise";
   let description = [{
-    Adds a `cf.assert` for each `in_bounds` and `align`, and for each lane mask:
-    that it names the caller, and no absent lane. The CPU device runs kernels
-    with these checks.
+    Adds a `cf.assert` for each `in_bounds` and `align`, for each axis of a
+    `memref` or `vector` load or store, for `memref.distinct_objects`, and for each
+    lane mask: that it names the caller, and no absent lane. The CPU device runs
+    kernels with these checks.
   }];
   let options = [Tile_ChipOption];
 }

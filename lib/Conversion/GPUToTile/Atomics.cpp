@@ -5,9 +5,8 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
-#include "tile/IR/Memory.h"
-#include "tile/Transforms/Combine.h"
-#include "llvm/ADT/SetVector.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/Utils/Combine.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -49,51 +48,11 @@ static Combining getCombining(arith::AtomicRMWKind kind) {
   llvm_unreachable("unknown kind");
 }
 
-static bool isPrivateRoot(Value root) {
-  constexpr int64_t kPrivate = 5;
-  if (auto memref = dyn_cast<BaseMemRefType>(root.getType())) {
-    Attribute space = memref.getMemorySpace();
-    if (auto named = dyn_cast_or_null<gpu::AddressSpaceAttr>(space))
-      return named.getValue() == gpu::AddressSpace::Private;
-    if (auto number = dyn_cast_or_null<IntegerAttr>(space))
-      return number.getValue() == kPrivate;
-  }
-  return root.getDefiningOp<memref::AllocaOp>();
-}
-
-PassedValues tile::findPassedMemory(Operation *root) {
-  PassedValues passed;
-  SymbolTableCollection symbols;
-  root->walk([&](CallOpInterface call) {
-    auto callee = dyn_cast_or_null<FunctionOpInterface>(
-        call.resolveCallableInTable(&symbols));
-    if (!callee || callee.isExternal())
-      return;
-    for (auto [argument, value] :
-         llvm::zip(callee.getArguments(), call.getArgOperands()))
-      if (isa<BaseMemRefType>(value.getType()))
-        passed[argument].push_back(value);
-  });
-  return passed;
-}
-
-/// Whether `memory` is the thread's own, where GPUs have no atomics.
-static FailureOr<bool> isPrivate(Operation *op, Value memory,
-                                 const PassedValues &calls) {
-  bool mayBePrivate = false, mayBeShared = false;
-  llvm::SmallSetVector<Value, 4> roots;
-  roots.insert_range(getMemoryRoots(memory));
-  for (size_t i = 0; i < roots.size(); ++i) {
-    if (isPrivateRoot(roots[i])) {
-      mayBePrivate = true;
-      continue;
-    }
-    SmallVector<Value> passed = calls.lookup(roots[i]);
-    mayBeShared |= passed.empty();
-    for (Value value : passed)
-      roots.insert_range(getMemoryRoots(value));
-  }
-  if (mayBePrivate && mayBeShared)
+FailureOr<bool> tile::isPrivate(Operation *op, Value memory,
+                                const CallSites &calls) {
+  Provenance provenance(memory, &calls);
+  bool mayBePrivate = llvm::any_of(provenance.roots, isThreadPrivate);
+  if (mayBePrivate && !llvm::all_of(provenance.roots, isThreadPrivate))
     return op->emitOpError("may access either a thread's private memory or "
                            "shared memory; give each an op of its own");
   return mayBePrivate;
@@ -167,7 +126,7 @@ static Value emitLoop(ImplicitLocOpBuilder &b, Operation *op, Value memory,
 }
 
 LogicalResult tile::convertAtomic(Operation *op, const AtomicClauses &clauses,
-                                  const PassedValues &calls) {
+                                  const CallSites &calls) {
   auto update = dyn_cast<memref::AtomicRMWOp>(op);
   OperandRange place = op->getOperands().drop_front(update ? 1 : 0);
   Value memory = place.front();

@@ -4,7 +4,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
-#include "tile/Transforms/Combine.h"
+#include "tile/Utils/Combine.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -97,7 +97,8 @@ static bool spansWarp(Value width, const Chip *chip) {
          cast->getOperand(0).getDefiningOp<gpu::SubgroupSizeOp>();
 }
 
-LogicalResult tile::convertShuffle(gpu::ShuffleOp op, const Chip *chip) {
+LogicalResult tile::convertShuffle(gpu::ShuffleOp op, const Chip *chip,
+                                   bool isReachedByAll) {
   // Upstream's op is pure, but nothing would remove ours.
   if (op->use_empty()) {
     op.erase();
@@ -127,7 +128,7 @@ LogicalResult tile::convertShuffle(gpu::ShuffleOp op, const Chip *chip) {
       b, b.getI32Type(), gpu::LaneIdOp::create(b, /*upper_bound=*/nullptr));
   auto [kind, source] = getSource(b, op, lane);
   Value isLow = isInside(lane);
-  Value members = spansWarp(width, chip) || isReachedByAll(op)
+  Value members = spansWarp(width, chip) || isReachedByAll
                       ? Value()
                       : emitMembers(b, width, isLow);
   Value moved =

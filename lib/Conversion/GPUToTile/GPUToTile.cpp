@@ -4,11 +4,15 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "tile/Analysis/Uniformity.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/Target/ModuleTargets.h"
+#include "tile/Utils/Kernels.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CONVERTGPUTOTILE
@@ -29,6 +33,22 @@ static bool isReduction(Operation *op) {
 static bool isOnDevice(Operation *op) {
   return op->getParentOfType<gpu::GPUModuleOp>() ||
          op->getParentOfType<gpu::LaunchOp>();
+}
+
+/// Each shuffle, and whether the whole block is proved to reach it together.
+static SmallVector<std::pair<gpu::ShuffleOp, bool>>
+findShuffles(Operation *root, std::optional<int64_t> warpSize) {
+  SmallVector<std::pair<gpu::ShuffleOp, bool>> shuffles;
+  DenseMap<Operation *, UniformityAnalysis> analyses;
+  root->walk([&](gpu::ShuffleOp op) {
+    Operation *body = getEnclosingBody(op);
+    shuffles.emplace_back(op, body && isKernel(body) &&
+                                  isProvedUniformInBlock(
+                                      analyses.try_emplace(body, body, warpSize)
+                                          .first->second.getControl(op)
+                                          .level));
+  });
+  return shuffles;
 }
 
 namespace {
@@ -68,7 +88,7 @@ FailureOr<AtomicClauses> ConvertGPUToTile::getClauses(Location loc) const {
 
 LogicalResult ConvertGPUToTile::convert(Operation *root) const {
   FailureOr<AtomicClauses> clauses = getClauses(root->getLoc());
-  const Chip *target = chip.empty() ? nullptr : findChip(chip, root->getLoc());
+  const Chip *target = chip.empty() ? inferChip(root) : resolveChip(root, chip);
   if (failed(clauses) || (!chip.empty() && !target))
     return failure();
 
@@ -76,24 +96,29 @@ LogicalResult ConvertGPUToTile::convert(Operation *root) const {
   bool marksDeviceCode = false;
   root->walk([&](Operation *op) {
     marksDeviceCode |= isa<gpu::GPUModuleOp, gpu::LaunchOp>(op);
-    if (isAtomic(op))
+    if (isAtomic(op) || isLLVMAtomic(op))
       atomics.push_back(op);
   });
 
   bool isRefused = false, mayDiverge = false;
-  PassedValues calls = findPassedMemory(root);
+  CallSites calls(root);
   for (Operation *op : atomics)
     if (!marksDeviceCode || isOnDevice(op))
-      isRefused |= failed(convertAtomic(op, *clauses, calls));
+      isRefused |= failed(isAtomic(op) ? convertAtomic(op, *clauses, calls)
+                                       : convertLLVMAtomic(op, target, calls));
 
+  std::optional<int64_t> warpSize;
+  if (target)
+    warpSize = target->warpSize;
+  for (auto [shuffle, isReachedByAll] : findShuffles(root, warpSize))
+    isRefused |= failed(convertShuffle(shuffle, target, isReachedByAll));
   root->walk([&](Operation *op) {
-    if (auto shuffle = dyn_cast<gpu::ShuffleOp>(op))
-      isRefused |= failed(convertShuffle(shuffle, target));
-    else if (isReduction(op) && op->hasAttr("uniform"))
+    if (isReduction(op) && op->hasAttr("uniform"))
       isRefused |= failed(convertReduction(op, /*active=*/{}));
     else if (isReduction(op))
       mayDiverge = true;
   });
-  return failure(isRefused ||
-                 (mayDiverge && failed(convertDivergentReductions(root))));
+  return failure(
+      isRefused ||
+      (mayDiverge && failed(convertDivergentReductions(root, warpSize))));
 }

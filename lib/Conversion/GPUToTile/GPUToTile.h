@@ -4,6 +4,7 @@
 #define TILE_LIB_CONVERSION_GPUTOTILE_GPUTOTILE_H
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "tile/Analysis/ControlFlow.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Target/Chip.h"
 
@@ -17,16 +18,24 @@ struct AtomicClauses {
   bool coarseGrained;
 };
 
-/// What the visible calls pass for each function argument that is a memref.
-using PassedValues = DenseMap<Value, SmallVector<Value>>;
-PassedValues findPassedMemory(Operation *root);
-
 /// Replaces a `memref.atomic_rmw` or `memref.generic_atomic_rmw`.
 LogicalResult convertAtomic(Operation *op, const AtomicClauses &clauses,
-                            const PassedValues &calls);
+                            const CallSites &calls);
 
-/// `chip` may be null.
-LogicalResult convertShuffle(gpu::ShuffleOp op, const Chip *chip);
+/// Whether `memory`, which `op` updates atomically, is the thread's own. GPUs
+/// have no atomics there. Fails, with an error, if it is only on some paths.
+FailureOr<bool> isPrivate(Operation *op, Value memory, const CallSites &calls);
+
+/// Whether `op` is an atomic access or a fence of the LLVM dialect.
+bool isLLVMAtomic(Operation *op);
+
+/// Makes such an op keep its order and scope. `chip` may be null.
+LogicalResult convertLLVMAtomic(Operation *op, const Chip *chip,
+                                const CallSites &calls);
+
+/// `chip` may be null. `isReachedByAll` says that the whole block runs `op`.
+LogicalResult convertShuffle(gpu::ShuffleOp op, const Chip *chip,
+                             bool isReachedByAll);
 
 /// Replaces a `gpu.subgroup_reduce` or `gpu.all_reduce` that all its threads
 /// reach. Those in which `active` is false add nothing; null means all count.
@@ -34,14 +43,8 @@ LogicalResult convertReduction(Operation *op, Value active);
 
 /// Replaces the reductions that lack `uniform`, and rewrites the control flow
 /// around them so that every thread gets there.
-LogicalResult convertDivergentReductions(Operation *root);
-
-/// Whether all threads of a block that enter `op`, an `scf.if` or the like, are
-/// proved to take one path through it.
-bool hasUniformControl(Operation *op);
-
-/// Whether all threads of a block are proved to reach `op` together.
-bool isReachedByAll(Operation *op);
+LogicalResult convertDivergentReductions(Operation *root,
+                                         std::optional<int64_t> warpSize);
 
 } // namespace mlir::tile
 

@@ -87,21 +87,3 @@ scf::ExecuteRegionOp tile::rewriteAsIfs(scf::IndexSwitchOp choice) {
   rewriter.replaceOp(choice, whole);
   return whole;
 }
-
-scf::ExecuteRegionOp tile::inlineCallee(CallOpInterface call,
-                                        FunctionOpInterface callee) {
-  IRRewriter rewriter(call);
-  auto body = scf::ExecuteRegionOp::create(rewriter, call.getLoc(),
-                                           call->getResultTypes());
-  IRMapping mapping;
-  mapping.map(callee.getArguments(), call.getArgOperands());
-  callee.getFunctionBody().cloneInto(&body.getRegion(), mapping);
-  for (Block &block : body.getRegion())
-    if (Operation *exit = block.getTerminator();
-        exit->hasTrait<OpTrait::ReturnLike>()) {
-      rewriter.setInsertionPoint(exit);
-      rewriter.replaceOpWithNewOp<scf::YieldOp>(exit, exit->getOperands());
-    }
-  rewriter.replaceOp(call, body);
-  return body;
-}

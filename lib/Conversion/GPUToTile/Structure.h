@@ -4,7 +4,6 @@
 #define TILE_LIB_CONVERSION_GPUTOTILE_STRUCTURE_H
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::tile {
 
@@ -17,8 +16,6 @@ LogicalResult liftBranches(Region &region);
 /// Each of these replaces its first argument with an op of the same meaning.
 scf::WhileOp rewriteAsWhile(scf::ForOp loop);
 scf::ExecuteRegionOp rewriteAsIfs(scf::IndexSwitchOp choice);
-scf::ExecuteRegionOp inlineCallee(CallOpInterface call,
-                                  FunctionOpInterface callee);
 
 } // namespace mlir::tile
 

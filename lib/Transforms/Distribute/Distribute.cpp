@@ -136,9 +136,15 @@ Tiles Distributor::expand(Emitter &b, Operation *op) {
       })
       .Case([&](FromFragmentOp cast) -> Tiles {
         VectorType type = cast.getFragment().getType();
-        return {b.elements(b.make<vector::ShapeCastOp>(
+        Registers registers = b.elements(b.make<vector::ShapeCastOp>(
             VectorType::get(type.getNumElements(), type.getElementType()),
-            cast.getFragment()))};
+            cast.getFragment()));
+        // A host may leave the registers of padding as poison.
+        Placement placement(b, cast, cast.getType());
+        for (auto [reg, value] : llvm::enumerate(registers))
+          value = b.select(placement.isReal(reg), value,
+                           b.zero(type.getElementType()));
+        return {registers};
       })
       .Case([&](ToFragmentOp cast) -> Tiles {
         return {{b.make<vector::FromElementsOp>(cast.getType(),
@@ -150,6 +156,11 @@ Tiles Distributor::expand(Emitter &b, Operation *op) {
 }
 
 void Distributor::run(FunctionOpInterface function) {
+  // A combiner sees the elements that a load padded.
+  function.walk([](Operation *op) {
+    if (op->getParentOfType<ReduceOp>() || op->getParentOfType<ScanOp>())
+      makeTotal(op);
+  });
   SmallVector<Operation *> ops = getOpsInOrder(function);
   function.walk([&](Block *block) { expandArguments(*block); });
   for (Operation *op : ops) {

@@ -40,6 +40,11 @@ Tiles distribute(Emitter &b, ReduceOp op, const Distribution &all);
 Tiles distribute(Emitter &b, ArgReduceOp op, const Distribution &all);
 Tiles distribute(Emitter &b, ScanOp op, const Distribution &all);
 
+/// Rewrites an op on scalars or packed pairs so that no operand makes it
+/// undefined or poison, as the dialect defines for tiles. Returns what now
+/// stands for its results.
+Values makeTotal(Operation *op);
+
 /// Passes tiles from their owners in one layout to their holders in another,
 /// through workgroup memory. If `ordersMemory`, it also acts as a
 /// `gpu.barrier`.

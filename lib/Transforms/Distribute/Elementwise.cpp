@@ -70,11 +70,6 @@ Tiles tile::distributeSource(Emitter &b, Operation *op) {
   })};
 }
 
-static bool trapsOnDivisor(Operation *op) {
-  return isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-             arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op);
-}
-
 Tiles tile::distributeElementwise(Emitter &b, Operation *op,
                                   const Distribution &all) {
   Type tile = op->getResultTypes()[0];
@@ -83,12 +78,6 @@ Tiles tile::distributeElementwise(Emitter &b, Operation *op,
       llvm::map_to_vector<2>(op->getOperands(), [&](Value operand) {
         return all.get(operand, count);
       });
-  if (trapsOnDivisor(op) || isa<math::IPowIOp>(op)) {
-    Placement placement(b, op, tile);
-    Value one = b.constant(getElementTypeOrSelf(tile), 1);
-    for (auto [reg, operand] : llvm::enumerate(operands[1]))
-      operand = b.select(placement.isReal(reg), operand, one);
-  }
 
   bool packs =
       count % 2 == 0 &&
@@ -117,10 +106,10 @@ Tiles tile::distributeElementwise(Emitter &b, Operation *op,
           });
       Operation *copy = b.clone(*op);
       copy->setOperands(inputs);
-      for (auto [result, type] : llvm::zip_equal(copy->getResults(), types)) {
+      for (auto [result, type] : llvm::zip_equal(copy->getResults(), types))
         result.setType(type);
+      for (Value result : makeTotal(copy))
         pieces.push_back(b.elements(result));
-      }
     }
     for (auto [result, piece] : llvm::zip_equal(results, pieces))
       result.append(piece);

@@ -4,9 +4,9 @@
 
 #include "Support/AccessShape.h"
 #include "Support/PassDialects.h"
-#include "Support/Threads.h"
 #include "Support/TileRules.h"
 #include "Support/WorkgroupMemory.h"
+#include "tile/Utils/Threads.h"
 
 #include <map>
 

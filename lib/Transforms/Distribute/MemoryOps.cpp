@@ -3,6 +3,7 @@
 #include "Distribute/TileAccess.h"
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
+#include "tile/Analysis/Provenance.h"
 
 using namespace mlir;
 using namespace mlir::tile;

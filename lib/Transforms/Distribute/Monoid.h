@@ -4,7 +4,7 @@
 #define TILE_LIB_TRANSFORMS_DISTRIBUTE_MONOID_H
 
 #include "Distribute/Distribute.h"
-#include "tile/Transforms/Combine.h"
+#include "tile/Utils/Combine.h"
 
 namespace mlir::tile {
 

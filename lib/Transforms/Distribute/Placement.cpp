@@ -2,8 +2,8 @@
 
 #include "Distribute/Placement.h"
 
-#include "Support/Threads.h"
 #include "Support/TileRules.h"
+#include "tile/Utils/Threads.h"
 
 using namespace mlir;
 using namespace mlir::tile;

@@ -3,8 +3,8 @@
 #ifndef TILE_LIB_TRANSFORMS_DISTRIBUTE_PLACEMENT_H
 #define TILE_LIB_TRANSFORMS_DISTRIBUTE_PLACEMENT_H
 
-#include "Support/Emitter.h"
 #include "tile/IR/TileDialect.h"
+#include "tile/Utils/Emitter.h"
 
 namespace mlir::tile {
 

@@ -4,8 +4,9 @@
 
 #include "Legalize/AtomicInstructions.h"
 #include "Support/Addressing.h"
-#include "Support/Threads.h"
 #include "Support/TileRules.h"
+#include "tile/Analysis/ControlFlow.h"
+#include "tile/Utils/Threads.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -25,6 +26,17 @@ static Registers spreadIndex(const Placement &placement,
       spread[reg] = value;
   }
   return spread;
+}
+
+/// Where `index` is narrower than `value`, truncation could bring a value that
+/// is out of bounds back in. Such a value becomes -1.
+static Value fitToIndex(Emitter &b, Value value) {
+  Type type = value.getType();
+  if (b.widthOf(type) <= b.widthOf(b.getIndexType()))
+    return value;
+  Type narrow = b.getIntegerType(b.widthOf(b.getIndexType()));
+  return b.select(b.eq(b.sext(b.zext(value, narrow), type), value), value,
+                  b.constant(type, -1));
 }
 
 /// Where lanes have their own program counters, a warp barrier before an access
@@ -55,8 +67,9 @@ TileAccess::TileAccess(Emitter &b, AccessOpInterface op,
     Value origin = isMemref ? op.getIndices()[dimension] : b.index(0);
     Value first = origin;
     if (isTile(origin)) {
-      indices[dimension] =
-          spreadIndex(placement, shape, dimension, all.get(origin));
+      Registers index = llvm::map_to_vector(
+          all.get(origin), [&](Value one) { return fitToIndex(b, one); });
+      indices[dimension] = spreadIndex(placement, shape, dimension, index);
       origin = first = b.index(0);
     } else if (std::optional<unsigned> axis = shape.getAxis(dimension)) {
       first = b.add(origin, b.zext(placement.start(*axis), b.getIndexType()));

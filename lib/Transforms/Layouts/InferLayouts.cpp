@@ -11,11 +11,11 @@
 #include "Layouts/ChooseLayout.h"
 #include "Layouts/Views.h"
 #include "Support/AccessShape.h"
-#include "Support/Divergence.h"
 #include "Support/PassDialects.h"
-#include "Support/Threads.h"
 #include "Support/TileRules.h"
+#include "tile/Analysis/ControlFlow.h"
 #include "tile/Transforms/Passes.h"
+#include "tile/Utils/Threads.h"
 #include "llvm/ADT/MapVector.h"
 
 #include <deque>

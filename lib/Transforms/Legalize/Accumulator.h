@@ -3,9 +3,9 @@
 #ifndef TILE_LIB_TRANSFORMS_LEGALIZE_ACCUMULATOR_H
 #define TILE_LIB_TRANSFORMS_LEGALIZE_ACCUMULATOR_H
 
-#include "Support/Emitter.h"
 #include "tile/Target/Chip.h"
-#include "tile/Transforms/Combine.h"
+#include "tile/Utils/Combine.h"
+#include "tile/Utils/Emitter.h"
 
 namespace mlir::tile {
 

@@ -5,7 +5,8 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "tile/Transforms/Combine.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/Utils/Combine.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;

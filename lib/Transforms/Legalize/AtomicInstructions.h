@@ -3,9 +3,9 @@
 #ifndef TILE_LIB_TRANSFORMS_LEGALIZE_ATOMICINSTRUCTIONS_H
 #define TILE_LIB_TRANSFORMS_LEGALIZE_ATOMICINSTRUCTIONS_H
 
-#include "Support/Emitter.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Target/Atomics.h"
+#include "tile/Utils/Emitter.h"
 
 namespace mlir::tile {
 

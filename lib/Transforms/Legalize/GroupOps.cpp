@@ -4,6 +4,7 @@
 #include "Legalize/Legalize.h"
 #include "Legalize/WarpTree.h"
 #include "Support/WorkgroupMemory.h"
+#include "tile/Analysis/Provenance.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -49,7 +50,7 @@ int64_t tile::countScratchBytes(GroupScanOp op, const Chip &chip) {
 static bool isScratchShared(Operation *op, Value scratch) {
   return canRunAgain(op) || !scratch.hasOneUse() ||
          !isa<BlockArgument>(scratch) ||
-         getMemoryRoots(scratch) != Values{scratch};
+         Provenance(scratch).ancestors.size() != 1;
 }
 
 namespace {

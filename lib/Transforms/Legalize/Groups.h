@@ -3,8 +3,8 @@
 #ifndef TILE_LIB_TRANSFORMS_LEGALIZE_GROUPS_H
 #define TILE_LIB_TRANSFORMS_LEGALIZE_GROUPS_H
 
-#include "Support/Threads.h"
 #include "tile/IR/TileDialect.h"
+#include "tile/Utils/Threads.h"
 
 namespace mlir::tile {
 

@@ -3,9 +3,11 @@
 #include "Legalize/Legalize.h"
 
 #include "Support/PassDialects.h"
-#include "Support/Threads.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
+#include "tile/Utils/Threads.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::tile {
@@ -34,8 +36,9 @@ static Objection objectToLanes(StringRef what, uint64_t lanes,
       .str();
 }
 
-static Objection objectToAtomic(AtomicOpInterface op, const Chip &chip) {
-  if (mayBeThreadPrivate(op.getBase()))
+static Objection objectToAtomic(AtomicOpInterface op, const Chip &chip,
+                                const CallSites *calls) {
+  if (mayBeUnshared(op.getBase(), calls))
     return "needs global or workgroup memory, not a thread's private memory";
   auto memref = dyn_cast<MemRefType>(op.getBase().getType());
   if (memref && !memref.isStrided())
@@ -70,7 +73,8 @@ static Objection objectToBlockSize(Operation *op) {
   return "needs a known_block_size of 1 to 1024 threads in all";
 }
 
-static Objection findObjection(Operation *op, const Chip &chip) {
+static Objection findObjection(Operation *op, const Chip &chip,
+                               const CallSites *calls = nullptr) {
   if (isa<FunctionOpInterface>(op))
     return objectToBlockSize(op);
   if (!isa_and_nonnull<TileDialect>(op->getDialect()))
@@ -83,7 +87,8 @@ static Objection findObjection(Operation *op, const Chip &chip) {
   if (Objection objection = objectToBlockSize(op); !objection.empty())
     return objection;
   return llvm::TypeSwitch<Operation *, Objection>(op)
-      .Case([&](AtomicOpInterface op) { return objectToAtomic(op, chip); })
+      .Case(
+          [&](AtomicOpInterface op) { return objectToAtomic(op, chip, calls); })
       .Case([&](FenceOp op) { return objectToScope(op.getScope(), chip); })
       .Case([&](ShuffleOp op) {
         return objectToLanes("width", op.getWidth().value_or(1), chip);
@@ -95,8 +100,9 @@ static Objection findObjection(Operation *op, const Chip &chip) {
 
 LogicalResult tile::verifyForChip(Operation *root, const Chip &chip) {
   bool isRefused = false;
+  CallSites calls(root);
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    Objection objection = findObjection(op, chip);
+    Objection objection = findObjection(op, chip, &calls);
     if (objection.empty())
       return WalkResult::advance();
     op->emitOpError() << objection;
@@ -151,7 +157,7 @@ struct Legalize : tile::impl::TileLegalizeBase<Legalize> {
 
   void runOnOperation() override {
     Operation *root = getOperation();
-    const Chip *target = findChip(chip, root->getLoc());
+    const Chip *target = resolveChip(root, chip);
     if (!target || failed(verifyForChip(root, *target)))
       return signalPassFailure();
     root->walk([&](FunctionOpInterface function) {

@@ -3,10 +3,10 @@
 #ifndef TILE_LIB_TRANSFORMS_LEGALIZE_LEGALIZE_H
 #define TILE_LIB_TRANSFORMS_LEGALIZE_LEGALIZE_H
 
-#include "Support/Emitter.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Target/Chip.h"
+#include "tile/Utils/Emitter.h"
 
 namespace mlir::tile {
 

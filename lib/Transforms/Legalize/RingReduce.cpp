@@ -12,8 +12,9 @@
 #include "Legalize/Legalize.h"
 #include "Support/Addressing.h"
 #include "Support/PassDialects.h"
-#include "Support/Threads.h"
 #include "Support/WorkgroupMemory.h"
+#include "tile/Analysis/ControlFlow.h"
+#include "tile/Utils/Threads.h"
 
 using namespace mlir;
 using namespace mlir::tile;

@@ -4,9 +4,10 @@
 
 #include "Support/AccessShape.h"
 #include "Support/Addressing.h"
-#include "Support/Threads.h"
 #include "Support/WorkgroupMemory.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/Utils/Threads.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FormatVariadic.h"
 

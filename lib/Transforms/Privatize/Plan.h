@@ -4,7 +4,7 @@
 #define TILE_LIB_TRANSFORMS_PRIVATIZE_PLAN_H
 
 #include "tile/IR/TileOps.h"
-#include "tile/Transforms/Combine.h"
+#include "tile/Utils/Combine.h"
 
 namespace mlir::tile {
 

@@ -5,14 +5,16 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Privatize/Aliases.h"
 #include "Privatize/Runs.h"
 #include "Privatize/Table.h"
 #include "Support/Addressing.h"
 #include "Support/PassDialects.h"
-#include "Support/TileRules.h"
 #include "Support/WorkgroupMemory.h"
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
 
 namespace mlir::tile {
@@ -231,13 +233,15 @@ void Privatization::run() {
 /// Other updates are right as they stand.
 static SmallVector<AtomicRMWOp> getMergeableUpdates(PrivatizeOp op) {
   MemRefType memref = op.getMemref().getType();
-  return llvm::filter_to_vector(op.getUpdates(), [&](AtomicRMWOp update) {
-    auto type = cast<MemRefType>(update.getBase().getType());
-    return memref.isStrided() && type.isStrided() &&
-           !mayBeThreadPrivate(update.getBase()) &&
-           type.getElementType() == memref.getElementType() &&
-           getProvedSpace(update.getBase()) == getProvedSpace(op.getMemref());
-  });
+  return llvm::filter_to_vector(
+      getPrivatizedUpdates(op), [&](AtomicRMWOp update) {
+        auto type = cast<MemRefType>(update.getBase().getType());
+        return memref.isStrided() && type.isStrided() &&
+               !mayBeUnshared(update.getBase()) &&
+               type.getElementType() == memref.getElementType() &&
+               getProvedSpace(update.getBase()) ==
+                   getProvedSpace(op.getMemref());
+      });
 }
 
 static LogicalResult privatizeAll(FunctionOpInterface function,
@@ -246,6 +250,10 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
   function.walk([&](PrivatizeOp op) { regions.push_back(op); });
   if (regions.empty())
     return success();
+  if (llvm::any_of(regions, [](PrivatizeOp op) {
+        return failed(verifyPrivatizedAccesses(op));
+      }))
+    return failure();
   // Updates of one row are recognised by their equal indices.
   IRRewriter rewriter(function);
   DominanceInfo dominance;
@@ -257,7 +265,14 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
       if (isTileLevel(update))
         return update.emitOpError("must be distributed before it is "
                                   "privatized; run --tile-distribute first");
-    if (updates.empty()) {
+    Operation *overlapping =
+        updates.empty() ? nullptr : findPossibleOverlap(op);
+    if (overlapping)
+      emitRemark(op.getLoc(), "privatized by plain atomics, since another "
+                              "access may overlap the memref")
+              .attachNote(overlapping->getLoc())
+          << "that access is here";
+    if (updates.empty() || overlapping) {
       Emitter b(op);
       gpu::BarrierOp::create(b);
       b.setInsertionPointAfter(op);
@@ -285,8 +300,17 @@ struct Privatize : tile::impl::TilePrivatizeBase<Privatize> {
   }
 
   void runOnOperation() override {
-    if (failed(transformTileFunctions(getOperation(), chip, privatizeAll)))
-      signalPassFailure();
+    // Distribution has checked that the whole block enters each region. That
+    // no longer shows: threads now hold copies of a tile in their registers.
+    const Chip *target = resolveChip(getOperation(), chip);
+    if (!target)
+      return signalPassFailure();
+    getOperation()->walk<WalkOrder::PreOrder>(
+        [&](FunctionOpInterface function) {
+          if (failed(privatizeAll(function, *target)))
+            signalPassFailure();
+          return WalkResult::skip();
+        });
   }
 };
 } // namespace

@@ -4,7 +4,7 @@
 #define TILE_LIB_TRANSFORMS_PRIVATIZE_RUNS_H
 
 #include "Privatize/Plan.h"
-#include "Support/Threads.h"
+#include "tile/Utils/Threads.h"
 
 namespace mlir::tile {
 

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Analysis/Provenance.h"
 #include "tile/IR/TileOps.h"
 
 using namespace mlir;

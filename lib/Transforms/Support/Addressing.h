@@ -3,8 +3,8 @@
 #ifndef TILE_LIB_TRANSFORMS_SUPPORT_ADDRESSING_H
 #define TILE_LIB_TRANSFORMS_SUPPORT_ADDRESSING_H
 
-#include "Support/Emitter.h"
 #include "tile/Target/Chip.h"
+#include "tile/Utils/Emitter.h"
 
 namespace mlir::tile {
 

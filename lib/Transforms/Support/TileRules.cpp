@@ -2,13 +2,16 @@
 
 #include "Support/TileRules.h"
 
-#include "Support/Divergence.h"
+#include "Privatize/Aliases.h"
 #include "Support/PassDialects.h"
-#include "Support/Threads.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/Analysis/Uniformity.h"
+#include "tile/Target/ModuleTargets.h"
+#include "tile/Utils/Threads.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -91,7 +94,7 @@ static LogicalResult verifyMemory(AccessOpInterface op, const Chip &chip) {
   if (memref && !memref.isStrided())
     return op.emitOpError("needs a memref with a strided layout; run "
                           "--normalize-memrefs first");
-  if (mayBeThreadPrivate(op.getBase()))
+  if (mayBeUnshared(op.getBase()))
     return op.emitOpError("needs memory that the block shares, not a thread's "
                           "private memory");
   auto atomic = dyn_cast<AtomicOpInterface>(*op);
@@ -126,42 +129,61 @@ static LogicalResult verifyDistributable(Operation *op, const Chip &chip) {
   return success();
 }
 
-static LogicalResult verifyUniform(Operation *op, const Divergence &control,
-                                   const Divergence &data) {
+static LogicalResult verifyUniformOperand(Operation *op, Value operand,
+                                          Uniformity level) {
+  if (!variesInBlock(level))
+    return success();
+  InFlightDiagnostic error =
+      op->emitOpError("needs scalar operands that are the same in all threads");
+  error.attachNote(operand.getLoc())
+      << "this one depends on the " << describeDependence(level);
+  return error;
+}
+
+static LogicalResult verifyUniform(Operation *op,
+                                   const UniformityAnalysis &uniformity) {
   // Each thread can compute these alone, and passes sink them into branches.
   bool isLocal = !forwardsTiles(op) && isMemoryEffectFree(op);
-  if (Operation *divider = control.findDivider(op); divider && !isLocal) {
-    op->emitOpError("needs the whole block, but is under control flow that "
-                    "depends on the thread")
-            .attachNote(divider->getLoc())
-        << "the threads diverge here";
-    return failure();
+  auto [level, cause] = uniformity.getControl(op);
+  if (variesInBlock(level) && !isLocal) {
+    InFlightDiagnostic error =
+        op->emitOpError("needs the whole block, but is under control flow that "
+                        "depends on the ");
+    error << describeDependence(level);
+    error.attachNote(cause->getLoc()) << "the threads diverge here";
+    return error;
   }
   if (forwardsTiles(op) || isa<FromFragmentOp>(op))
     return success();
-  for (Value operand : op->getOperands())
-    if (data.varies(operand)) {
-      op->emitOpError("needs scalar operands that are the same in all threads")
-              .attachNote(operand.getLoc())
-          << "this one depends on the thread";
-      return failure();
-    }
-  return success();
+  SmallVector<Value> operands(op->getOperands());
+  // A combiner can use values from outside, and any thread may run it.
+  for (Region &combiner : op->getRegions())
+    if (!combiner.empty())
+      llvm::append_range(operands, combiner.front().back().getOperands());
+  return success(llvm::all_of(operands, [&](Value operand) {
+    return succeeded(
+        verifyUniformOperand(op, operand, uniformity.get(operand)));
+  }));
 }
 
-LogicalResult tile::verifyTiles(FunctionOpInterface function,
-                                const Chip &chip) {
+/// Reports the first op in `function` that cannot be distributed, or that not
+/// all threads reach although they must.
+static LogicalResult verifyTiles(FunctionOpInterface function,
+                                 const Chip &chip) {
   if (llvm::any_of(function.getArguments(), isTile))
     return function.emitOpError("takes a tile, so it must be inlined into a "
                                 "kernel; a kernel takes memrefs");
-  Divergence control(function, chip.warpSize, /*followsLoads=*/true);
-  Divergence data(function, chip.warpSize, /*followsLoads=*/false);
+  DenseMap<Operation *, UniformityAnalysis> analyses;
   WalkResult result = function.walk([&](Operation *op) -> WalkResult {
-    if (isTileLevel(op) && failed(verifyDistributable(op, chip)))
+    auto region = dyn_cast<PrivatizeOp>(op);
+    if (!region && !isTileLevel(op))
+      return success();
+    if (failed(region ? verifyPrivatizedAccesses(region)
+                      : verifyDistributable(op, chip)))
       return failure();
-    if (isTileLevel(op) || isa<PrivatizeOp>(op))
-      return verifyUniform(op, control, data);
-    return success();
+    Operation *body = getEnclosingBody(op);
+    return verifyUniform(
+        op, analyses.try_emplace(body, body, chip.warpSize).first->second);
   });
   return failure(result.wasInterrupted());
 }
@@ -169,7 +191,7 @@ LogicalResult tile::verifyTiles(FunctionOpInterface function,
 LogicalResult tile::transformTileFunctions(
     Operation *root, StringRef chipName,
     function_ref<LogicalResult(FunctionOpInterface, const Chip &)> transform) {
-  const Chip *chip = findChip(chipName, root->getLoc());
+  const Chip *chip = resolveChip(root, chipName);
   if (!chip)
     return failure();
   llvm::SetVector<FunctionOpInterface> functions;

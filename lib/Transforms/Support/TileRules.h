@@ -31,12 +31,9 @@ bool isBlockAcquire(AtomicOpInterface op);
 /// definitions. `root` has no unreachable blocks.
 SmallVector<Operation *> getOpsInOrder(Operation *root);
 
-/// Reports the first op in `function` that cannot be distributed, or that not
-/// all threads reach although they must.
-LogicalResult verifyTiles(FunctionOpInterface function, const Chip &chip);
-
 /// Runs `transform` on each function in `root` that holds tiles, once all have
-/// passed `verifyTiles` and lost their unreachable blocks.
+/// lost their unreachable blocks. First it reports any op that cannot be
+/// distributed, or that not all threads reach although they must.
 LogicalResult transformTileFunctions(
     Operation *root, StringRef chipName,
     function_ref<LogicalResult(FunctionOpInterface, const Chip &)> transform);

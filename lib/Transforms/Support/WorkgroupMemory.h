@@ -3,9 +3,9 @@
 #ifndef TILE_LIB_TRANSFORMS_SUPPORT_WORKGROUPMEMORY_H
 #define TILE_LIB_TRANSFORMS_SUPPORT_WORKGROUPMEMORY_H
 
-#include "Support/Emitter.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "tile/Target/Chip.h"
+#include "tile/Utils/Emitter.h"
 
 namespace mlir::tile {
 

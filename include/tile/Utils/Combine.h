@@ -1,7 +1,7 @@
 //===- Combine.h - What each kind and NaN policy means ----------*- C++ -*-===//
 
-#ifndef TILE_TRANSFORMS_COMBINE_H
-#define TILE_TRANSFORMS_COMBINE_H
+#ifndef TILE_UTILS_COMBINE_H
+#define TILE_UTILS_COMBINE_H
 
 #include "mlir/IR/Builders.h"
 #include "tile/IR/TileDialect.h"
@@ -53,4 +53,4 @@ SmallVector<Value> applyCombiner(OpBuilder &builder, Region &combiner,
 
 } // namespace mlir::tile
 
-#endif // TILE_TRANSFORMS_COMBINE_H
+#endif // TILE_UTILS_COMBINE_H

@@ -1,11 +1,11 @@
 //===- Combine.cpp - What each kind and NaN policy means ------------------===//
 
-#include "tile/Transforms/Combine.h"
+#include "tile/Utils/Combine.h"
 
-#include "Support/Emitter.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/IRMapping.h"
 #include "tile/IR/TileOps.h"
+#include "tile/Utils/Emitter.h"
 
 using namespace mlir;
 using namespace mlir::tile;

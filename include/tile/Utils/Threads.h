@@ -1,25 +1,13 @@
 //===- Threads.h - A thread's place in its warp and block -------*- C++ -*-===//
 
-#ifndef TILE_LIB_TRANSFORMS_SUPPORT_THREADS_H
-#define TILE_LIB_TRANSFORMS_SUPPORT_THREADS_H
+#ifndef TILE_UTILS_THREADS_H
+#define TILE_UTILS_THREADS_H
 
-#include "Support/Emitter.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "tile/Target/Chip.h"
+#include "tile/Utils/Emitter.h"
+#include "tile/Utils/Kernels.h"
 
 namespace mlir::tile {
-
-/// The number of threads in the block that runs `op`, if it is known.
-std::optional<int64_t> getKnownThreadCount(Operation *op);
-
-/// The same along one dimension.
-std::optional<int64_t> getKnownBlockExtent(Operation *op,
-                                           gpu::Dimension dimension);
-
-bool isKernel(Operation *function);
-
-/// Whether a thread can reach `op` more than once in a launch.
-bool canRunAgain(Operation *op);
 
 /// The caller's rank in the block that runs `op`, with x fastest, as an i32.
 Value emitThreadRank(Emitter &b, Operation *op);
@@ -45,4 +33,4 @@ struct Threads {
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_TRANSFORMS_SUPPORT_THREADS_H
+#endif // TILE_UTILS_THREADS_H

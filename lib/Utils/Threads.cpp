@@ -1,65 +1,11 @@
 //===- Threads.cpp - A thread's place in its warp and block ---------------===//
 
-#include "Support/Threads.h"
+#include "tile/Utils/Threads.h"
 
-#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-/// Empty if the size is not known.
-static ArrayRef<int32_t> getKnownBlockSize(Operation *op) {
-  Operation *function = isa<FunctionOpInterface>(op)
-                            ? op
-                            : op->getParentOfType<FunctionOpInterface>();
-  if (!function)
-    return {};
-  auto size = function->getAttrOfType<DenseI32ArrayAttr>(
-      gpu::GPUDialect::KnownBlockSizeAttrHelper::getNameStr());
-  if (auto gpuFunction = dyn_cast<gpu::GPUFuncOp>(function);
-      gpuFunction && gpuFunction.getKnownBlockSizeAttr())
-    size = gpuFunction.getKnownBlockSizeAttr();
-  return size ? size.asArrayRef() : ArrayRef<int32_t>();
-}
-
-std::optional<int64_t> tile::getKnownThreadCount(Operation *op) {
-  ArrayRef<int32_t> size = getKnownBlockSize(op);
-  if (size.empty())
-    return std::nullopt;
-  int64_t count = 1;
-  // Clamped so that the product of a senseless size stays senseless.
-  for (int32_t extent : size)
-    count *= std::clamp(extent, 0, 1 << 20);
-  return count;
-}
-
-std::optional<int64_t> tile::getKnownBlockExtent(Operation *op,
-                                                 gpu::Dimension dimension) {
-  ArrayRef<int32_t> size = getKnownBlockSize(op);
-  if (size.empty())
-    return std::nullopt;
-  return size[static_cast<unsigned>(dimension)];
-}
-
-bool tile::isKernel(Operation *function) {
-  return function &&
-         function->hasAttr(gpu::GPUDialect::getKernelFuncAttrName());
-}
-
-bool tile::canRunAgain(Operation *op) {
-  for (; !isa<FunctionOpInterface>(op); op = op->getParentOp()) {
-    Block *block = op->getBlock();
-    if (!block || block->isReachable(block))
-      return true;
-    Operation *parent = op->getParentOp();
-    auto branch = dyn_cast<RegionBranchOpInterface>(parent);
-    if (!isa<FunctionOpInterface>(parent) &&
-        (!branch ||
-         branch.isRepetitiveRegion(block->getParent()->getRegionNumber())))
-      return true;
-  }
-  return !isKernel(op);
-}
 
 static Value emitBlockExtent(Emitter &b, ArrayRef<int32_t> known,
                              gpu::Dimension dimension) {

@@ -1,6 +1,6 @@
 //===- Emitter.cpp - Terse, folding builders for thread code --------------===//
 
-#include "Support/Emitter.h"
+#include "tile/Utils/Emitter.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

@@ -1,7 +1,7 @@
 //===- Emitter.h - Terse, folding builders for thread code ------*- C++ -*-===//
 
-#ifndef TILE_LIB_TRANSFORMS_SUPPORT_EMITTER_H
-#define TILE_LIB_TRANSFORMS_SUPPORT_EMITTER_H
+#ifndef TILE_UTILS_EMITTER_H
+#define TILE_UTILS_EMITTER_H
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/Builders.h"
@@ -154,4 +154,4 @@ private:
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_TRANSFORMS_SUPPORT_EMITTER_H
+#endif // TILE_UTILS_EMITTER_H

@@ -1,4 +1,4 @@
-//===- Divergence.cpp - Reductions that only some threads reach -----------===//
+//===- Predication.cpp - Reductions that only some threads reach ----------===//
 //
 // A reduction without `uniform` combines the threads that execute it. Neither
 // vendor can do that for a block, and NVIDIA does not promise that the lanes on
@@ -13,15 +13,15 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
+#include "tile/Analysis/Uniformity.h"
+#include "tile/Utils/Inlining.h"
+#include "tile/Utils/Kernels.h"
 #include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
 using Ops = SmallVector<Operation *>;
-
-/// Nested calls multiply, so a small module could otherwise fill the memory.
-constexpr int64_t kMaxInlinedOps = 100000;
 
 static Ops getOps(Block *block) {
   if (!block)
@@ -79,14 +79,17 @@ static void guard(Ops ops, Value active) {
 }
 
 namespace {
-class Reconvergence {
+class Predication {
 public:
+  explicit Predication(std::optional<int64_t> warpSize) : warpSize(warpSize) {}
+
   LogicalResult run(Operation *root);
 
 private:
   /// The threads that the reductions in `op`, or in what it calls, span.
   std::optional<Level> findLevel(Operation *op);
   void findReducingFunctions(Operation *root);
+  LogicalResult visitEntry(Operation *entry);
 
   /// All threads reach `ops`, which must take effect only where `active`, or
   /// everywhere if that is null.
@@ -97,7 +100,11 @@ private:
   LogicalResult visitRegion(scf::ExecuteRegionOp op, Value active);
   LogicalResult visitCall(CallOpInterface call, Value active);
 
+  std::optional<int64_t> warpSize;
   SymbolTableCollection symbols;
+  /// The control flow ops that all threads take one path through. They are
+  /// found before any rewriting, and removed as they are visited.
+  DenseSet<Operation *> uniformOps;
   DenseMap<Operation *, Level> reducingFunctions;
   /// Copies from before any rewriting, to inline.
   DenseMap<Operation *, OwningOpRef<Operation *>> originals;
@@ -106,7 +113,7 @@ private:
 };
 } // namespace
 
-std::optional<Level> Reconvergence::findLevel(Operation *op) {
+std::optional<Level> Predication::findLevel(Operation *op) {
   std::optional<Level> level;
   op->walk<WalkOrder::PreOrder>([&](Operation *inner) {
     if (inner != op && isa<gpu::LaunchOp>(inner))
@@ -125,7 +132,7 @@ std::optional<Level> Reconvergence::findLevel(Operation *op) {
   return level;
 }
 
-void Reconvergence::findReducingFunctions(Operation *root) {
+void Predication::findReducingFunctions(Operation *root) {
   for (bool changed = true; std::exchange(changed, false);)
     root->walk([&](FunctionOpInterface function) {
       std::optional<Level> level = findLevel(function);
@@ -137,7 +144,7 @@ void Reconvergence::findReducingFunctions(Operation *root) {
     });
 }
 
-LogicalResult Reconvergence::visit(const Ops &ops, Value active) {
+LogicalResult Predication::visit(const Ops &ops, Value active) {
   Ops others;
   for (Operation *op : ops) {
     std::optional<Level> level = findLevel(op);
@@ -153,12 +160,12 @@ LogicalResult Reconvergence::visit(const Ops &ops, Value active) {
   return success();
 }
 
-LogicalResult Reconvergence::visit(Operation *op, Level level, Value active) {
+LogicalResult Predication::visit(Operation *op, Level level, Value active) {
   if (isa<gpu::AllReduceOp, gpu::SubgroupReduceOp>(op))
     return convertReduction(op, active);
   if (auto call = dyn_cast<CallOpInterface>(op))
     return active ? visitCall(call, active) : success();
-  if (!active && hasUniformControl(op))
+  if (uniformOps.erase(op) && !active)
     return success(llvm::all_of(op->getRegions(), [&](Region &region) {
       return region.empty() || succeeded(visit(getOps(&region.front()), {}));
     }));
@@ -180,7 +187,7 @@ LogicalResult Reconvergence::visit(Operation *op, Level level, Value active) {
       "all threads do");
 }
 
-LogicalResult Reconvergence::visitIf(scf::IfOp op, Value active) {
+LogicalResult Predication::visitIf(scf::IfOp op, Value active) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   Value takesThen = both(b, active, op.getCondition());
   Value takesElse =
@@ -199,8 +206,8 @@ LogicalResult Reconvergence::visitIf(scf::IfOp op, Value active) {
 
 /// The loop runs until its last thread leaves. It also carries each thread's
 /// flag, and the results of those that have left.
-LogicalResult Reconvergence::visitWhile(scf::WhileOp op, Level level,
-                                        Value active) {
+LogicalResult Predication::visitWhile(scf::WhileOp op, Level level,
+                                      Value active) {
   ImplicitLocOpBuilder b(op.getLoc(), op);
   SmallVector<Value> first = {active ? active : makeFlag(b, true)};
   SmallVector<Type> types = {b.getI1Type()};
@@ -238,8 +245,7 @@ LogicalResult Reconvergence::visitWhile(scf::WhileOp op, Level level,
                  failed(visit(afterOps, stays)));
 }
 
-LogicalResult Reconvergence::visitRegion(scf::ExecuteRegionOp op,
-                                         Value active) {
+LogicalResult Predication::visitRegion(scf::ExecuteRegionOp op, Value active) {
   if (failed(liftBranches(op.getRegion())))
     return failure();
   Block *body = &op.getRegion().front();
@@ -253,7 +259,7 @@ LogicalResult Reconvergence::visitRegion(scf::ExecuteRegionOp op,
   return visit(ops, active);
 }
 
-LogicalResult Reconvergence::visitCall(CallOpInterface call, Value active) {
+LogicalResult Predication::visitCall(CallOpInterface call, Value active) {
   Operation *callee = call.resolveCallableInTable(&symbols);
   if (!beingInlined.insert(callee))
     return call.emitOpError("recurses into a reduction that some threads may "
@@ -265,12 +271,12 @@ LogicalResult Reconvergence::visitCall(CallOpInterface call, Value active) {
            << kMaxInlinedOps
            << " ops to reach reductions that some threads may not; mark them "
               "`uniform` if all threads do";
-  LogicalResult result = visitRegion(inlineCallee(call, original), active);
+  LogicalResult result = visitRegion(inlineAsRegion(call, original), active);
   beingInlined.pop_back();
   return result;
 }
 
-LogicalResult Reconvergence::run(Operation *root) {
+LogicalResult Predication::run(Operation *root) {
   findReducingFunctions(root);
   Ops entries;
   root->walk([&](Operation *op) {
@@ -285,20 +291,37 @@ LogicalResult Reconvergence::run(Operation *root) {
     if (isa<FunctionOpInterface>(entry))
       originals[entry] = entry->clone();
   }
-  for (Operation *entry : entries) {
-    Region &body = entry->getRegion(0);
-    bool reducesPastBranch =
-        llvm::any_of(llvm::drop_begin(body), [&](Block &block) {
-          return llvm::any_of(
-              block, [&](Operation &op) { return findLevel(&op).has_value(); });
-        });
-    if ((reducesPastBranch && failed(liftBranches(body))) ||
-        failed(visit(getOps(&body.front()), /*active=*/{})))
-      return failure();
-  }
-  return success();
+  return success(llvm::all_of(
+      entries, [&](Operation *entry) { return succeeded(visitEntry(entry)); }));
 }
 
-LogicalResult tile::convertDivergentReductions(Operation *root) {
-  return Reconvergence().run(root);
+LogicalResult Predication::visitEntry(Operation *entry) {
+  Region &body = entry->getRegion(0);
+  bool reducesPastBranch =
+      llvm::any_of(llvm::drop_begin(body), [&](Block &block) {
+        return llvm::any_of(
+            block, [&](Operation &op) { return findLevel(&op).has_value(); });
+      });
+  if (reducesPastBranch && failed(liftBranches(body)))
+    return failure();
+  WalkResult lifted = body.walk([&](scf::ExecuteRegionOp op) -> WalkResult {
+    return findLevel(op) ? liftBranches(op.getRegion()) : success();
+  });
+  if (lifted.wasInterrupted())
+    return failure();
+
+  UniformityAnalysis uniformity(entry, warpSize);
+  uniformOps.clear();
+  body.walk([&](Operation *op) {
+    if (op->getNumRegions() != 0 && getEnclosingBody(op) == entry &&
+        isProvedUniformInBlock(uniformity.getBranching(op)) && findLevel(op))
+      uniformOps.insert(op);
+  });
+  return visit(getOps(&body.front()), /*active=*/{});
+}
+
+LogicalResult
+tile::convertDivergentReductions(Operation *root,
+                                 std::optional<int64_t> warpSize) {
+  return Predication(warpSize).run(root);
 }

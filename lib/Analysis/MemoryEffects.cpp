@@ -1,0 +1,146 @@
+//===- MemoryEffects.cpp - What an op does to the user's memory -----------===//
+
+#include "tile/Analysis/MemoryEffects.h"
+
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/IR/TileOps.h"
+#include "tile/Utils/Inlining.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static void addOrder(UserEffects &effects, Order order) {
+  effects.acquires |= acquires(order);
+  effects.releases |= releases(order);
+}
+
+/// For an op that we know only by the effects that it declares.
+static UserEffects getDeclaredEffects(Operation *op) {
+  UserEffects effects;
+  auto accessOperands = [&](bool writes) {
+    for (OpOperand &use : op->getOpOperands())
+      if (isMemory(use.get()) && !storesAddress(use))
+        effects.add(use.get(), writes);
+  };
+  auto declared = dyn_cast<MemoryEffectOpInterface>(op);
+  if (!declared) {
+    if (!op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+      accessOperands(/*writes=*/true);
+    return effects;
+  }
+  SmallVector<MemoryEffects::EffectInstance, 4> all;
+  declared.getEffects(all);
+  for (const MemoryEffects::EffectInstance &one : all) {
+    bool writes = isa<MemoryEffects::Write>(one.getEffect());
+    if (!writes && !isa<MemoryEffects::Read>(one.getEffect()))
+      continue;
+    if (one.getValue() && isMemory(one.getValue()))
+      effects.add(one.getValue(), writes);
+    else
+      accessOperands(writes);
+  }
+  return effects;
+}
+
+UserEffects UserEffectsAnalysis::get(Operation *op) {
+  UserEffects effects;
+  if (auto access = dyn_cast<AccessOpInterface>(op)) {
+    effects.add(access.getBase(), !isa<LoadOp, AtomicLoadOp>(op));
+    if (auto atomic = dyn_cast<AtomicOpInterface>(op))
+      addOrder(effects, atomic.getMemoryOrder());
+    return effects;
+  }
+  if (auto fence = dyn_cast<FenceOp>(op)) {
+    addOrder(effects, *fence.getOrder());
+    return effects;
+  }
+  // An atomic or volatile load declares a write, to stay in place.
+  if (isa<LLVM::LoadOp, HwNontemporalLoadOp>(op)) {
+    effects.add(op->getOperand(0), /*writes=*/false);
+    return effects;
+  }
+  if (isa<PrivatizeOp, memref::PrefetchOp, LLVM::Prefetch, LLVM::AssumeOp>(op))
+    return effects;
+
+  FunctionOpInterface callee = getVisibleCallee(op);
+  if (!callee) {
+    effects = getDeclaredEffects(op);
+    // Assembly may take an address as an integer.
+    if (auto assembly = dyn_cast<LLVM::InlineAsmOp>(op);
+        assembly && assembly.getConstraints().contains("~{memory}"))
+      effects.add(nullptr, /*writes=*/true);
+    return effects;
+  }
+  UserEffects inside = summarize(callee);
+  effects.acquires = inside.acquires;
+  effects.releases = inside.releases;
+  OperandRange passed = cast<CallOpInterface>(op).getArgOperands();
+  for (auto [memory, writes] : inside.accesses) {
+    auto argument = dyn_cast_if_present<BlockArgument>(memory);
+    effects.add(argument ? passed[argument.getArgNumber()] : memory, writes);
+  }
+  return effects;
+}
+
+UserEffects UserEffectsAnalysis::summarize(FunctionOpInterface function) {
+  auto [known, isNew] = summaries.try_emplace(function);
+  if (!isNew)
+    return known->second;
+  // A recursive call finds this worst case.
+  known->second.add(nullptr, /*writes=*/true);
+  for (Value argument :
+       function.getArguments().take_front(function.getNumArguments()))
+    if (isMemory(argument))
+      known->second.add(argument, /*writes=*/true);
+
+  UserEffects summary;
+  function.getFunctionBody().walk([&](Operation *op) {
+    UserEffects effects = get(op);
+    summary.acquires |= effects.acquires;
+    summary.releases |= effects.releases;
+    for (auto [memory, writes] : effects.accesses) {
+      if (!memory) {
+        summary.add(nullptr, writes);
+        continue;
+      }
+      for (Value root : Provenance(memory).roots) {
+        RootKind kind = classifyRoot(root);
+        // No caller can reach the function's own buffers.
+        if (kind != RootKind::Local)
+          summary.add(kind == RootKind::Opaque ? nullptr : root, writes);
+      }
+    }
+  });
+  return summaries[function] = summary;
+}
+
+SmallVector<bool> tile::findWrittenArguments(FunctionOpInterface kernel) {
+  UserEffectsAnalysis analysis;
+  DenseSet<Value> written;
+  bool writesAnywhere = false;
+  kernel.getFunctionBody().walk([&](Operation *op) {
+    for (auto [memory, writes] : analysis.get(op).accesses) {
+      writesAnywhere |= writes && !memory;
+      if (writes && memory)
+        written.insert_range(Provenance(memory).roots);
+    }
+    // Without a memory clobber, assembly still writes where it is told to.
+    writesAnywhere |= isa<LLVM::InlineAsmOp>(op) && !isMemoryEffectFree(op);
+  });
+  writesAnywhere |= llvm::any_of(written, [](Value root) {
+    return classifyRoot(root) == RootKind::Opaque;
+  });
+  if (writesAnywhere) {
+    CallSites calls(kernel->getParentOp());
+    kernel->getParentOp()->walk([&](Operation *op) {
+      for (OpOperand &use : op->getOpOperands())
+        if (isMemory(use.get()) && exposesAddress(use))
+          written.insert_range(Provenance(use.get(), &calls).roots);
+    });
+  }
+  return llvm::map_to_vector(
+      kernel.getArguments().take_front(kernel.getNumArguments()),
+      [&](Value argument) { return written.contains(argument); });
+}

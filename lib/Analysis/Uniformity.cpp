@@ -1,0 +1,254 @@
+//===- Uniformity.cpp - Which threads agree on a value or a branch --------===//
+
+#include "tile/Analysis/Uniformity.h"
+
+#include "UniformityRules.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "tile/Analysis/MemoryEffects.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/IR/TileOps.h"
+#include "tile/Utils/Inlining.h"
+#include "tile/Utils/Kernels.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+constexpr int64_t kNarrowestWarp = 32, kWidestWarp = 64;
+
+UniformityAnalysis::UniformityAnalysis(Operation *body,
+                                       std::optional<int64_t> warpSize)
+    : body(body),
+      shape{getKnownBlockSize(body), getKnownThreadCount(body),
+            warpSize.value_or(kNarrowestWarp), warpSize.value_or(kWidestWarp)},
+      callResults(std::make_shared<CallResults>()) {
+  if (auto launch = dyn_cast<gpu::LaunchOp>(body)) {
+    raise(launch.getBody().getArguments(), Uniformity::Block);
+    auto [x, y, z] = launch.getThreadIds();
+    raise({x, y, z}, Uniformity::Thread);
+  } else if (!isKernel(body)) {
+    raise(body->getRegion(0).getArguments(), Uniformity::Unknown);
+  }
+  solve();
+}
+
+UniformityAnalysis::UniformityAnalysis(FunctionOpInterface callee,
+                                       const Levels &arguments,
+                                       const UniformityAnalysis &caller)
+    : body(callee), shape(caller.shape), callResults(caller.callResults) {
+  for (auto [argument, level] : llvm::zip(callee.getArguments(), arguments))
+    raise(argument, level);
+  solve();
+}
+
+UniformityAnalysis
+UniformityAnalysis::analyzeCallee(CallOpInterface call) const {
+  return {getVisibleCallee(call), getArguments(call), *this};
+}
+
+Uniformity UniformityAnalysis::get(Value value) const {
+  return levels.lookup_or(value, Uniformity::Grid);
+}
+
+std::vector<Uniformity>
+UniformityAnalysis::getArguments(CallOpInterface call) const {
+  Levels arguments;
+  for (Value argument : call.getArgOperands())
+    arguments.push_back(get(argument));
+  return arguments;
+}
+
+Uniformity UniformityAnalysis::getWorst(ValueRange values) const {
+  Uniformity worst = Uniformity::Grid;
+  for (Value value : values)
+    worst = std::max(worst, get(value));
+  return worst;
+}
+
+UniformityAnalysis::Control
+UniformityAnalysis::getControl(Operation *op) const {
+  Control worst;
+  for (; op != body; op = op->getParentOp())
+    if (Control own = controls.lookup(op->getBlock()); own.level > worst.level)
+      worst = own;
+  return worst;
+}
+
+Uniformity UniformityAnalysis::getBranching(Operation *op) const {
+  Uniformity worst = Uniformity::Grid;
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      worst = std::max(worst, controls.lookup(&block).level);
+  return worst;
+}
+
+void UniformityAnalysis::solve() {
+  SmallVector<Operation *> ops;
+  bool hasPrivateMemory =
+      llvm::any_of(body->getRegion(0).getArguments(), [](Value value) {
+        return isMemory(value) && isThreadPrivate(value);
+      });
+  worklist.clear();
+  queued.clear();
+  body->getRegion(0).walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<gpu::LaunchOp>(op))
+      return WalkResult::skip();
+    enqueue(op);
+    ops.push_back(op);
+    hasPrivateMemory |= op->getNumResults() == 1 &&
+                        isMemory(op->getResult(0)) &&
+                        isThreadPrivate(op->getResult(0));
+    return WalkResult::advance();
+  });
+
+  SmallVector<std::pair<Operation *, Value>> privateWrites;
+  UserEffectsAnalysis effects;
+  if (hasPrivateMemory)
+    for (Operation *op : ops)
+      for (auto [memory, writes] : effects.get(op).accesses)
+        if (memory && writes)
+          for (Value root : Provenance(memory).roots)
+            if (isThreadPrivate(root))
+              privateWrites.emplace_back(op, root);
+
+  while (!worklist.empty()) {
+    for (; !worklist.empty(); worklist.pop_front()) {
+      queued.erase(worklist.front());
+      visit(worklist.front());
+    }
+    for (auto [op, root] : privateWrites)
+      visitPrivateWrite(op, root);
+  }
+}
+
+void UniformityAnalysis::enqueue(Operation *op) {
+  if (queued.insert(op).second)
+    worklist.push_back(op);
+}
+
+void UniformityAnalysis::visit(Operation *op) {
+  bool combines = isa<GroupReduceOp, GroupScanOp, gpu::AllReduceOp,
+                      memref::GenericAtomicRMWOp>(op);
+  if (op->hasTrait<OpTrait::IsTerminator>() ||
+      (op->getNumRegions() != 0 && !combines))
+    return visitControlFlow(op);
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      raise(&block, {Uniformity::Unknown, op});
+  if (op->getNumResults() == 0)
+    return;
+  if (FunctionOpInterface callee = getVisibleCallee(op))
+    return visitCall(cast<CallOpInterface>(op), callee);
+  Uniformity operands = getWorst(op->getOperands());
+  for (OpResult result : op->getResults())
+    raise(result, inferUniformity(result, operands, *this, shape));
+}
+
+void UniformityAnalysis::visitCall(CallOpInterface call,
+                                   FunctionOpInterface callee) {
+  // A recursive call finds this first guess.
+  auto [known, isNew] = callResults->try_emplace(
+      {callee, getArguments(call)}, call->getNumResults(),
+      std::max(getWorst(call.getArgOperands()), Uniformity::Unknown));
+  if (isNew) {
+    UniformityAnalysis inside = analyzeCallee(call);
+    Levels returned(call->getNumResults(), Uniformity::Grid);
+    for (Block &block : callee.getFunctionBody())
+      if (Operation *exit = block.getTerminator(); !exit->hasSuccessors())
+        for (auto [level, value] : llvm::zip(returned, exit->getOperands()))
+          level = std::max(
+              {level, inside.get(value), inside.getControl(exit).level});
+    known->second = returned;
+  }
+  for (auto [result, level] : llvm::zip(call->getResults(), known->second))
+    raise(result, level);
+}
+
+void UniformityAnalysis::visitControlFlow(Operation *op) {
+  if (isa<PrivatizeOp>(op))
+    return;
+  // An operand is either passed on, or takes part in choosing the path.
+  Uniformity choice = Uniformity::Grid;
+  for (OpOperand &use : op->getOpOperands()) {
+    SmallVector<Value> receivers = getReceivers(use);
+    raise(receivers, get(use.get()));
+    if (receivers.empty())
+      choice = std::max(choice, get(use.get()));
+  }
+  if (op->getNumRegions() != 0) {
+    bool isUnderstood = runsOneRegionOnce(op) ||
+                        isa<scf::ForOp, scf::WhileOp, affine::AffineForOp>(op);
+    branchRegions(op, isUnderstood ? choice
+                                   : std::max(choice, Uniformity::Unknown));
+  }
+  if (op->getNumSuccessors() > 1)
+    branchBlocks(op, choice);
+  else if (isa<scf::ConditionOp>(op))
+    branchRegions(op->getParentOp(), choice);
+  else if (op->hasTrait<OpTrait::IsTerminator>() && op->getParentOp() != body)
+    raise(op->getParentOp()->getResults(),
+          std::max(choice, controls.lookup(op->getBlock()).level));
+}
+
+/// What a thread writes to its own memory comes back from any load of it.
+/// Raising the buffer's address has that effect.
+void UniformityAnalysis::visitPrivateWrite(Operation *op, Value root) {
+  raise(root, std::max(getWorst(op->getOperands()), getControl(op).level));
+}
+
+void UniformityAnalysis::raise(ValueRange values, Uniformity level) {
+  for (Value value : values) {
+    // A tile is one value for the block. The passes refuse what breaks that.
+    Uniformity own = isa<TensorType>(value.getType()) || shape.threads == 1
+                         ? std::min(level, Uniformity::Block)
+                         : level;
+    if (own <= get(value))
+      continue;
+    levels[value] = own;
+    for (Operation *user : value.getUsers())
+      if (getEnclosingBody(user) == body)
+        enqueue(user);
+  }
+}
+
+void UniformityAnalysis::raise(Block *block, Control control) {
+  if (control.level <= controls.lookup(block).level)
+    return;
+  controls[block] = control;
+  // Threads may leave a loop after different numbers of iterations.
+  raise(block->getArguments(), control.level);
+  if (block->mightHaveTerminator())
+    enqueue(&block->back());
+}
+
+void UniformityAnalysis::branchRegions(Operation *op, Uniformity level) {
+  raise(op->getResults(), level);
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      raise(&block, {level, op});
+}
+
+void UniformityAnalysis::branchBlocks(Operation *branch, Uniformity level) {
+  if (level == Uniformity::Grid)
+    return;
+  if (!postDominance)
+    postDominance = std::make_unique<PostDominanceInfo>();
+  // Where the paths meet again, an argument depends on the branch if they bring
+  // different values.
+  DenseMap<Value, Value> brought;
+  SmallVector<Operation *> jumps = {branch};
+  DenseSet<Block *> seen;
+  while (!jumps.empty()) {
+    Operation *jump = jumps.pop_back_val();
+    for (OpOperand &use : jump->getOpOperands())
+      for (Value argument : getReceivers(use))
+        if (brought.try_emplace(argument, use.get()).first->second != use.get())
+          raise(argument, level);
+    for (Block *block : jump->getSuccessors())
+      if (!postDominance->properlyPostDominates(block, branch->getBlock()) &&
+          seen.insert(block).second) {
+        raise(block, {level, branch});
+        jumps.push_back(block->getTerminator());
+      }
+  }
+}

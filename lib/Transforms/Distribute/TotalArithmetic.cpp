@@ -1,0 +1,119 @@
+//===- TotalArithmetic.cpp - Arithmetic that is defined on all data -------===//
+//
+// Padding and masked-off elements flow through every op on a tile. If one could
+// make an op undefined, LLVM would conclude that the element never occurs, and
+// delete the bounds check that produced it.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Distribute/Distribute.h"
+
+#include "Support/PassDialects.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// These flags make a result poison when they are false, and the user cannot
+/// vouch for padding. Without them the op computes the same wherever they hold.
+static void dropPoisonFlags(Operation *op) {
+  if (auto flagged = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op))
+    op->setAttr(flagged.getIntegerOverflowAttrName(),
+                arith::IntegerOverflowFlagsAttr::get(
+                    op->getContext(), arith::IntegerOverflowFlags::none));
+  if (auto flagged = dyn_cast<arith::ArithFastMathInterface>(op))
+    if (arith::FastMathFlagsAttr flags = flagged.getFastMathFlagsAttr())
+      op->setAttr(
+          flagged.getFastMathAttrName(),
+          arith::FastMathFlagsAttr::get(
+              op->getContext(),
+              bitEnumClear(flags.getValue(), arith::FastMathFlags::nnan |
+                                                 arith::FastMathFlags::ninf)));
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
+    op->removeAttr("isExact");
+}
+
+static Value emitWithRhs(Emitter &b, Operation *op, Value rhs) {
+  Operation *copy = b.clone(*op);
+  copy->setOperand(1, rhs);
+  return copy->getResult(0);
+}
+
+/// Dividing by 1 instead gives the wrapped quotient of the least integer by -1,
+/// and a remainder of 0 both for that and for a divisor of 0.
+static Value emitDivision(Emitter &b, Operation *op) {
+  Value dividend = op->getOperand(0), divisor = op->getOperand(1);
+  Type type = divisor.getType();
+  unsigned width = b.widthOf(type);
+  bool isRemainder = isa<arith::RemSIOp, arith::RemUIOp>(op);
+  // An i1 has no 1 to divide by: true is -1.
+  if (width == 1)
+    return isRemainder ? b.zero(type) : b.bitAnd(dividend, divisor);
+  Value isByZero = b.eq(divisor, 0), isUndefined = isByZero;
+  if (!isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)) {
+    Value least = b.shl(b.constant(type, -1), width - 1);
+    isUndefined =
+        b.bitOr(isByZero, b.bitAnd(b.eq(dividend, least), b.eq(divisor, -1)));
+  }
+  Value result =
+      emitWithRhs(b, op, b.select(isUndefined, b.constant(type, 1), divisor));
+  return isRemainder ? result : b.select(isByZero, b.zero(type), result);
+}
+
+static Value emitShift(Emitter &b, Operation *op) {
+  Value amount = op->getOperand(1);
+  unsigned width = b.widthOf(amount.getType());
+  if (isa<arith::ShRSIOp>(op))
+    return emitWithRhs(b, op, b.min(amount, width - 1));
+  // NVPTX folds this select into the shift, which clamps its amount.
+  return b.select(b.lt(amount, width), emitWithRhs(b, op, amount),
+                  b.zero(amount.getType()));
+}
+
+/// The selects of `llvm.fptosi.sat`, which both back ends expand to these, but
+/// for every float type and with constants folded.
+static Value emitSaturatingConversion(Emitter &b, Operation *op) {
+  Value value = op->getOperand(0);
+  Type type = op->getResult(0).getType();
+  // Narrower floats cannot hold the integers' bounds.
+  if (b.widthOf(value.getType()) < 32)
+    value = b.make<arith::ExtFOp>(withElement(type, b.getF32Type()), value);
+  auto compare = [&](arith::CmpFPredicate predicate, double bound) {
+    Value scalar =
+        b.constant(b.getFloatAttr(getElementTypeOrSelf(value), bound));
+    return b.make<arith::CmpFOp>(predicate, value,
+                                 b.splat(scalar, value.getType()));
+  };
+  int width = static_cast<int>(b.widthOf(type));
+  if (isa<arith::FPToUIOp>(op)) {
+    Value result = b.make<arith::FPToUIOp>(type, value);
+    result =
+        b.select(compare(arith::CmpFPredicate::ULT, 0), b.zero(type), result);
+    return b.select(compare(arith::CmpFPredicate::OGE, std::ldexp(1, width)),
+                    b.constant(type, -1), result);
+  }
+  double bound = std::ldexp(1, width - 1);
+  Value least = b.shl(b.constant(type, -1), width - 1);
+  Value result = b.make<arith::FPToSIOp>(type, value);
+  result = b.select(compare(arith::CmpFPredicate::OLT, -bound), least, result);
+  result = b.select(compare(arith::CmpFPredicate::OGE, bound), b.bitNot(least),
+                    result);
+  return b.select(b.isNaN(value), b.zero(type), result);
+}
+
+Values tile::makeTotal(Operation *op) {
+  dropPoisonFlags(op);
+  Emitter b(op);
+  Value total;
+  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
+          arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
+    total = emitDivision(b, op);
+  else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
+    total = emitShift(b, op);
+  else if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))
+    total = emitSaturatingConversion(b, op);
+  else
+    return op->getResults();
+  op->replaceAllUsesWith(ValueRange(total));
+  op->erase();
+  return {total};
+}

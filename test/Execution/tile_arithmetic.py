@@ -1,0 +1,120 @@
+# RUN: %python %s
+"""No op on tiles is undefined on data, so padding can never make LLVM delete a bounds check."""
+
+import arithmetic
+import numpy as np
+import samples
+import suite
+from elements import F32, FLOATS, I1, I8, I16, I32, I64, INTEGERS
+from kernel import Launch, junk
+from tiles import TileCase
+
+BLOCK = Launch((32,), grid=2)
+TILE, LENGTH = 64, 100
+
+
+def ragged_case(name, inputs, text, element, wanted):
+    """Runs `text` on tiles of %a and %b that end past their arrays. The output is the start of a longer buffer."""
+    case = TileCase(name, BLOCK)
+    case.emit(f"%first = arith.muli %bid, %c{TILE} : index")
+    for operand, (source, values) in zip("ab", inputs, strict=False):
+        buffer = case.buffer(f"{operand}.in", source, values, dynamic=True)
+        case.emit(f"%{operand} = tile.load {buffer}[%first] : {source.tensor([TILE])}, {buffer.type}")
+    out = case.buffer("out", element, junk(element, 2 * TILE), written=True)
+    view = f"memref<?x{element}, strided<[1]>>"
+    case.emit(text)
+    case.emit(f"""
+        %length = memref.dim %a.in, %c0 : memref<?x{inputs[0][0]}>
+        %view = memref.subview {out}[0] [%length] [1] : {out.type} to {view}
+        tile.store %r, %view[%first] : {element.tensor([TILE])}, {view}""")
+    case.expect("out", lambda: np.concatenate([element.array(wanted()), out.contents[LENGTH:]]))
+    return case
+
+
+def pairs(draw, element):
+    """Every two corner values, then amounts around the width, then any."""
+    corners, width = samples.corners(element), 8 * element.size
+    a, b = samples.any_bits(draw.rng, element, (2, LENGTH))
+    a[:36], b[:36] = np.repeat(corners, 6), np.tile(corners, 6)
+    b[36:70] = draw.rng.choice([2, 3, -3, 7, width - 1, width, width + 1], 34)
+    return a, b
+
+
+def divisions_and_shifts(draw):
+    ops = [(op, element) for op in arithmetic.DIVISIONS | arithmetic.SHIFTS for element in INTEGERS]
+    for op, element in draw.share(ops, 2):
+        a, b = pairs(draw, element)
+        text = f"%r = arith.{op} %a, %b : {element.tensor([TILE])}"
+        yield ragged_case(
+            f"{op} {element}",
+            [(element, a), (element, b)],
+            text,
+            element,
+            lambda op=op, element=element, a=a, b=b: arithmetic.binary(op, element, a, b),
+        )
+
+
+def one_bit(draw):
+    """As signed numbers, true over true overflows."""
+    a, b = I8.array(draw.rng.integers(0, 2, (2, LENGTH)))
+    wide, narrow = I8.tensor([TILE]), I1.tensor([TILE])
+    for op, wanted in (("divsi", a & b), ("remsi", 0 * a), ("shli", a & ~b), ("shrsi", a)):
+        text = f"""
+            %x = arith.trunci %a : {wide} to {narrow}
+            %y = arith.trunci %b : {wide} to {narrow}
+            %z = arith.{op} %x, %y : {narrow}
+            %r = arith.extui %z : {narrow} to {wide}"""
+        yield ragged_case(f"{op} i1", [(I8, a), (I8, b)], text, I8, lambda wanted=wanted: wanted)
+
+
+def conversions(draw):
+    ops = [(op, source, to) for op in arithmetic.CONVERSIONS for source in FLOATS for to in (I8, I16, I32, I64)]
+    for op, source, to in draw.share(ops, 2):
+        values = samples.any_bits(draw.rng, source, LENGTH)
+        bounds = np.outer([1, -1], [0.5, 1, 2.0 ** (8 * to.size - 1), 2.0 ** (8 * to.size)]).ravel()
+        near = np.outer(bounds, [1 - 2.0**-source.precision, 1, 1 + 2.0 ** (1 - source.precision)]).ravel()
+        values[:42] = np.concatenate([source.array(near), samples.corners(source)])
+        text = f"%r = arith.{op} %a : {source.tensor([TILE])} to {to.tensor([TILE])}"
+        yield ragged_case(
+            f"{op} {source} to {to}",
+            [(source, values)],
+            text,
+            to,
+            lambda op=op, to=to, values=values: arithmetic.convert(op, to, values),
+        )
+
+
+def flags_that_padding_breaks(draw):
+    """Each flag holds for the array's elements, but not for the 0 past its end. The result is used as a divisor."""
+    a, ints, floats = I32.array(2 * draw.rng.integers(1, 500, LENGTH) + 1), I32.tensor([TILE]), F32.tensor([TILE])
+    for name, text, wanted in (
+        ("nuw", f"%d = arith.subi %a, %one overflow<nuw> : {ints}", a - 1),
+        ("exact", f"%even = arith.subi %a, %one : {ints}\n%d = arith.shrui %even, %one exact : {ints}", a // 2),
+        (
+            "nnan",
+            f"""%x = arith.sitofp %a : {ints} to {floats}
+                %y = arith.divf %x, %x fastmath<nnan,ninf> : {floats}
+                %d = arith.fptosi %y : {floats} to {ints}""",
+            1,
+        ),
+    ):
+        whole = f"%one = arith.constant dense<1> : {ints}\n{text}\n%r = arith.divui %a, %d : {ints}"
+        yield ragged_case(f"false {name}", [(I32, a)], whole, I32, lambda wanted=wanted: a // wanted)
+
+
+def combiner_on_padding(draw):
+    """A running least common multiple divides by 0 where two padded elements meet."""
+    a, ints = I32.array(draw.rng.choice([1, 2, 4, 8, 16], LENGTH)), I32.tensor([TILE])
+    text = f"""
+        %r = tile.scan %a axis(0) : {ints} {{
+        ^bb0(%x: i32, %y: i32):
+          %divisor = arith.minui %x, %y : i32
+          %product = arith.muli %x, %y : i32
+          %multiple = arith.divui %product, %divisor : i32
+          tile.yield %multiple : i32
+        }}"""
+    wanted = np.concatenate([np.maximum.accumulate(part) for part in (a[:TILE], a[TILE:])])
+    yield ragged_case("a combiner that divides", [(I32, a)], text, I32, lambda: wanted)
+
+
+suite.main(divisions_and_shifts, one_bit, conversions, flags_that_padding_breaks, combiner_on_padding)
