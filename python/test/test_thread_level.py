@@ -182,9 +182,9 @@ def test_workgroup_buffers_and_vectors(run):
     def reverse(x, out, sums):
         i, staged = T.thread_id(), T.alloc_shared((8, 4), x.dtype)
         a, b, *_ = quad = T.load_vector(x.at[4 * i], 4)
-        staged[i, 0] = T.vector(quad[-1], quad[2], b, a) * 2
+        T.store_vector(staged.at[i, 0], T.vector(quad[-1], quad[np.uint8(2)], b, a) * 2)
         T.sync_threads()
-        out[4 * i] = T.load_vector(staged.at[staged.shape[0] - 1 - i, 0], 4)
+        T.store_vector(out.at[4 * i], T.load_vector(staged.at[staged.shape[0] - 1 - i, 0], 4))
         T.atomic_add(sums, T.atomic_load(x.at[4 * i], length=4, **RELAXED), mask=quad > 3, **RELAXED)
 
     x, out, sums = np.arange(32, dtype=np.float32), np.zeros(32, np.float32), np.zeros(4, np.float32)

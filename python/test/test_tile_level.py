@@ -142,7 +142,7 @@ def test_gathers_tickets_and_carried_tiles(run):
     @T.kernel(threads=32)
     def mixed(x, out, sums, tickets):
         rows, columns = T.iota(4), T.iota(3)
-        out[0, 0] = x[columns[None, :], rows[:, None]]
+        T.store(out, x[columns[None, :], rows[:, None]])
 
         @T.loop(x.shape[0], init=T.full(4, 0, x.dtype))
         def total(row, earlier):

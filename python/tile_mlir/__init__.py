@@ -83,6 +83,7 @@ from ._memory import (
     load as load,
     load_vector as load_vector,
     store as store,
+    store_vector as store_vector,
 )
 from ._module import TARGETS as TARGETS, Module as Module, compile as compile
 from ._reductions import (

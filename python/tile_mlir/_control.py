@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ._bounds import Bounds
 from ._trace import Block, Name, commas, emit, quoted, region
-from ._types import Type, bool_, index
-from ._values import Operand, Value, as_index, as_scalar, make_all, solid
+from ._types import Type, bool_, index, uint64
+from ._values import Operand, Value, arithmetic, as_index, as_scalar, make_all, select, solid
 
 Operands = Value | float | Sequence[Value | float]
 
@@ -48,29 +49,57 @@ def end_with(terminator: str, returned: Operands | None, types: Sequence[Type], 
     emit(terminator + names_and_types(values))
 
 
+def refuse_overflow(stop: Value, step: Value) -> None:
+    """`scf.for` adds the step before it compares, so a counter that wrapped would carry on."""
+    if stop.bounds.high - 1 + step.bounds.high > index.highest:
+        device_assert(stop <= index.highest - (step - 1), "a loop's stop plus its step must fit in an index")
+
+
+def count_turns(start: Value, stop: Value, step: Value) -> Value:
+    """`len(range(start, stop, step))`. The distance is unsigned, since it may not fit in an `index`."""
+    if step.bounds.allows(0):
+        device_assert(step != 0, "a loop's step must not be zero")
+    rises = step > 0
+    low, high = select(rises, start, stop), select(rises, stop, start)
+    turns = arithmetic("ceildiv", (high - low).astype(uint64), abs(step).astype(uint64))
+    return select(low < high, turns.astype(index), 0)
+
+
+def bounds_of_counter(start: Bounds, stop: Bounds, step: Bounds) -> Bounds:
+    return Bounds(
+        start.low if step.low >= 0 else min(start.low, stop.low + 1),
+        start.high if step.high <= 0 else max(start.high, stop.high - 1),
+    )
+
+
 def loop(
     start: Operand, stop: Operand | None = None, step: Operand = 1, *, init: Operands | None = None
 ) -> Callable[[Callable[..., Operands | None]], Any]:
-    """Decorates `body(i, *carried)`, which runs for each `i` of `range(start, stop, step)`. `step` is positive.
+    """Decorates `body(i, *carried)`, which runs for each `i` of `range(start, stop, step)`.
 
     The carried values start as `init`, and the body returns the next. The decorated name gets the last.
     """
-    if not isinstance(step, Value) and step <= 0:
-        raise ValueError(f"a loop's step must be positive, not {step}")
+    if not isinstance(step, Value) and step == 0:
+        raise ValueError("a loop's step must not be zero")
 
     def trace(body: Callable[..., Operands | None]) -> Any:
-        low, high, stride = (
-            as_index(each).name for each in ((0, start, step) if stop is None else (start, stop, step))
-        )
+        first, end, stride = map(as_index, (0, start, step) if stop is None else (start, stop, step))
+        if rises := stride.bounds.low > 0:
+            refuse_overflow(end, stride)
+            low, high, by = first, end, stride
+        else:  # `scf.for` only counts upwards.
+            low, high, by = as_index(0), count_turns(first, end, stride), as_index(1)
         firsts = flatten(init)
         types = [each.type for each in firsts]
         with region() as block:
             counter, *carried = block_arguments([Type(index), *types])
-            header = f"scf.for {counter.name} = {low} to {high} step {stride}"
+            header = f"scf.for {counter.name} = {low.name} to {high.name} step {by.name}"
             if carried:
                 pairs = [f"{inner.name} = {outer.name}" for inner, outer in zip(carried, firsts, strict=True)]
                 header += f" iter_args({commas(pairs)}) -> ({commas(types)})"
-            end_with("scf.yield", body(counter, *carried), types, "the loop's body")
+            i = counter if rises else first + counter * stride
+            i._within(bounds_of_counter(first.bounds, end.bounds, stride.bounds))
+            end_with("scf.yield", body(i, *carried), types, "the loop's body")
         return regroup(make_all(f"{header} {block}", types), init)
 
     return trace

@@ -1,21 +1,24 @@
 """Elementwise functions, and the ways to make a tile or a vector."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import overload
 
+from ._bounds import Bounds
 from ._trace import commas
-from ._types import Type, as_dtype, as_shape, bool_, index, spell_shaped, tile_type
+from ._types import Type, as_dtype, as_shape, index, overflows, spell_shaped, tile_type
 from ._values import (
     Operand,
     Value,
+    arithmetic,
     as_value,
     elementwise,
     make,
     nan_policy,
     normal_axis,
     same_dtype,
-    same_shape,
+    select,
     solid,
     stretch,
 )
@@ -67,7 +70,8 @@ class Extremum:
         policy = nan_policy(nan_propagate, a.dtype, required=True)
         if policy:
             return elementwise(f"arith.{self.which}imumf" if nan_propagate else f"tile.{self.which}imumnum", a, b)
-        return elementwise(f"arith.{self.which}{'si' if a.dtype.kind == 'int' else 'ui'}", a, b)
+        result = elementwise(f"arith.{self.which}{'si' if a.dtype.kind == 'int' else 'ui'}", a, b)
+        return result._within(Bounds(*map(min if self.which == "min" else max, a.bounds, b.bounds)))
 
 
 minimum, maximum = Extremum("min"), Extremum("max")
@@ -80,9 +84,7 @@ def isnan(operand: Operand) -> Value:
 
 def where(condition: Operand, chosen: Operand, otherwise: Operand) -> Value:
     """Picks elementwise. Both operands are computed."""
-    flags, a, b = same_shape(as_value(condition, bool_), *same_dtype(chosen, otherwise))
-    types = commas([a.type] if a.type.container == "scalar" else [flags.type, a.type])
-    return make(f"arith.select {flags.name}, {a.name}, {b.name} : {types}", a.type, a.axes)
+    return select(condition, chosen, otherwise)
 
 
 @overload
@@ -94,11 +96,8 @@ def ceildiv(dividend: int, divisor: Value) -> Value: ...
 def ceildiv(dividend: Value | int, divisor: Value | int) -> Value | int:
     """Rounds up. It takes Python's integers too, for the size of a grid."""
     if not isinstance(dividend, Value) and not isinstance(divisor, Value):
-        return -(-dividend // divisor)
-    a, b = same_dtype(dividend, divisor)
-    if a.dtype.kind not in ("int", "uint"):
-        raise TypeError(f"ceildiv is not defined on {a.dtype}")
-    return elementwise("arith.ceildivsi" if a.dtype.kind == "int" else "arith.ceildivui", a, b)
+        return -(-operator.index(dividend) // operator.index(divisor))
+    return arithmetic("ceildiv", dividend, divisor)
 
 
 def full(shape: int | Sequence[int], value: Operand, dtype: object = None) -> Value:
@@ -110,7 +109,11 @@ def full(shape: int | Sequence[int], value: Operand, dtype: object = None) -> Va
 def iota(shape: int | Sequence[int], dim: int = -1, dtype: object = index) -> Value:
     """A tile of each element's coordinate along `dim`."""
     type = tile_type(as_dtype(dtype), as_shape(shape))
-    return make(f"tile.iota axis({normal_axis(dim, len(type.shape))}) : {type}", type)
+    axis = normal_axis(dim, len(type.shape))
+    last = type.shape[axis] - 1
+    if overflows(last, type.dtype) if type.dtype.kind == "float" else last > type.dtype.highest:
+        raise OverflowError(f"the last coordinate, {last}, is out of the range of {type.dtype}")
+    return make(f"tile.iota axis({axis}) : {type}", type)._within(Bounds(0, last))
 
 
 def vector(*elements: Operand) -> Value:

@@ -2,24 +2,48 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from types import EllipsisType, NoneType
 from typing import NoReturn
 
+from ._bounds import Bounds
+from ._indexing import (
+    Index,
+    as_gather,
+    as_position,
+    assert_within,
+    broadcast,
+    counts_from_end,
+    from_start,
+    is_index_tile,
+    refuse_ambiguity,
+)
 from ._trace import Name, clauses, commas, emit, integer
 from ._types import DType, Type, as_dtype, as_shape, bool_, index, int64, spell_shaped, tile_type
-from ._values import Operand, Value, as_index, as_scalar, as_value, constant, make, same_shape, solid, stretch
+from ._values import (
+    Operand,
+    Value,
+    as_index,
+    as_integer,
+    as_scalar,
+    as_value,
+    constant,
+    make,
+    same_shape,
+    solid,
+    stretch,
+)
 
-Indices = Value | int | tuple[Value | int, ...]
+Indices = Index | tuple[Index, ...]
 
-
-def is_index_tile(operand: object) -> bool:
-    return isinstance(operand, Value) and operand.is_tile and bool(operand.axes)
+# No address space is larger. This leaves room to know that a multiple of a loop's counter is not negative.
+EXTENTS = Bounds(0, 1 << 48)
 
 
 class Buffer:
     """An array argument or workgroup memory.
 
-    `buffer[i, j]` reads or writes one thread's element, and as in CUDA its bounds are not checked.
-    `buffer.at[i, j]` is an address, for `load`, `store` and the atomics, which check them.
+    `buffer[i, j]` means what it does in NumPy. Bounds are checked on a GPU only if an index or the value is a tile.
+    `buffer.at[i, j]` is an address, for `load`, `store` and the atomics, which skip what is out of bounds.
     """
 
     def __init__(self, name: Name, type: str, dtype: DType, extents: Sequence[int | None]) -> None:
@@ -35,30 +59,59 @@ class Buffer:
     @property
     def shape(self) -> tuple[Value | int, ...]:
         """An argument's extents are traced values, so one compilation serves all sizes."""
-        return tuple(
-            extent or make(f"memref.dim {self.name}, {constant(axis, index).name} : {self.type}", Type(index))
-            for axis, extent in enumerate(self.extents)
-        )
+        return tuple(map(self._extent, range(self.ndim)))
+
+    def _extent(self, axis: int) -> Value | int:
+        if static := self.extents[axis]:
+            return static
+        extent = make(f"memref.dim {self.name}, {constant(axis, index).name} : {self.type}", Type(index))
+        return extent._within(EXTENTS)
 
     @property
     def at(self) -> "Addresses":
         return Addresses(self)
 
-    def __getitem__(self, indices: Indices) -> Value:
-        address = self.at[indices]
-        if any(map(is_index_tile, address.indices)):
-            return load(address)
-        return make(f"memref.load {address.unchecked()} : {self.type}", Type(self.dtype))
+    def _positions(self, key: Indices, *, is_tile: bool = False) -> tuple[Value, ...]:
+        """NumPy's indices, counted from the start of their axes. Those of a tile's access are checked."""
+        indices = self.at[key].indices
+        is_checked = is_tile or any(map(is_index_tile, indices))
+        positions = []
+        for axis, operand in enumerate(indices):
+            position = as_position(operand)
+            if counts_from_end(operand, position):
+                position = from_start(position, self._extent(axis))
+            static = self.extents[axis]
+            if static and (position.bounds.high < 0 or position.bounds.low >= static):
+                raise IndexError(f"an index is out of bounds for axis {axis}, of size {static}")
+            if is_checked:
+                assert_within(position, self._extent(axis), axis)
+            positions.append(position)
+        return tuple(positions)
 
-    def __setitem__(self, indices: Indices, operand: Operand) -> None:
-        address = self.at[indices]
-        value = address.fit(operand)
-        if value.is_tile:
-            store(address, value)
-        elif value.type.container == "vector":
-            emit(f"vector.store {value.name}, {address.unchecked()} : {self.type}, {value.type}")
+    def __getitem__(self, key: Indices) -> Value:
+        positions = self._positions(key)
+        if not any(map(is_index_tile, positions)):
+            return make(f"memref.load {Address(self, positions).unchecked()} : {self.type}", Type(self.dtype))
+        like = broadcast(positions)
+        tile = load(Address(self, as_gather(positions, like)), like.type.shape, in_bounds=True)
+        return Value(tile.name, tile.type, like.axes)
+
+    def __setitem__(self, key: Indices, operand: Operand) -> None:
+        value = as_value(operand, self.dtype)
+        positions = self._positions(key, is_tile=value.is_tile)
+        if any(map(is_index_tile, positions)):
+            like = solid(broadcast(positions))
+            store(Address(self, as_gather(positions, like)), stretch(value, like.type), in_bounds=True)
+        elif value.type.container == "scalar":
+            emit(f"memref.store {value.name}, {Address(self, positions).unchecked()} : {self.type}")
+        elif value.is_tile and not value.type.shape:
+            store(Address(self, positions), Value(value.name, value.type), in_bounds=True)
         else:
-            emit(f"memref.store {value.name}, {address.unchecked()} : {self.type}")
+            function = "store" if value.is_tile else "store_vector"
+            raise ValueError(
+                f"scalar indices name one element, which cannot hold {value!r}; "
+                f"to write from there on, use T.{function}(x.at[...], value)"
+            )
 
     def __iter__(self) -> NoReturn:
         raise TypeError("Python cannot loop over an array in a kernel; write `@T.loop(x.shape[0])` over a function")
@@ -70,10 +123,10 @@ class Addresses:
 
     def __getitem__(self, key: Indices) -> "Address":
         indices = key if isinstance(key, tuple) else (key,)
+        if any(isinstance(each, slice | NoneType | EllipsisType) for each in indices):
+            raise IndexError("an array takes no slice, None or `...`; write T.load(x.at[row, first], shape=...)")
         if len(indices) != self.buffer.ndim:
             raise IndexError(f"{self.buffer!r} needs {self.buffer.ndim} indices, but got {len(indices)}")
-        if any(isinstance(each, slice) for each in indices):
-            raise IndexError("an array is not sliced; write T.load(x.at[row, first], shape=...)")
         return Address(self.buffer, indices)
 
 
@@ -82,16 +135,16 @@ class Address:
     """A scalar index is the origin of its axis. A tile of indices picks rows, or gathers."""
 
     buffer: Buffer
-    indices: tuple[Value | int, ...]
+    indices: tuple[Index, ...]
 
     def unchecked(self) -> str:
-        if any(isinstance(each, int) and each < 0 for each in self.indices):
-            raise IndexError("a negative index does not count from the end in a kernel")
+        if any(not isinstance(each, Value) and each < 0 for each in self.indices):
+            raise IndexError("a negative index of x.at[...] does not count from the end; only one of x[...] does")
         return self.spell(Type(self.buffer.dtype))
 
     def gathered_type(self) -> Type | None:
         """The tile that this names by itself, if every index is a tile."""
-        tiles = [each for each in self.indices if isinstance(each, Value) and is_index_tile(each)]
+        tiles = list(filter(is_index_tile, self.indices))
         if not tiles or len(tiles) < len(self.indices):
             return None
         return tile_type(self.buffer.dtype, same_shape(*tiles)[0].shape)
@@ -103,17 +156,17 @@ class Address:
         return stretch(value, gathered) if gathered else value
 
     def spell(self, accessed: Type) -> str:
-        return f"{self.buffer.name}[{commas([spell_index(each, accessed) for each in self.indices])}]"
+        spelled = commas([spell_index(each, accessed) for each in self.indices])
+        refuse_ambiguity(self.indices, accessed)
+        return f"{self.buffer.name}[{spelled}]"
 
 
-def spell_index(operand: Value | int, accessed: Type) -> str:
-    if not isinstance(operand, Value) or not is_index_tile(operand):
+def spell_index(operand: Index, accessed: Type) -> str:
+    if not is_index_tile(operand):
         return str(as_index(operand).name)
     if accessed.container != "tensor":
         raise TypeError(f"a tile of indices needs a tile to access, not a {accessed!r}; make one with T.full")
-    if operand.dtype.kind not in ("int", "uint"):
-        raise TypeError(f"expected integers as indices, but got {operand.dtype}")
-    if operand.dtype.kind == "uint":  # The dialect reads indices as signed.
+    if as_integer(operand).dtype.kind == "uint":  # The dialect reads indices as signed.
         operand = operand.astype(int64 if operand.dtype.bits >= 32 else "int32")
     if None in operand.axes:
         operand = stretch(operand, accessed)
@@ -170,7 +223,7 @@ def store(
     address = as_address(dst)
     value = address.fit(tile)
     if not value.is_tile:
-        raise TypeError(f"store writes a tile, not {value!r}; one thread's value is written with x[i] = value")
+        raise TypeError(f"store writes a tile, not {value!r}; a thread writes with x[i] = value, or T.store_vector")
     options = spell_mask(mask, value.type) + clauses(align=integer(align), in_bounds=bool(in_bounds))
     emit(f"tile.store {value.name}, {address.spell(value.type)}{options} : {value.type}, {address.buffer.type}")
 
@@ -180,6 +233,15 @@ def load_vector(src: Address | Buffer, length: int) -> Value:
     address = as_address(src)
     type = Type(address.buffer.dtype, "vector", as_shape(length))
     return make(f"vector.load {address.unchecked()} : {address.buffer.type}, {type}", type)
+
+
+def store_vector(dst: Address | Buffer, vector: Value) -> None:
+    """Writes one thread's consecutive elements, with no check of bounds."""
+    address = as_address(dst)
+    value = as_value(vector, address.buffer.dtype)
+    if value.type.container != "vector":
+        raise TypeError(f"store_vector writes a vector, not {value!r}")
+    emit(f"vector.store {value.name}, {address.unchecked()} : {address.buffer.type}, {value.type}")
 
 
 def alloc_shared(shape: int | Sequence[int], dtype: object) -> Buffer:

@@ -86,10 +86,11 @@ def reduce(
 ) -> Values:
     """Reduces along `dim`. `init` is an earlier result to combine with, and `dtype` may be wider than the tile's."""
     operands: Operands = tile
-    if dtype is not None and isinstance(tile, Value) and tile.dtype.kind in ("bool", "uint"):
-        operands = (
-            tile.astype(dtype) if as_dtype(dtype).bits > tile.dtype.bits else tile
-        )  # The dialect extends the sign.
+    if dtype is not None and isinstance(tile, Value) and tile.dtype.kind != "float":
+        # The dialect extends the sign, and compares as the tile's dtype does.
+        wanted = as_dtype(dtype)
+        if wanted.bits >= tile.dtype.bits and (tile.dtype.kind != "int" or wanted.kind == "uint"):
+            operands = tile.astype(wanted)
     parts = Combination.of(operands, op, nan_propagate)
     axis = parts.axis(dim)
     results = [without_axis(type if dtype is None else type.of(as_dtype(dtype)), axis) for type in parts.types]

@@ -2,29 +2,37 @@
 
 from dataclasses import dataclass
 
+from ._bounds import Bounds
 from ._trace import clauses, emit, integer
 from ._types import Type, bool_, index, int32, int64, uint64
 from ._values import Operand, Value, as_index, as_scalar, as_value, make, normal_axis
+
+# The largest that any chip allows.
+MOST_THREADS, MOST_BLOCKS, MOST_LANES = 1024, (1 << 31) - 1, 64
 
 
 @dataclass(frozen=True)
 class Coordinate:
     op: str
+    bounds: Bounds
 
     def __call__(self, dim: int = 0) -> Value:
         """Along x, y or z for a `dim` of 0, 1 or 2."""
-        return make(f"gpu.{self.op} {'xyz'[normal_axis(dim, 3)]}", Type(index))
+        return make(f"gpu.{self.op} {'xyz'[normal_axis(dim, 3)]}", Type(index))._within(self.bounds)
 
 
-thread_id, block_id, block_dim, grid_dim = map(Coordinate, ("thread_id", "block_id", "block_dim", "grid_dim"))
+thread_id = Coordinate("thread_id", Bounds(0, MOST_THREADS - 1))
+block_id = Coordinate("block_id", Bounds(0, MOST_BLOCKS - 1))
+block_dim = Coordinate("block_dim", Bounds(1, MOST_THREADS))
+grid_dim = Coordinate("grid_dim", Bounds(1, MOST_BLOCKS))
 
 
 def lane_id() -> Value:
-    return make("gpu.lane_id", Type(index))
+    return make("gpu.lane_id", Type(index))._within(Bounds(0, MOST_LANES - 1))
 
 
 def warp_size() -> Value:
-    return make("gpu.subgroup_size : index", Type(index))
+    return make("gpu.subgroup_size : index", Type(index))._within(Bounds(1, MOST_LANES))
 
 
 def spell_lanes(mask: Operand | None) -> str:

@@ -20,6 +20,15 @@ class DType:
     def __repr__(self) -> str:
         return self.name
 
+    @property
+    def lowest(self) -> int:
+        """Of an integer dtype, as is `highest`."""
+        return -(1 << (self.bits - 1)) if self.kind == "int" else 0
+
+    @property
+    def highest(self) -> int:
+        return self.lowest + (1 << self.bits) - 1
+
 
 bool_ = DType("bool", "i1", "bool", 1)
 int8, int16, int32, int64 = (DType(f"int{bits}", f"i{bits}", "int", bits) for bits in (8, 16, 32, 64))
@@ -55,11 +64,18 @@ def dtype_of_number(number: Any) -> DType:
     raise TypeError(f"expected a traced value or a number, but got a {type(number).__name__}")
 
 
+def overflows(number: float, dtype: DType) -> bool:
+    """Whether a finite number rounds to an infinity of a float dtype."""
+    fraction = FRACTION_BITS[dtype]
+    largest_exponent = (1 << (dtype.bits - 2 - fraction)) - 1
+    return dtype != float64 and abs(number) >= math.ldexp(2 - 2.0 ** -(fraction + 1), largest_exponent)
+
+
 def spell_float(number: float, dtype: DType) -> str:
     fraction = FRACTION_BITS[dtype]
     exponent = dtype.bits - 1 - fraction
     if math.isfinite(number):
-        if dtype != float64 and abs(number) >= (2 - 2.0 ** -(fraction + 1)) * 2.0 ** (2 ** (exponent - 1) - 1):
+        if overflows(number, dtype):
             raise OverflowError(f"{number} is out of the range of {dtype}")
         return f"{number:.17e}"
     sign, quiet = (number < 0) << (dtype.bits - 1), math.isnan(number) << (fraction - 1)
@@ -73,8 +89,8 @@ def spell_number(number: Any, dtype: DType) -> str:
         return spell_float(float(number), dtype)
     if own.kind == "float":
         raise TypeError(f"the float {number} does not mix with {dtype}; convert the other operand with .astype()")
-    integer, low = int(number), -(1 << (dtype.bits - 1)) if dtype.kind == "int" else 0
-    if not low <= integer < low + (1 << dtype.bits):
+    integer = int(number)
+    if not dtype.lowest <= integer <= dtype.highest:
         raise OverflowError(f"{integer} is out of the range of {dtype}")
     return str(integer)
 

@@ -1,11 +1,25 @@
 """Traced scalars, vectors and tiles, and their operators."""
 
+import math
 import operator
 from collections.abc import Iterator, Sequence
-from typing import NoReturn, TypeAlias, Union
+from typing import NoReturn, SupportsIndex, TypeAlias, Union
 
-from ._trace import Name, emit
-from ._types import DType, Type, as_dtype, bool_, dtype_of_number, float32, index, int64, spell_number, tile_type
+from ._bounds import Bounds, bounds_of_result
+from ._trace import Name, commas, emit
+from ._types import (
+    DType,
+    Type,
+    as_dtype,
+    bool_,
+    dtype_of_number,
+    float32,
+    index,
+    int64,
+    overflows,
+    spell_number,
+    tile_type,
+)
 
 Operand: TypeAlias = Union["Value", float]
 Axes = tuple[int | None, ...]
@@ -17,7 +31,8 @@ ARITHMETIC = {
     "*": {"int": "arith.muli", "uint": "arith.muli", "float": "arith.mulf"},
     "/": {"float": "arith.divf"},
     "//": {"int": "arith.floordivsi", "uint": "arith.divui"},
-    "%": {"uint": "arith.remui"},
+    "%": {"int": "arith.remsi", "uint": "arith.remui"},
+    "ceildiv": {"int": "arith.ceildivsi", "uint": "arith.ceildivui"},
     "**": {"float": "math.powf"},
     "&": dict.fromkeys(("bool", "int", "uint"), "arith.andi"),
     "|": dict.fromkeys(("bool", "int", "uint"), "arith.ori"),
@@ -36,6 +51,13 @@ class Value:
         """`is_number` marks an argument that was a Python number, and so takes a float operand's dtype too."""
         self.name, self.type, self.is_number = name, type, is_number
         self.axes: Axes = type.shape if axes is None else axes
+        self.bounds = Bounds(type.dtype.lowest, type.dtype.highest)
+
+    def _within(self, bounds: Bounds | None) -> "Value":
+        """Notes the bounds of a new integer's exact value. They say nothing if it may have wrapped."""
+        if bounds and bounds.is_within(self.bounds):
+            self.bounds = bounds
+        return self
 
     @property
     def dtype(self) -> DType:
@@ -59,7 +81,7 @@ class Value:
         return make(f"arith.{op} {self.name} : {self.type} to {type}", type, self.axes)
 
     def astype(self, dtype: object) -> "Value":
-        """Converts as C does: floats round to nearest, or towards zero if they become integers, and integers wrap."""
+        """Integers wrap, and floats round to nearest. A float that becomes an integer is truncated and saturates."""
         old, new = self.dtype, as_dtype(dtype)
         if new == bool_ and old != bool_:
             return self != 0
@@ -72,10 +94,12 @@ class Value:
                 return self.astype(int64).astype(new)
             if new.kind == "float":
                 return self._cast("sitofp" if old.kind == "int" else "uitofp", new)
-            return self._cast("fptosi" if new.kind == "int" else "fptoui", new)
+            return saturate(self._cast("fptosi" if new.kind == "int" else "fptoui", new), self)
         if index in (old, new):
-            return self._cast("index_cast" if old.kind == "int" else "index_castui", new)
-        return self._cast("trunci" if new.bits < old.bits else "extsi" if old.kind == "int" else "extui", new)
+            op = "index_cast" if old.kind == "int" else "index_castui"
+        else:
+            op = "trunci" if new.bits < old.bits else "extsi" if old.kind == "int" else "extui"
+        return self._cast(op, new)._within(self.bounds)
 
     def view(self, dtype: object) -> "Value":
         """The same bits as another dtype of the same width."""
@@ -94,7 +118,7 @@ class Value:
 
     def __getitem__(self, key: int | slice | tuple[slice | None, ...] | None) -> "Value":
         """`vector[2]` is an element. `tile[:, None]` has a new axis, which stretches to fit another operand."""
-        if self.type.container == "vector" and isinstance(key, int):
+        if self.type.container == "vector" and isinstance(key, SupportsIndex) and not isinstance(key, bool | Value):
             return make(
                 f"vector.extract {self.name}[{range(self.shape[0])[key]}] : {self.dtype.mlir} from {self.type}",
                 Type(self.dtype),
@@ -105,7 +129,8 @@ class Value:
         if not self.is_tile or not is_whole or len(kept) > len(self.axes):
             raise IndexError(f"a tile is indexed only by `:` and None, and a vector by a Python int; this is {self!r}")
         old = iter(self.axes)
-        return Value(self.name, self.type, (*[None if each is None else next(old) for each in keys], *old))
+        axes = (*[None if each is None else next(old) for each in keys], *old)
+        return Value(self.name, self.type, axes)._within(self.bounds)
 
     def __iter__(self) -> Iterator["Value"]:
         if self.type.container != "vector":
@@ -188,7 +213,8 @@ def make_all(text: str, types: Sequence[Type]) -> list[Value]:
 def constant(number: float, dtype: object) -> Value:
     """A scalar of `dtype`."""
     type = Type(as_dtype(dtype))
-    return make(f"arith.constant {spell_number(number, type.dtype)} : {type}", type)
+    value = make(f"arith.constant {spell_number(number, type.dtype)} : {type}", type)
+    return value if type.dtype.kind == "float" else value._within(Bounds(int(number), int(number)))
 
 
 def as_value(operand: Operand, dtype: DType | None = None) -> Value:
@@ -206,11 +232,16 @@ def as_scalar(operand: Operand, dtype: DType | None = None) -> Value:
     return as_value(operand, dtype).item()
 
 
+def as_integer(operand: Operand) -> Value:
+    """A number becomes an `index`, whatever dtype NumPy gave it."""
+    dtype = operand.dtype if isinstance(operand, Value) else dtype_of_number(operand)
+    if dtype.kind not in ("int", "uint"):
+        raise TypeError(f"expected an integer, but got {dtype}")
+    return operand if isinstance(operand, Value) else constant(operand, index)
+
+
 def as_index(operand: Operand) -> Value:
-    value = as_scalar(operand)
-    if value.dtype.kind not in ("int", "uint"):
-        raise TypeError(f"expected an integer, but got {value.dtype}")
-    return value.astype(index)
+    return as_integer(operand).item().astype(index)
 
 
 def stretch(value: Value, like: Type, axes: Axes | None = None) -> Value:
@@ -223,17 +254,17 @@ def stretch(value: Value, like: Type, axes: Axes | None = None) -> Value:
             if like.container == "tensor"
             else f"vector.broadcast {value.name} : {value.type} to"
         )
-        return make(f"{op} {type}", type, axes)
+        return make(f"{op} {type}", type, axes)._within(value.bounds)
     own = (None,) * (len(axes) - len(value.axes)) + value.axes
     fits = len(own) == len(axes) and all(mine in (None, wanted) for mine, wanted in zip(own, axes, strict=True))
     if value.type.container != like.container or not fits:
         raise TypeError(f"{value!r} does not fit a {like!r}; only an axis added by None stretches, as in x[:, None]")
-    present = [mine for mine, wanted in zip(own, axes, strict=True) if wanted]
+    bounds, present = value.bounds, [mine for mine, wanted in zip(own, axes, strict=True) if wanted]
     for axis, mine in enumerate(present):
         if mine is None:
             wider = tile_type(value.dtype, (*like.shape[: axis + 1], *value.type.shape[axis:]))
             value = make(f"tile.broadcast {value.name} axis({axis}) : {value.type} -> {wider}", wider)
-    return Value(value.name, type, axes)
+    return Value(value.name, type, axes)._within(bounds)
 
 
 def solid(operand: Operand, dtype: DType | None = None) -> Value:
@@ -266,13 +297,64 @@ def elementwise(op: str, *values: Value, flags: str = "", result: DType | None =
     return make(f"{op} {names}{flags} : {last.type}", last.type.of(result or last.dtype), last.axes)
 
 
+def select(condition: Operand, chosen: Operand, otherwise: Operand) -> Value:
+    flags, a, b = same_shape(as_value(condition, bool_), *same_dtype(chosen, otherwise))
+    types = commas([a.type] if a.type.container == "scalar" else [flags.type, a.type])
+    either = Bounds(min(a.bounds.low, b.bounds.low), max(a.bounds.high, b.bounds.high))
+    return make(f"arith.select {flags.name}, {a.name}, {b.name} : {types}", a.type, a.axes)._within(either)
+
+
+# The compiler defines every op on tiles for all data. On scalars and vectors `arith` leaves some results undefined, so
+# the next three functions give those the results that tiles get.
+
+
+def saturate(converted: Value, number: Value) -> Value:
+    if converted.is_tile:
+        return converted
+    dtype = converted.dtype
+    too_high = math.inf if overflows(dtype.highest + 1, number.dtype) else dtype.highest + 1
+    too_low = -math.inf if overflows(dtype.lowest, number.dtype) else dtype.lowest
+    result = select(number >= too_high, dtype.highest, converted)
+    result = select(number > too_low, result, dtype.lowest)
+    return select(number != number, 0, result) if dtype.lowest else result
+
+
+def divide(op: str, a: Value, b: Value) -> Value:
+    """Dividing by 1 in place of -1 gives the overflowing quotient, wrapped, and its remainder."""
+    if a.is_tile or b.is_tile:
+        return elementwise(op, a, b)
+    divisor = b
+    if b.bounds.allows(-1) and a.bounds.allows(a.dtype.lowest):
+        divisor = select((a == a.dtype.lowest) & (b == -1), 1, b)
+    if not b.bounds.allows(0):
+        return elementwise(op, a, divisor)
+    is_zero = b == 0
+    return select(is_zero, 0, elementwise(op, a, select(is_zero, 1, divisor)))
+
+
+def shift(op: str, a: Value, b: Value) -> Value:
+    last = a.dtype.bits - 1
+    if a.is_tile or b.is_tile or b.bounds.is_within(Bounds(0, last)):
+        return elementwise(op, a, b)
+    fits = elementwise("arith.cmpi ule,", b, constant(last, b.dtype), result=bool_)
+    if op == "arith.shrsi":
+        return elementwise(op, a, select(fits, b, last))
+    return select(fits, elementwise(op, a, b), 0)
+
+
 def arithmetic(symbol: str, left: Operand, right: Operand) -> Value:
     a, b = same_dtype(left, right)
-    if symbol == "%" and a.dtype.kind == "int":
-        return a - a // b * b  # Python's remainder has the divisor's sign, and `arith` has none that does.
     if a.dtype.kind not in ARITHMETIC[symbol]:
         raise TypeError(f"{symbol} is not defined on {a.dtype}; convert with .astype()")
-    return elementwise(ARITHMETIC[symbol][a.dtype.kind], a, b)
+    op = ARITHMETIC[symbol][a.dtype.kind]
+    if symbol in ("//", "%", "ceildiv"):
+        result = divide(op, a, b)
+    else:
+        result = shift(op, a, b) if symbol in ("<<", ">>") else elementwise(op, a, b)
+    if symbol == "%" and min(a.bounds.low, b.bounds.low) < 0:
+        # Python's remainder has the divisor's sign, and `arith`'s has the dividend's.
+        result = select(result < 0 if b.bounds.low >= 0 else (result != 0) & ((result ^ b) < 0), result + b, result)
+    return result if a.dtype.kind == "float" else result._within(bounds_of_result(symbol, a.bounds, b.bounds))
 
 
 def compare(relation: str, left: Operand, right: Operand) -> Value:
@@ -304,4 +386,4 @@ def kind_for(kind: str, dtype: DType) -> str:
 def normal_axis(dim: int, rank: int) -> int:
     if not -rank <= operator.index(dim) < rank:
         raise IndexError(f"dim={dim} is out of range for {rank} axes")
-    return dim % rank
+    return operator.index(dim) % rank

@@ -1,0 +1,180 @@
+"""`x[...]` against NumPy's own indexing, and the addresses that `x.at[...]` refuses."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import tile_mlir as T
+
+DTYPES = [np.int8, np.uint8, np.int16, np.int32, np.uint32, np.int64, np.uint64]
+SQUARE = np.arange(64, dtype=np.int32).reshape(8, 8)
+
+
+class Form:
+    """A seeded index: NumPy's `key`, and the arrays from which `traced` makes the same key in a kernel."""
+
+    def __init__(self, random, extents):
+        # Equal extents let an index line up with the wrong axis unnoticed, so they are common here.
+        shape = random.choice([3, 3, 4], random.integers(1, 4))
+        self.key, self.arrays, self.makers = (), [], []
+        for extent in extents:
+            dtype = DTYPES[random.integers(len(DTYPES))]
+            own = shape[random.integers(len(shape)) :]
+            kept = random.random(len(own)) < 0.7
+            kind = random.choice(["int", "numpy", "scalar", "rank 0", "tile"], p=[0.1, 0.1, 0.15, 0.05, 0.6])
+            low = -extent if np.iinfo(dtype).min else 0
+            array = random.integers(low, extent, own[kept] if kind == "tile" else (), dtype)
+            new_axes = tuple(slice(None) if each else None for each in kept) if kind == "tile" else ()
+            self.key += (array[new_axes],)
+            self.arrays.append(array)
+            self.makers.append((kind, array, new_axes))
+
+    def traced(self, buffers):
+        def make(buffer, kind, array, new_axes):
+            if kind in ("int", "numpy"):
+                return int(array) if kind == "int" else array[()]
+            return buffer[()] if kind == "scalar" else T.load(buffer, array.shape)[new_axes]
+
+        return tuple(make(buffer, *maker) for buffer, maker in zip(buffers, self.makers, strict=True))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_reads_and_writes_as_numpy_does(run, seed):
+    random = np.random.default_rng(seed)
+    extents = random.integers(4, 8, 1 + seed % 3)
+    x, form = random.permutation(extents.prod()).astype(np.int32).reshape(extents), Form(random, extents)
+    wanted = x[form.key]
+    # The value has the selection's last axes, so it is broadcast too.
+    value = random.permutation(100)[: wanted.size].astype(np.int32).reshape(wanted.shape)
+    value = value[(0,) * random.integers(wanted.ndim + 1) + (...,)].copy()
+
+    @T.kernel(threads=32)
+    def access(x, read, value, written, *buffers):
+        key = form.traced(buffers)
+        element = x[key]
+        assert element.shape == wanted.shape
+        T.store(read.at[(0,) * read.ndim], element if element.is_tile else T.full((), element))
+        written[key] = T.load(value, shape) if shape or seed % 2 else value[()]
+
+    shape, read, written = value.shape, np.zeros(wanted.shape, np.int32), np.full_like(x, -1)
+    run(access, x, read, value, written, *form.arrays)
+    assert_array_equal(read, wanted)
+    # NumPy does not promise which value lands where an element is named twice.
+    choices = set(zip(np.ravel(wanted).tolist(), np.broadcast_to(value, wanted.shape).ravel().tolist(), strict=True))
+    named = np.isin(x, wanted)
+    assert set(zip(x[named].tolist(), written[named].tolist(), strict=True)) <= choices
+    assert (written[~named] == -1).all()
+
+
+def test_each_threads_negative_index_counts_from_the_end(run):
+    @T.kernel(threads=8)
+    def flip(x, out):
+        i, staged = T.thread_id(), T.alloc_shared(8, x.dtype)
+        staged[i - 3] = x[-1, ~i]
+        T.sync_threads()
+        out[np.int8(-2), -i] = staged[i] + staged[-1]
+
+    out, expected, i = np.zeros_like(SQUARE), np.zeros_like(SQUARE), np.arange(8)
+    staged = np.roll(SQUARE[-1, ::-1], -3)
+    expected[-2, -i] = staged + staged[-1]
+    run(flip, SQUARE, out)
+    assert_array_equal(out, expected)
+
+
+def test_an_element_named_twice_is_updated_once(run):
+    @T.kernel
+    def bump(x, at):
+        x[T.load(at, 200), -1] += 1
+
+    x, at, expected = SQUARE.copy(), np.arange(200) % 5, SQUARE.copy()
+    expected[at, -1] += 1
+    run(bump, x, at)
+    assert_array_equal(x, expected)
+
+
+def test_an_index_that_cannot_be_negative_costs_nothing():
+    def body(x):
+        @T.loop(T.block_id() * T.block_dim() + T.thread_id(), x.shape[0], T.grid_dim() * T.block_dim())
+        def _(i):
+            x[4 * i + 1] = x[i // 2] + x[i % 7] + x[i >> 1 ^ 3]
+
+    text = T.kernel(body).trace(T.ArrayType(T.int32, 1))
+    assert "arith.select" not in text and "cf.assert" not in text
+
+
+@pytest.mark.parametrize("bad", [np.int32(8), np.int32(-9), np.uint64((1 << 64) - 1)])
+@pytest.mark.parametrize(
+    ("body", "axis"),
+    [
+        (lambda x, at: T.store(x, x[T.load(at, 3), 0]), 0),
+        (lambda x, at: x.__setitem__((0, T.load(at, 3)), -1), 1),
+        (lambda x, at: x.__setitem__((T.iota(3), at[1]), -1), 1),
+        (lambda x, at: x.__setitem__((at[1], 0), T.full((), -1, T.int32)), 0),
+    ],
+)
+def test_a_tile_out_of_bounds_raises_and_writes_nothing(body, axis, bad):
+    x = SQUARE.copy()
+    with pytest.raises(T.LaunchError, match=f"out of bounds for axis {axis}"):
+        T.kernel(body).launch(x, np.array([0, bad, 1], bad.dtype), grid=1)
+    assert_array_equal(x, SQUARE)
+
+
+ROWS, GRID = (lambda: T.iota(4)), (lambda: T.iota((4, 4)))
+BOTH_SPELLINGS = r"diagonal.*T\.full\(.*T\.iota\("
+
+
+@pytest.mark.parametrize(
+    ("body", "error", "message"),
+    [
+        (lambda x: x[0], IndexError, "needs 2 indices"),
+        (lambda x: x[ROWS()], IndexError, "needs 2 indices"),
+        (lambda x: x[0, None], IndexError, "no slice, None"),
+        (lambda x: x[..., 0], IndexError, "no slice, None"),
+        (lambda x: x[True, 0], TypeError, "but got bool"),
+        (lambda x: x[np.True_, 0], TypeError, "but got bool"),
+        (lambda x: x[ROWS() > 1, 0], TypeError, "but got bool"),
+        (lambda x: x[[0, 1], 0], TypeError, "but got a list"),
+        (lambda x: x[T.vector(0, 1), 0], TypeError, "expected a scalar"),
+        (lambda x: x[ROWS(), T.iota(3)], TypeError, "does not fit"),
+        (lambda x: x[np.uint64(1 << 63), 0], OverflowError, "range of index"),
+        (lambda x: T.vector(0, 1)[True], IndexError, "Python int"),
+        (lambda x: T.alloc_shared(4, T.int32)[4], IndexError, "out of bounds for axis 0, of size 4"),
+        (lambda x: T.alloc_shared(4, T.int32)[-5], IndexError, "out of bounds for axis 0, of size 4"),
+        (lambda x: x.__setitem__((0, 0), T.load(x, 4)), ValueError, r"one element.*T\.store\("),
+        (lambda x: x.__setitem__((0, 0), T.load_vector(x, 4)), ValueError, r"one element.*T\.store_vector\("),
+        (lambda x: x.__setitem__((ROWS(), 0), T.load(x, (4, 4))), TypeError, "does not fit"),
+        (lambda x: x.__setitem__((ROWS(), ROWS()), T.load(x, (4, 4))), TypeError, "does not fit"),
+        (lambda x: T.load_vector(x.at[0, np.int64(-1)], 2), IndexError, "does not count from the end"),
+        (lambda x: T.load(x.at[ROWS(), 1], 4), IndexError, BOTH_SPELLINGS),
+        (lambda x: T.load(x.at[0, GRID()], (4, 4)), IndexError, BOTH_SPELLINGS),
+        (lambda x: T.load(x.at[ROWS()[None, :], 0], (4, 4)), IndexError, BOTH_SPELLINGS),
+        (lambda x: T.store(x.at[ROWS(), 1], T.load(x, 4)), IndexError, BOTH_SPELLINGS),
+        (lambda x: T.atomic_add(x.at[ROWS(), 1], T.load(x, 4), memory_order="relaxed"), IndexError, BOTH_SPELLINGS),
+        (lambda x: T.load(x.at[ROWS(), GRID()]), IndexError, r"i\[None, :\].*i\[:, None\]"),
+    ],
+)
+def test_refusals(body, error, message):
+    with pytest.raises(error, match=message):
+        T.kernel(body).trace(SQUARE)
+
+
+def test_addresses_keep_their_origins(run):
+    rows, steps = np.array([5, 0, 7, 2]), np.arange(4)
+    cases = [
+        (lambda x, i: T.load(x.at[i, 2], (4, 4)), SQUARE[rows, 2:6]),
+        (lambda x, i: T.load(x.at[i[:, None], 2], (4, 4)), SQUARE[rows, 2:6]),
+        (lambda x, i: T.load(x.at[2, i], (4, 4)), SQUARE[2:6, rows]),
+        (lambda x, i: T.load(x.at[2, i], 4), SQUARE[2, rows]),
+        (lambda x, i: T.load(x.at[i, i], (4, 4)), SQUARE[np.ix_(rows, rows)]),
+        (lambda x, i: T.load(x.at[i, T.full(4, 1)]), SQUARE[rows, 1]),
+        (lambda x, i: T.load(x.at[i, 1 + T.iota(4, 0)]), SQUARE[rows, 1 + steps]),
+        (lambda x, i: T.load(x.at[1, -1], 4, pad=-7), np.array([-7, 8, 9, 10])),
+    ]
+
+    def body(x, rows, *outs):
+        for out, (access, _) in zip(outs, cases, strict=True):
+            T.store(out, access(x, T.load(rows, 4)))
+
+    outs = [np.zeros(expected.shape, np.int32) for _, expected in cases]
+    run(T.kernel(body), SQUARE, rows, *outs)
+    assert [out.tolist() for out in outs] == [expected.tolist() for _, expected in cases]
