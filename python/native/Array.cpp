@@ -128,11 +128,18 @@ int Array::denseAxes() const {
   return array.rank;
 }
 
-bool Array::hasNeighbours() const {
-  for (intptr_t axis = 0; axis < array.rank; ++axis)
-    if (array.shape[axis] > 1 && (!array.strides || array.strides[axis] == 1))
+bool Array::liesWithin(uintptr_t address, size_t bytes) const {
+  int64_t last = 0, inner = 1;
+  for (intptr_t axis = array.rank - 1; axis >= 0; --axis) {
+    if (array.shape[axis] == 0)
       return true;
-  return false;
+    last +=
+        (array.shape[axis] - 1) * (array.strides ? array.strides[axis] : inner);
+    inner *= array.shape[axis];
+  }
+  auto first = reinterpret_cast<uintptr_t>(array.data);
+  return address && first >= address &&
+         first - address + (last + 1) * array.elementBytes <= bytes;
 }
 
 uintptr_t Array::currentStream() const {

@@ -30,8 +30,8 @@ public:
   nanobind::dlpack::device device() const { return place; }
   /// How many of the last axes are dense and row-major.
   int denseAxes() const;
-  /// Whether some two elements are adjacent in memory along an axis.
-  bool hasNeighbours() const;
+  /// Whether an allocation holds all elements. No stride may be negative.
+  bool liesWithin(uintptr_t address, size_t bytes) const;
   /// The stream on which the array's library now works. Needs `exchange`.
   uintptr_t currentStream() const;
 

@@ -68,7 +68,7 @@ void Context::finish(Phase phase, bool succeeded,
   for (const auto &[severity, file, line, column, message] : emitted)
     entries.append(nb::make_tuple(kSeverities[severity], decode(file), line,
                                   column, decode(message)));
-  report(entries, phase == Phase::Launch);
+  parkIfExiting([&] { report(entries, phase == Phase::Launch); });
   if (!succeeded)
     throw std::runtime_error("tile failed and gave no reason");
 }

@@ -3,6 +3,7 @@
 #ifndef TILE_PYTHON_NATIVE_CONTEXT_H
 #define TILE_PYTHON_NATIVE_CONTEXT_H
 
+#include "Process.h"
 #include "mlir-c/Diagnostics.h"
 
 #include <nanobind/nanobind.h>
@@ -34,17 +35,21 @@ public:
   MlirContext get() const { return context; }
 
   /// Calls `work`, which says whether it succeeded, without the GIL and as the
-  /// context's only user. Then reports its diagnostics.
+  /// context's only user. Then reports its diagnostics. If `work` heeds a
+  /// `stop`, a signal can interrupt it.
   template <typename Work>
-  void run(Phase phase, Work work) {
+  void run(Phase phase, Work work, StopRequest *stop = nullptr) {
     std::vector<Diagnostic> emitted;
     bool succeeded = false;
-    {
-      nanobind::gil_scoped_release release;
+    auto locked = [&] {
       std::scoped_lock lock(mutex);
       succeeded = work();
       emitted.swap(diagnostics);
-    }
+    };
+    if (stop)
+      runInterruptibly(std::ref(locked), *stop);
+    else
+      runReleased(std::ref(locked));
     if (!succeeded || !emitted.empty())
       finish(phase, succeeded, emitted);
   }

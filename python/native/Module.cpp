@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Arguments.h"
 #include "Array.h"
 #include "Context.h"
 
@@ -82,6 +83,16 @@ struct Program : Owned<MlirTileProgram, mlirTileProgramDestroy> {
     }
     return kernels;
   }
+
+  nb::list written(const std::string &kernel) const {
+    nb::list positions;
+    for (intptr_t k = 0; k < mlirTileProgramGetNumKernels(handle); ++k)
+      if (toString(mlirTileProgramGetKernelName(handle, k)) == kernel)
+        for (intptr_t i = 0; i < mlirTileProgramGetNumArguments(handle, k); ++i)
+          if (mlirTileProgramIsArgumentWritten(handle, k, i))
+            positions.append(i);
+    return positions;
+  }
 };
 
 struct Device : Owned<MlirTileDevice, mlirTileDeviceDestroy> {
@@ -137,14 +148,16 @@ using Size = std::optional<std::array<unsigned, 3>>;
 
 struct Kernel : Owned<MlirTileKernel, mlirTileKernelDestroy> {
   Kernel(Executable &executable, const std::string &name)
-      : Owned(executable.context) {
+      : Owned(executable.context), isOnGPU(executable.isOnGPU) {
     create(Phase::Launch, [&] {
       return mlirTileKernelCreate(executable.handle, toRef(name));
     });
   }
 
   void launch(const nb::list &values, const Size &grid, const Size &block,
-              uintptr_t stream);
+              uintptr_t stream, uint64_t sharedBytes);
+
+  bool isOnGPU;
 };
 
 } // namespace
@@ -166,16 +179,26 @@ static MlirTileArgument toArgument(nb::handle value) {
 }
 
 void Kernel::launch(const nb::list &values, const Size &grid, const Size &block,
-                    uintptr_t stream) {
+                    uintptr_t stream, uint64_t sharedBytes) {
   std::vector<MlirTileArgument> arguments;
   arguments.reserve(values.size());
   for (nb::handle value : values)
     arguments.push_back(toArgument(value));
-  context.run(Phase::Launch, [&] {
-    return mlirLogicalResultIsSuccess(mlirTileKernelLaunch(
-        handle, grid ? grid->data() : nullptr, block ? block->data() : nullptr,
-        reinterpret_cast<void *>(stream), arguments.size(), arguments.data()));
-  });
+  StopRequest stop;
+  MlirTileLaunchOptions options = {};
+  options.grid = grid ? grid->data() : nullptr;
+  options.block = block ? block->data() : nullptr;
+  options.stream = reinterpret_cast<void *>(stream);
+  options.dynamicWorkgroupBytes = sharedBytes;
+  options.shouldStop = [](void *request) {
+    return static_cast<StopRequest *>(request)->isRequested();
+  };
+  options.userData = &stop;
+  auto start = [&] {
+    return mlirLogicalResultIsSuccess(mlirTileKernelLaunchWithOptions(
+        handle, options, arguments.size(), arguments.data()));
+  };
+  context.run(Phase::Launch, start, isOnGPU ? nullptr : &stop);
 }
 
 static void bindArray(nb::module_ &module) {
@@ -184,23 +207,10 @@ static void bindArray(nb::module_ &module) {
            "as_bfloat"_a)
       .def_static("exchange", &Array::exchange, "array"_a.none())
       .def("current_stream", &Array::currentStream)
-      .def_prop_ro("has_neighbours", &Array::hasNeighbours)
       .def_prop_ro("device",
                    [](const Array &array) {
                      auto [type, ordinal] = array.device();
                      return nb::make_tuple(type, ordinal);
-                   })
-      .def_prop_ro("signature_key",
-                   [](const Array &array) {
-                     // The same in one number, which is quicker to make and to
-                     // hash.
-                     const MlirTileArray &view = array.view();
-                     uint64_t key = view.rank;
-                     for (uint64_t part : {uint64_t(array.denseAxes()),
-                                           uint64_t(view.elementBytes),
-                                           uint64_t(view.elementKind)})
-                       key = key << 16 | part;
-                     return key;
                    })
       .def_prop_ro("signature", [](const Array &array) {
         const MlirTileArray &view = array.view();
@@ -214,6 +224,7 @@ NB_MODULE(_native, module) {
   // Devices are kept for good, and Python need not free them as it exits.
   nb::set_leak_warnings(false);
   mlirTileRecoverFromLLVMErrors();
+  waitForWorkAtForkAndExit();
 
   module.def("targets", [] {
     nb::list names;
@@ -223,6 +234,10 @@ NB_MODULE(_native, module) {
   });
 
   bindArray(module);
+  module.def("exchange_all", exchangeAll);
+  module.def("plain_sizes", plainSizes, nb::arg().none());
+  module.def("check_tensors", checkTensors);
+  module.def("signature_key", signatureKey);
   nb::class_<Context>(module, "Context")
       .def(nb::init<nb::callable>(), "report"_a);
   nb::class_<Source>(module, "Source")
@@ -232,6 +247,7 @@ NB_MODULE(_native, module) {
       .def(nb::init<Source &, const std::string &, bool, bool>(), "source"_a,
            "target"_a, "bare_pointers"_a, "simulate"_a, nb::keep_alive<1, 2>())
       .def("parameters", &Program::parameters)
+      .def("written", &Program::written, "kernel"_a)
       .def("assembly",
            [](Program &self) { return self.emit(MlirTileFormatAssembly); })
       .def("binary",
@@ -249,5 +265,5 @@ NB_MODULE(_native, module) {
       .def(nb::init<Executable &, const std::string &>(), "executable"_a,
            "name"_a, nb::keep_alive<1, 2>())
       .def("launch", &Kernel::launch, "values"_a, "grid"_a.none(),
-           "block"_a.none(), "stream"_a);
+           "block"_a.none(), "stream"_a, "shared_bytes"_a);
 }

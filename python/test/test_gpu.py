@@ -157,9 +157,3 @@ def test_process_ends_cleanly():
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     result = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert result.returncode == 0 and "leaked" not in result.stderr, result.stderr
-
-
-def test_lazy_negation_is_refused():
-    x = torch.randn(1000, device="cuda", dtype=torch.complex64).conj().imag
-    with pytest.raises(T.LaunchError, match="resolve_neg"):
-        axpy.launch(x, torch.zeros(1000, device="cuda"), 1.0, grid=4)

@@ -134,6 +134,24 @@ def test_empty_grid_runs_nothing(module):
     assert not out.any()
 
 
+def test_dynamic_workgroup_memory():
+    shared = "#gpu.address_space<workgroup>"
+    body = f"""%bytes = gpu.dynamic_shared_memory : memref<?xi8, {shared}>
+    %words = memref.view %bytes[%c0][] : memref<?xi8, {shared}> to memref<4xi32, {shared}>
+    %t = tile.iota axis(0) : tensor<4xi32>
+    tile.store %t, %words[%c0] : tensor<4xi32>, memref<4xi32, {shared}>
+    %u = tile.load %words[%c0] : tensor<4xi32>, memref<4xi32, {shared}>
+    tile.store %u, %out[%c0] : tensor<4xi32>, memref<4xi32>"""
+    text = source("%out: memref<4xi32>", body)
+    module = T.compile(text.replace("kernel", "kernel attributes {known_block_size = array<i32: 4, 1, 1>}"), "sm_90")
+    out = np.zeros(4, np.int32)
+    module.launch("k", out, shared_bytes=16)
+    assert out.tolist() == [0, 1, 2, 3]
+    for size in (0, 12, 1 << 20):
+        with pytest.raises(T.LaunchError):
+            module.launch("k", out, shared_bytes=size)
+
+
 def test_arrays_are_released(module):
     x = X.copy()
     reference = weakref.ref(x)
@@ -156,11 +174,6 @@ class Unversioned:
         return self.device
 
 
-class LazilyNegated(np.ndarray):
-    def is_neg(self):
-        return True
-
-
 OUT = np.zeros(4, np.float32)
 
 
@@ -170,7 +183,6 @@ OUT = np.zeros(4, np.float32)
         ((X.astype(np.float64), OUT, 1), "argument 0 'x' of 'k' .* dtype float64"),
         ((X.astype(ml_dtypes.bfloat16), OUT, 1), "argument 0 'x' of 'k' .* dtype bfloat16"),
         ((X.astype(">f4"), OUT, 1), "argument 0 'x' of 'k' cannot be passed: .*byte order"),
-        ((X.view(LazilyNegated), OUT, 1), "argument 0 'x' of 'k' cannot be passed: .*resolve_neg"),
         ((X.ravel(), OUT, 1), r"argument 0 'x' of 'k' .* shape \(12\)"),
         ((X.T, OUT, 1), "argument 0 'x' of 'k' .* needs stride 1 along axis 1, but got 4"),
         ((X, read_only(OUT), 1), "argument 1 'out' of 'k' .* read-only"),
@@ -200,6 +212,7 @@ def test_bad_arguments(module, arguments, message):
         ("k", {"grid": (1, 1, 1, 1)}, "grid must be 1 to 3 sizes"),
         ("k", {"grid": (1, 1 << 16)}, "along y is not between"),
         ("k", {"block": 2048}, "block size 2048"),
+        ("k", {"shared_bytes": -1}, "shared_bytes must be a size"),
         ("k", {"stream": 7}, "no argument is on a GPU"),
         ("k", {"grid": 4, "block": 1}, r"<source>:6:\d+: error: .*\n +%v = memref.load"),
     ],

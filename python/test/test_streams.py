@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
@@ -47,6 +48,27 @@ class Interfaced(Streamless):
     def __init__(self, stream):
         super().__init__()
         self.__cuda_array_interface__ = {"data": (self.host.ctypes.data, False), "stream": stream}
+
+
+class ndarray(Streamless):
+    """Like CuPy's array, names the stream of the current device, which here is 80 plus its ordinal."""
+
+    __module__, current = "cupy", 0
+
+    @property
+    @contextmanager
+    def device(self):
+        previous, ndarray.current = ndarray.current, self.ordinal
+        yield
+        ndarray.current = previous
+
+    @property
+    def __cuda_array_interface__(self):
+        return {"data": (self.host.ctypes.data, False), "stream": 80 + self.current}
+
+    def __dlpack__(self, **options):
+        assert self.current == self.ordinal
+        return super().__dlpack__(**options)
 
 
 @ctypes.CFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.POINTER(ctypes.c_void_p))
@@ -116,6 +138,7 @@ def log(kernel, x, out, **options):
         (Exchanged(), Exchanged(), SimpleNamespace(__cuda_stream__=lambda: (0, 5)), "launch on 0 stream 5;", []),
         (Interfaced(9), Interfaced(9), None, "launch on 0 stream 9;", [9, 9]),
         (Interfaced(1), Interfaced(1), None, "launch on 0 stream 0;", [1, 1]),
+        (ndarray(1), ndarray(1), None, "launch on 1 stream 81;", [81, 81]),
         (Interfaced(9), Exchanged(), None, "launch on 0 stream 9;wait 9;", [9, 9]),
         (Streamless(), Exchanged(), None, "launch on 0 stream 70;wait 70;", [70]),
         (Streamless(), Streamless(), None, "launch on 0 stream 0;wait 0;", [1, 1]),

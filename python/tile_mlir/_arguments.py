@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from . import _native
 from ._errors import LaunchError, Reporter
+from ._libraries import library_of, on_own_device, refuse_tracer
 from ._native import Array
 from ._types import is_numpy_scalar
 
@@ -20,7 +22,9 @@ CUDA_LEGACY_STREAM = 1
 INTEGERS = range(-(1 << 63), 1 << 64)
 
 
-class Arguments(NamedTuple):
+@dataclass(slots=True)
+class Arguments:
+    given: tuple[object, ...]
     values: list[Array | float]
     place: Place
     stream: int
@@ -76,16 +80,11 @@ def as_number(argument: Any) -> float | None:
     return float(argument) if isinstance(argument, float) else None
 
 
-def refuse_negated(array: Any) -> None:
-    if hasattr(array, "is_neg") and array.is_neg():
-        raise BufferError("it is negated lazily, which DLPack would drop; call resolve_neg() on it")
-
-
 class Lender:
     """One array, and what its library says of it."""
 
     def __init__(self, array: Any) -> None:
-        refuse_negated(array)
+        refuse_tracer(array)
         self.array, self.borrowed = array, Array.exchange(array)
         if not self.borrowed and not hasattr(array, "__dlpack__"):
             raise BufferError(f"a {type(array).__name__} is neither a number nor an array with DLPack")
@@ -96,7 +95,8 @@ class Lender:
             self.stream = None if self.place == CPU else self.borrowed.current_stream()
         else:
             name = "__array_interface__" if self.place == CPU else "__cuda_array_interface__"
-            self.interface = getattr(array, name, {})
+            with on_own_device(array):
+                self.interface = getattr(array, name, {})
             self.stream = self.interface.get("stream")
         if self.stream == CUDA_LEGACY_STREAM:
             self.stream = 0
@@ -108,17 +108,18 @@ class Lender:
         if as_bfloat:
             array = array.view("uint16")
         waiter = {"cpu": None, "cuda": stream or CUDA_LEGACY_STREAM, "hip": stream}[self.place[0]]
-        try:
-            capsule = array.__dlpack__(stream=waiter, max_version=(1, 0))
-        except TypeError:
-            capsule = array.__dlpack__(stream=waiter)
+        with on_own_device(array):
+            try:
+                capsule = array.__dlpack__(stream=waiter, max_version=(1, 0))
+            except TypeError:
+                capsule = array.__dlpack__(stream=waiter)
         # DLPack before 1.0 has no flag for this, and is how immutable arrays such as JAX's come.
         data = self.interface.get("data")
         read_only = data[1] if isinstance(data, tuple) else "dltensor_versioned" not in repr(capsule)
         return Array(capsule, bool(read_only), as_bfloat)
 
 
-def gather_any(arguments: Sequence[object], chosen: object) -> Arguments:
+def gather_any(arguments: tuple[object, ...], chosen: object) -> Arguments:
     handle = None if chosen is None else stream_handle(chosen)
     values: list[Array | float] = [0] * len(arguments)
     lenders: dict[int, Lender] = {}
@@ -140,38 +141,28 @@ def gather_any(arguments: Sequence[object], chosen: object) -> Arguments:
                     position, f"is on {spell(lender.place)}, but argument {first} is on {spell(place)}"
                 )
             is_ordered = place == CPU or handle is not None or lender.stream == stream
-            values[position] = lender.borrowed if lender.borrowed and is_ordered else lender.export(stream)
+            values[position] = array = lender.borrowed if lender.borrowed and is_ordered else lender.export(stream)
+            if library_of(lender.array) == "torch":
+                _native.check_tensors((lender.array,), [array])
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise BadArgumentError(position, f"cannot be passed: {str(error).partition(chr(10))[0]}") from error
     if place == CPU and handle is not None:
         raise LaunchError("a stream was given, but no argument is on a GPU")
     must_wait = place != CPU and handle is None and any(each != stream for each in streams)
-    return Arguments(values, place, stream, must_wait)
+    return Arguments(arguments, values, place, stream, must_wait)
 
 
-def gather(arguments: Sequence[Any], stream: object) -> Arguments:
+def gather(arguments: tuple[object, ...], stream: object) -> Arguments:
     """Is quick for plain numbers and the arrays of one GPU and one library that has DLPack's C exchange API."""
-    values: list[Array | float] = []
-    first, first_type, device = None, None, (0, 0)
     try:
-        for argument in arguments:
-            kind = type(argument)
-            if kind is float or (kind is int and argument in INTEGERS):
-                values.append(argument)
-                continue
-            array = Array.exchange(argument)
-            if array is None or (first is not None and (kind is not first_type or array.device != device)):
-                break
-            if not array.has_neighbours:  # as in the imaginary parts of a conjugate; asking is slow
-                refuse_negated(argument)
-            if first is None:
-                first, first_type, device = array, kind, array.device
-            values.append(array)
-        else:
-            if first is not None and (place := place_of(device)) != CPU:
-                return Arguments(
-                    values, place, first.current_stream() if stream is None else stream_handle(stream), False
-                )
+        if exchanged := _native.exchange_all(arguments):
+            values, first = exchanged
+            array: Any = values[first]
+            if (place := place_of(array.device)) != CPU:
+                if library_of(arguments[first]) == "torch":
+                    _native.check_tensors(arguments, values)
+                handle = array.current_stream() if stream is None else stream_handle(stream)
+                return Arguments(arguments, values, place, handle, False)
     except (BufferError, RuntimeError, TypeError, ValueError):
         pass  # It happens again below, where it is explained.
     return gather_any(arguments, stream)

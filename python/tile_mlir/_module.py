@@ -2,7 +2,6 @@
 
 import operator
 import os
-import threading
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,16 +9,20 @@ from pathlib import Path
 from . import _native
 from ._arguments import CPU, Arguments, BadArgumentError, Lender, Place, gather, open_device
 from ._errors import LaunchError, Reporter
+from ._libraries import note_writes
+from ._locks import ProcessLock
 
 Size = int | Sequence[int]
 Source = str | bytes | os.PathLike[str]
+LoadedKernel = tuple[_native.Kernel, list[int]]
+"""With the positions of the arguments that it may write."""
 
 TARGETS = tuple(_native.targets())
 
 
 def three_sizes(what: str, size: Size) -> tuple[int, ...]:
-    if type(size) is int and 0 <= size < 1 << 32:
-        return size, 1, 1
+    if plain := _native.plain_sizes(size):
+        return plain
     try:
         sizes = tuple(map(operator.index, size if isinstance(size, Sequence) else [size]))
     except TypeError:
@@ -48,17 +51,17 @@ class Module:
         self.source, self.target = text, target
         self._bare_pointers, self._seed = bare_pointers, seed
         self._parsed = _native.Source(_native.Context(Reporter(name, text)), text, name)
-        self._lock = threading.RLock()
+        self._lock = ProcessLock()
         self._programs: dict[bool, _native.Program] = {}
         self._outputs: dict[str, bytes] = {}
         self._executables: dict[Place, _native.Executable] = {}
-        self._kernels: dict[tuple[str, Place], _native.Kernel] = {}
+        self._kernels: dict[tuple[str, Place], LoadedKernel] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return partial(Module, bare_pointers=self._bare_pointers, seed=self._seed), (self.source, self.target)
 
     def _program(self, simulate: bool = False) -> _native.Program:
-        with self._lock:
+        with self._lock():
             if simulate not in self._programs:
                 self._programs[simulate] = _native.Program(self._parsed, self.target, self._bare_pointers, simulate)
             return self._programs[simulate]
@@ -69,7 +72,7 @@ class Module:
         return self._program(simulate=True in self._programs).parameters()
 
     def _emit(self, form: str) -> bytes:
-        with self._lock:
+        with self._lock():
             if form not in self._outputs:
                 self._outputs[form] = getattr(self._program(), form)()
             return self._outputs[form]
@@ -89,22 +92,25 @@ class Module:
         """Optimised LLVM IR."""
         return self._emit("llvm").decode()
 
-    def _load(self, name: str, place: Place) -> _native.Kernel:
-        with self._lock:
+    def _load(self, name: str, place: Place) -> LoadedKernel:
+        with self._lock():
+            program = self._program(simulate=place == CPU)
             if place not in self._executables:
                 device = open_device("cpu", self._seed) if place == CPU else open_device(*place)
-                self._executables[place] = _native.Executable(device, self._program(simulate=place == CPU))
+                self._executables[place] = _native.Executable(device, program)
             if (name, place) not in self._kernels:
-                self._kernels[name, place] = _native.Kernel(self._executables[place], name)
+                self._kernels[name, place] = _native.Kernel(self._executables[place], name), program.written(name)
             return self._kernels[name, place]
 
-    def _start(self, name: str, arguments: Arguments, grid: Size | None, block: Size | None) -> None:
-        values, place, stream, must_wait = arguments
-        kernel = self._kernels.get((name, place)) or self._load(name, place)
+    def _start(self, name: str, arguments: Arguments, grid: Size | None, block: Size | None, shared_bytes: int) -> None:
+        place, stream = arguments.place, arguments.stream
+        kernel, written = self._kernels.get((name, place)) or self._load(name, place)
         blocks = None if grid is None else three_sizes("grid", grid)
+        threads = None if block is None else three_sizes("block", block)
         if blocks is None or 0 not in blocks:
-            kernel.launch(values, blocks, None if block is None else three_sizes("block", block), stream)
-        if must_wait:
+            note_writes(arguments.given, written)  # first, since a launch that fails may have written too
+            kernel.launch(arguments.values, blocks, threads, stream, shared_bytes)
+        if arguments.must_wait:
             open_device(*place).synchronize(stream)
 
     def load(self, name: str, /, *, like: object) -> None:
@@ -119,17 +125,21 @@ class Module:
         grid: Size | None = None,
         block: Size | None = None,
         stream: object = None,
+        shared_bytes: int = 0,
     ) -> None:
         """Runs a kernel where its arrays are, and copies none of them.
 
         `grid` and `block` default to the kernel's known sizes, or else 1. An empty grid runs nothing. On a GPU the
-        launch is enqueued on `stream`, by default the current stream of the arrays' library.
+        launch is enqueued on `stream`, by default the current stream of the arrays' library. `shared_bytes` is the size
+        of each block's `gpu.dynamic_shared_memory`.
         """
+        if not 0 <= (shared_bytes := operator.index(shared_bytes)) < 1 << 64:
+            raise LaunchError(f"shared_bytes must be a size in bytes, not {shared_bytes}")
         try:
             gathered = gather(arguments, stream)
         except BadArgumentError as error:
             raise error.named(name, self.kernels.get(name, [])) from error.__cause__
-        self._start(name, gathered, grid, block)
+        self._start(name, gathered, grid, block, shared_bytes)
 
 
 def compile(source: Source, target: str, *, bare_pointers: bool = False, seed: int = 0) -> Module:

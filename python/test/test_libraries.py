@@ -1,0 +1,121 @@
+"""What PyTorch and JAX need beyond DLPack. It runs on their arrays in host memory, and with --gpu on the GPU too."""
+
+import numpy as np
+import pytest
+import torch
+import torch.distributed.tensor
+from torch._subclasses.fake_tensor import FakeTensorMode
+
+import tile_mlir as T
+
+
+@T.kernel(threads=4)
+def copy(x, out):
+    T.store(out, T.load(x, 4))
+
+
+@pytest.fixture(autouse=True)
+def device(request):
+    with torch.device("cuda" if request.config.getoption("--gpu") else "cpu") as device:
+        yield device
+
+
+def launch_compiled(x, out, grid):
+    copy.compile(x, out, target=T.target_of(x)).launch("copy", x, out, grid=grid)
+
+
+@pytest.mark.parametrize("launch", [copy.launch, launch_compiled])
+def test_autograd_sees_what_is_written(launch):
+    weight, read, written = torch.ones(8, requires_grad=True), torch.ones(8), torch.zeros(8)
+    fine, spoilt = (weight * read).sum(), (weight * written).sum()
+    launch(written, read, grid=0)
+    launch(read, written[2:], grid=1)
+    fine.backward()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        spoilt.backward()
+
+
+def test_inference_tensors_have_no_version():
+    with torch.inference_mode():
+        out = torch.zeros(4)
+    copy.launch(torch.ones(4), out, grid=1)
+    assert out.tolist() == [1] * 4
+
+
+def fake():
+    with FakeTensorMode():
+        return torch.ones(8)
+
+
+def distributed():
+    if not torch.distributed.is_initialized():
+        torch.distributed.init_process_group("fake", rank=0, world_size=1, store=torch.distributed.HashStore())
+    mesh = torch.distributed.tensor.init_device_mesh(torch.get_default_device().type, (1,))
+    return torch.distributed.tensor.DTensor.from_local(torch.ones(8), mesh)
+
+
+@pytest.mark.parametrize("first", [0, 2])
+@pytest.mark.parametrize("make", [fake, distributed, lambda: torch.ones(8, device="meta")])
+def test_a_tensor_with_no_storage_is_refused(make, first):
+    view = make()[first:]
+    with pytest.raises(T.LaunchError, match=r"argument 1 'out' of 'copy' cannot be passed: .*(no storage|meta)"):
+        copy.launch(torch.ones(4), view, grid=1)
+
+
+@pytest.mark.parametrize(("first", "size"), [(0, 0), (2, 0), (0, 31), (4, 16)])
+def test_a_storage_that_has_shrunk_is_refused(first, size):
+    view = torch.ones(8)[first:]
+    view.untyped_storage().resize_(size)
+    with pytest.raises(T.LaunchError, match=r"argument 0 'x' of 'copy' cannot be passed: .*resized"):
+        copy.launch(view, torch.ones(4), grid=1)
+
+
+def test_empty_and_expanded_tensors_have_enough_storage():
+    out = torch.ones(8)
+    copy.launch(torch.ones(0), out, grid=1)
+    copy.launch(torch.full((1,), 7.0).expand(100), out[5:], grid=1)
+    assert out.tolist() == [0, 0, 0, 0, 1, 7, 7, 7]
+
+
+def test_lazy_negation_is_refused():
+    with pytest.raises(T.LaunchError, match="resolve_neg"):
+        copy.launch(torch.ones(4, dtype=torch.complex64).conj().imag, torch.ones(4), grid=1)
+
+
+def test_a_modules_attributes_and_parameters_are_never_stale():
+    class Layer(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.inner, self.scale = torch.nn.Linear(1, 1), 2
+
+        def fill(self, out):
+            out[0] = self.scale * self.inner.bias.item()
+
+    layer, out = Layer(), np.zeros(1)
+    kernel = T.kernel(layer.fill)
+    for layer.scale, bias in [(2, 1), (3, 1), (3, 5)]:
+        layer.inner.bias.data.fill_(bias)
+        kernel.launch(out, grid=1, threads=1)
+        assert out[0] == layer.scale * bias
+
+
+@pytest.fixture
+def jax(monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    return pytest.importorskip("jax")
+
+
+@pytest.mark.parametrize("transform", ["jit", "vmap", "grad"])
+def test_a_tracer_is_refused(jax, transform):
+    with pytest.raises(T.LaunchError, match=r"argument 0 'x' of 'copy' .*tracers.*jax\.jit.*jax\.pure_callback"):
+        getattr(jax, transform)(lambda x: copy.launch(x, np.zeros(4, np.float32), grid=1))(np.ones(4, np.float32))
+
+
+def test_a_callback_may_launch(jax):
+    def on_host(x):
+        out = np.zeros(4, np.float32)
+        copy.launch(np.asarray(x), out, grid=1)
+        return out
+
+    x = np.arange(4, dtype=np.float32)
+    assert jax.jit(lambda x: jax.pure_callback(on_host, x, x + 1))(x).tolist() == [1, 2, 3, 4]

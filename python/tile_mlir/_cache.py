@@ -1,0 +1,69 @@
+"""The bounded cache of one kernel's traces and modules."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ._guards import Guards
+from ._module import Module
+from ._types import DType
+
+Key = tuple[object, ...]
+
+# Many traces may give one module, as when each launch has a new lambda for a constant.
+TRACES_PER_MODULE = 4
+PLAIN_CONSTANTS = {int, bool, str, type(None), DType}
+
+clock = itertools.count()
+
+
+def key_of_constant(constant: object) -> object:
+    """Is equal only for constants that a trace cannot tell apart."""
+    kind = type(constant)
+    if kind is float:  # Python holds 0.0 and -0.0 to be equal, but not NaN and NaN.
+        return kind, repr(constant)
+    if kind is tuple:
+        return kind, *map(key_of_constant, constant)  # type: ignore[call-overload]
+    if kind in PLAIN_CONSTANTS or kind.__eq__ is object.__eq__:
+        return kind, constant
+    # A class's own `==` and `repr` may both leave out a field.
+    return kind, constant, repr(constant), repr(getattr(constant, "__dict__", None))
+
+
+@dataclass(eq=False, slots=True)
+class Compiled:
+    module: Module
+    last_use: int = 0
+
+
+@dataclass(eq=False, slots=True)
+class Trace:
+    compiled: Compiled
+    guards: Guards
+    needless: int = 0
+    """How many traces in a row have given the module that the one before did."""
+
+
+class Cache:
+    """Drops the module that was used longest ago. Only `traces` may be read without the kernel's lock."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.traces: dict[Key, Trace] = {}
+        self._modules: dict[Key, Compiled] = {}
+
+    def module(self, key: Key, make: Callable[[], Module]) -> Compiled:
+        if key not in self._modules:
+            self._modules[key] = Compiled(make())
+        compiled = self._modules[key]
+        compiled.last_use = next(clock)
+        if len(self._modules) > self.size:
+            dropped = self._modules.pop(min(self._modules, key=lambda each: self._modules[each].last_use))
+            self.traces = {each: trace for each, trace in self.traces.items() if trace.compiled is not dropped}
+        return compiled
+
+    def add_trace(self, key: Key, trace: Trace) -> None:
+        self.traces[key] = trace
+        if len(self.traces) > TRACES_PER_MODULE * self.size:
+            # A constant's hash may have changed since it went in, so the oldest cannot be looked up.
+            self.traces = dict(itertools.islice(self.traces.items(), 1, None))

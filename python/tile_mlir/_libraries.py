@@ -1,0 +1,49 @@
+"""What DLPack leaves out about the arrays of particular libraries. None of them is imported here."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
+from typing import Any, Literal
+
+Library = Literal["cupy", "jax", "jax tracer", "numpy", "torch"]
+
+BASE_CLASSES: dict[tuple[str, str], Library] = {
+    ("cupy", "ndarray"): "cupy",
+    ("jax", "Array"): "jax",
+    ("jax", "Tracer"): "jax tracer",
+    ("jaxlib", "ArrayImpl"): "jax",
+    ("numpy", "ndarray"): "numpy",
+    ("torch", "Tensor"): "torch",
+}
+
+
+@lru_cache(maxsize=256)
+def library_of_type(kind: Any) -> Library | None:
+    names = ((str(base.__module__).partition(".")[0], base.__name__) for base in kind.__mro__)
+    return next((BASE_CLASSES[name] for name in names if name in BASE_CLASSES), None)
+
+
+def library_of(array: Any) -> Library | None:
+    kind: Any = type(array)
+    return library_of_type(kind)
+
+
+def refuse_tracer(array: object) -> None:
+    if library_of(array) == "jax tracer":
+        raise BufferError(
+            "it is one of JAX's tracers, which has no memory: a launch cannot be part of jax.jit, vmap or grad. "
+            "Launch outside them, or from jax.pure_callback"
+        )
+
+
+def on_own_device(array: Any) -> AbstractContextManager[object]:
+    """CuPy names, and waits for, the stream of the current device, whichever device holds the array."""
+    return array.device if library_of(array) == "cupy" else nullcontext()
+
+
+def note_writes(arguments: Sequence[object], positions: Sequence[int]) -> None:
+    """Makes autograd refuse to use the values that a tensor had before, as it does after an in-place op."""
+    for position in positions:
+        if position < len(arguments) and library_of(arguments[position]) == "torch":
+            sys.modules["torch"].autograd.graph.increment_version(arguments[position])
