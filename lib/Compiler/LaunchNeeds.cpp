@@ -6,6 +6,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "tile/IR/Memory.h"
+#include "tile/Utils/Kernels.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -59,7 +60,7 @@ void tile::findLaunchNeeds(ModuleOp lowered,
     SymbolTable symbols(module);
     for (KernelSignature &signature : signatures) {
       Operation *kernel = symbols.lookup(signature.name);
-      if (!kernel || !kernel->hasAttr(gpu::GPUDialect::getKernelFuncAttrName()))
+      if (!kernel || !isKernel(kernel))
         continue;
       measureWorkgroupMemory(kernel, symbols, signature);
       // `known_cluster_size` becomes this, and a host may write it directly.

@@ -16,6 +16,7 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/Utils/Kernels.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
@@ -25,7 +26,12 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-static std::optional<std::array<unsigned, 3>> getSize(DenseI32ArrayAttr size) {
+/// The kernel's own attribute `name`, or else its twin of the `gpu` dialect.
+static std::optional<std::array<unsigned, 3>>
+getKnownSize(gpu::GPUFuncOp kernel, StringRef name) {
+  auto size = kernel->getAttrOfType<DenseI32ArrayAttr>(name);
+  if (!size)
+    size = kernel->getAttrOfType<DenseI32ArrayAttr>(("gpu." + name).str());
   if (!size)
     return std::nullopt;
   return std::array{static_cast<unsigned>(size[0]),
@@ -78,8 +84,8 @@ static LogicalResult collectKernels(ModuleOp module,
       return kernel.emitOpError("cannot be renamed to ") << name;
     kernels.push_back(
         {name, kernel.getLoc(), getPassedTypes(kernel),
-         getSize(kernel.getKnownBlockSizeAttr()),
-         getSize(kernel.getKnownGridSizeAttr()),
+         getKnownSize(kernel, kernel.getKnownBlockSizeAttrName()),
+         getKnownSize(kernel, kernel.getKnownGridSizeAttrName()),
          static_cast<unsigned>(DataLayout::closest(kernel).getTypeSizeInBits(
              IndexType::get(module.getContext())))});
   }
@@ -89,9 +95,6 @@ static LogicalResult collectKernels(ModuleOp module,
 /// If the module has kernels, its other functions are theirs alone, and may be
 /// inlined, dropped or renamed.
 static void internalizeFunctions(gpu::GPUModuleOp module) {
-  auto isKernel = [](Operation *op) {
-    return op->hasAttr(gpu::GPUDialect::getKernelFuncAttrName());
-  };
   if (llvm::none_of(module.getOps<LLVM::LLVMFuncOp>(), isKernel))
     return;
   for (auto function : module.getOps<LLVM::LLVMFuncOp>())

@@ -57,7 +57,7 @@ add_tile_library(TileKernelsToLLVM
     KernelsToLLVM/Refusals.cpp
     KernelsToLLVM/Targets.cpp
     KernelsToLLVM/VendorPatterns.cpp
-  LINK_LIBS TileConversionCommon
+  LINK_LIBS TileAnalysis TileConversionCommon TileUtils
   MLIR_LIBS
     MLIRAMDGPUToROCDL
     MLIRAffineToStandard

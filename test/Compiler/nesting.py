@@ -71,6 +71,9 @@ for turn, (name, write) in enumerate(SHAPES.items()):
     assert bytecode.returncode == 0, (name, bytecode.stderr[:300])
     expect_refusal(tool, bytecode.stdout, name)
 
+counters, bounds = ", ".join(f"%i{n}" for n in range(LIMIT + 1)), ", ".join(["2"] * (LIMIT + 1))
+expect_refusal(TOOLS[1], kernel(f"scf.forall ({counters}) in ({bounds}) {{ gpu.barrier }}").encode(), "dimensions")
+
 # Here MLIR has built the IR before any code of ours sees it.
 if Path(sys.argv[1]).exists():
     pipeline = "--pass-pipeline=builtin.module(tile-to-nvvm{chip=sm_90})"

@@ -4,6 +4,7 @@
 // RUN: tile-compile %t/kept.mlir --target=sm_90 --emit=llvm | FileCheck %s --check-prefix=LLVM
 // RUN: tile-compile %t/bounds.mlir --target=sm_90 | FileCheck %s --check-prefix=PTX
 // RUN: sed '/cluster_size/d' %t/bounds.mlir | tile-compile --target=gfx942 | FileCheck %s --check-prefix=GCN
+// RUN: not tile-run %t/launched.mlir --device=cpu --block=64 2>&1 | FileCheck %s --check-prefix=LAUNCH
 // RUN: tile-opt %t/refused.mlir --split-input-file --verify-diagnostics --tile-to-nvvm=chip=sm_90 -o /dev/null
 
 //--- kept.mlir
@@ -30,6 +31,26 @@ gpu.module @m [#nvvm.target<O = 0>] {
   gpu.func @strides(%a: memref<?xf32, strided<[?]>>, %b: memref<8xf32, strided<[-1], offset: 7>>, %i: index) kernel {
     %x = memref.load %a[%i] {alignment = 16, nontemporal = true} : memref<?xf32, strided<[?]>>
     memref.store %x, %b[%i] : memref<8xf32, strided<[-1], offset: 7>>
+    gpu.return
+  }
+
+  // Only the promise about whole buffers that stay in place reaches LLVM.
+  // LLVM-LABEL: @distinct(
+  // LLVM: "separate_storage"
+  // LLVM-NOT: "separate_storage"
+  // LLVM: ret void
+  gpu.func @distinct(%a: memref<8xf32>, %b: memref<8xf32>, %first: index, %n: index) kernel {
+    %whole:2 = memref.distinct_objects %a, %b : memref<8xf32>, memref<8xf32>
+    %low = memref.subview %a[0] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1]>>
+    %high = memref.subview %a[4] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1], offset: 4>>
+    %halves:2 = memref.distinct_objects %low, %high : memref<4xf32, strided<[1]>>, memref<4xf32, strided<[1], offset: 4>>
+    %x = memref.load %halves#0[%n] : memref<4xf32, strided<[1]>>
+    memref.store %x, %whole#1[%n] : memref<8xf32>
+    %last:2 = scf.for %i = %first to %n step %n iter_args(%p = %a, %q = %b) -> (memref<8xf32>, memref<8xf32>) {
+      %swapped:2 = memref.distinct_objects %p, %q : memref<8xf32>, memref<8xf32>
+      memref.store %x, %swapped#0[%n] : memref<8xf32>
+      scf.yield %swapped#1, %swapped#0 : memref<8xf32>, memref<8xf32>
+    }
     gpu.return
   }
 
@@ -85,6 +106,25 @@ gpu.module @m {
   // GCN: .max_flat_workgroup_size: 96
   // GCN-NEXT: .name: exact
   gpu.func @exact() kernel attributes {known_block_size = array<i32: 96, 1, 1>, nvvm.reqntid = array<i32: 96>} {
+    gpu.return
+  }
+
+  // PTX-LABEL: .entry marked
+  // PTX-DAG: .maxntid 320, 1, 1
+  // PTX-DAG: .reqnctapercluster 4, 1, 1
+  // GCN: .max_flat_workgroup_size: 320
+  // GCN-NEXT: .name: marked
+  func.func @marked() attributes {
+      gpu.known_cluster_size = array<i32: 4, 1, 1>,
+      gpu.kernel, gpu.known_block_size = array<i32: 320, 1, 1>} {
+    return
+  }
+}
+
+//--- launched.mlir
+gpu.module @m {
+  // LAUNCH: error: block size (64, 1, 1) differs from known_block_size (128, 1, 1)
+  gpu.func @k() kernel attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
     gpu.return
   }
 }

@@ -23,6 +23,8 @@ def ConvertGPUToTile : Pass<"convert-gpu-to-tile"> {
     `gpu.subgroup_reduce`, `gpu.all_reduce` and `gpu.shuffle`. By default an
     atomic is `acq_rel` at system scope and checks no bounds, as in upstream's
     lowering. A reduction without `uniform` combines the threads that execute it.
+    The LLVM dialect's `atomicrmw`, `cmpxchg`, `fence` and atomic loads and
+    stores are rewritten too, and keep their own order and scope.
 
     Run it on a module. If that holds a `gpu.module` or `gpu.launch`, atomics
     outside them are the host's, and stay.

@@ -1,6 +1,7 @@
 //===- CheckInput.cpp - What the pipeline must not pass over --------------===//
 
 #include "KernelsToLLVM/Refusals.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/IR/Nesting.h"
 
@@ -12,6 +13,19 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+/// Each dimension of a parallel loop becomes a loop inside the last.
+static LogicalResult verifyLoopRanks(Operation *root) {
+  WalkResult result = root->walk([](LoopLikeOpInterface loop) -> WalkResult {
+    std::optional<SmallVector<Value>> counters = loop.getLoopInductionVars();
+    if (!counters || counters->size() <= kMaxNesting)
+      return WalkResult::advance();
+    return loop.emitOpError(
+               "would become loops that are nested too deeply; the limit is ")
+           << kMaxNesting << " levels";
+  });
+  return failure(result.wasInterrupted());
+}
+
 LogicalResult tile::verifyPipelineInput(Operation *root) {
   if (failed(verifyNesting(root)))
     return failure();
@@ -22,8 +36,9 @@ LogicalResult tile::verifyPipelineInput(Operation *root) {
                                  "--gpu-kernel-outlining");
         if (!isa<gpu::GPUModuleOp>(op))
           return WalkResult::advance();
-        return succeeded(verifyNoMappedLoops(op)) ? WalkResult::skip()
-                                                  : WalkResult::interrupt();
+        if (failed(verifyNoMappedLoops(op)) || failed(verifyLoopRanks(op)))
+          return WalkResult::interrupt();
+        return WalkResult::skip();
       });
   return failure(result.wasInterrupted());
 }

@@ -17,6 +17,7 @@
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "tile/Analysis/Provenance.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Target/ModuleTargets.h"
 
@@ -90,6 +91,44 @@ static void inlineIfUnneeded(memref::AllocaScopeOp scope) {
   rewriter.inlineBlockBefore(scope.getBody(), scope);
   rewriter.replaceOp(scope, end->getOperands());
   rewriter.eraseOp(end);
+}
+
+/// Whether `memref` is all of one buffer, the same each time that it is used.
+static bool isWholeFixedBuffer(const Provenance &memref) {
+  return memref.roots.size() == 1 &&
+         classifyRoot(memref.roots[0]) != RootKind::Opaque &&
+         llvm::none_of(memref.ancestors, [](Value value) {
+           return isa_and_present<memref::ReinterpretCastOp, memref::SubViewOp,
+                                  memref::ViewOp>(value.getDefiningOp());
+         });
+}
+
+/// Upstream tells LLVM that the buffers under the operands are separate. The op
+/// promises less: it may be about parts of buffers, or hold for one iteration.
+static bool promisesSeparateBuffers(memref::DistinctObjectsOp op,
+                                    const CallSites &calls) {
+  SmallVector<Value> roots;
+  for (Value operand : op.getOperands()) {
+    Provenance provenance(operand, &calls);
+    if (!isWholeFixedBuffer(provenance) || llvm::any_of(roots, [&](Value root) {
+          return isSameRoot(root, provenance.roots[0]);
+        }))
+      return false;
+    roots.push_back(provenance.roots[0]);
+  }
+  return true;
+}
+
+static void dropOverstatedPromises(Operation *root) {
+  std::optional<CallSites> calls;
+  root->walk([&](memref::DistinctObjectsOp op) {
+    if (!calls)
+      calls.emplace(root);
+    if (promisesSeparateBuffers(op, *calls))
+      return;
+    op->replaceAllUsesWith(op.getOperands());
+    op.erase();
+  });
 }
 
 /// LLVM loads and stores one row at a time, which transfers are lowered to.
@@ -216,6 +255,7 @@ struct ExpandUpstreamOps
     const Chip *target = resolveChip(root, chip);
     if (!target || failed(verifyUpstreamOps(root, *target)))
       return signalPassFailure();
+    dropOverstatedPromises(root);
     expandOps(root, isMask, [](RewritePatternSet &patterns) {
       vector::populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
     });

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "tile/Utils/Kernels.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -49,18 +50,37 @@ static bool isInRange(Attribute bound, DenseI32ArrayAttr known) {
   return least <= countThreads(known) && countThreads(known) <= most;
 }
 
-static LogicalResult reconcile(gpu::GPUFuncOp kernel) {
+/// The function's own attribute, if it is a `gpu.func`, or else that of the
+/// `gpu` dialect. `Helper` names the latter.
+template <typename Helper>
+static DenseI32ArrayAttr getKnownSize(Operation *function) {
+  StringRef name = Helper::getNameStr();
+  if (auto own =
+          function->getAttrOfType<DenseI32ArrayAttr>(name.split('.').second))
+    return own;
+  return function->getAttrOfType<DenseI32ArrayAttr>(name);
+}
+
+static DenseI32ArrayAttr getBlockSize(Operation *function) {
+  return getKnownSize<gpu::GPUDialect::KnownBlockSizeAttrHelper>(function);
+}
+
+static DenseI32ArrayAttr getClusterSize(Operation *function) {
+  return getKnownSize<gpu::GPUDialect::KnownClusterSizeAttrHelper>(function);
+}
+
+static LogicalResult reconcile(FunctionOpInterface kernel) {
   struct Bound {
     StringRef name;
     DenseI32ArrayAttr known;
     bool (*allows)(Attribute, DenseI32ArrayAttr);
   };
-  DenseI32ArrayAttr block = kernel.getKnownBlockSizeAttr();
+  DenseI32ArrayAttr block = getBlockSize(kernel);
   for (auto [name, known, allows] :
        {Bound{NVVMDialect::getMaxntidAttrName(), block, isInRange},
         Bound{NVVMDialect::getReqntidAttrName(), block, isSameSize},
-        Bound{NVVMDialect::getClusterDimAttrName(),
-              kernel.getKnownClusterSizeAttr(), isSameSize},
+        Bound{NVVMDialect::getClusterDimAttrName(), getClusterSize(kernel),
+              isSameSize},
         Bound{kRequiredSize, block, isSameSize},
         Bound{kThreadRange, block, isInRange},
         Bound{kMostThreads, block, isInRange}}) {
@@ -79,10 +99,27 @@ static LogicalResult reconcile(gpu::GPUFuncOp kernel) {
 }
 
 LogicalResult tile::reconcileLaunchBounds(gpu::GPUModuleOp module) {
-  return success(
-      llvm::all_of(module.getOps<gpu::GPUFuncOp>(), [](gpu::GPUFuncOp kernel) {
-        return succeeded(reconcile(kernel));
+  return success(llvm::all_of(
+      module.getOps<FunctionOpInterface>(), [](FunctionOpInterface kernel) {
+        return !isKernel(kernel) || succeeded(reconcile(kernel));
       }));
+}
+
+/// Upstream does this only for a `gpu.func`, and only from its own attributes.
+static void markKernel(LLVM::LLVMFuncOp kernel, Vendor vendor) {
+  auto state = [&](StringRef name, Attribute value) {
+    if (value)
+      kernel->setAttr(name, value);
+  };
+  Attribute unit = UnitAttr::get(kernel.getContext());
+  if (vendor == Vendor::AMD) {
+    state(ROCDLDialect::KernelAttrHelper::getNameStr(), unit);
+    state(kRequiredSize, getBlockSize(kernel));
+    return;
+  }
+  state(NVVMDialect::getKernelFuncAttrName(), unit);
+  state(NVVMDialect::getMaxntidAttrName(), getBlockSize(kernel));
+  state(NVVMDialect::getClusterDimAttrName(), getClusterSize(kernel));
 }
 
 /// Left alone, a kernel is compiled for 1 to 256 threads, whatever size it
@@ -100,6 +137,8 @@ static void stateThreadRange(LLVM::LLVMFuncOp kernel) {
 
 void tile::completeLaunchBounds(gpu::GPUModuleOp module, const Chip &chip) {
   for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+    if (isKernel(function))
+      markKernel(function, chip.vendor);
     if (chip.vendor == Vendor::AMD &&
         function->hasAttr(ROCDLDialect::KernelAttrHelper::getNameStr()))
       stateThreadRange(function);

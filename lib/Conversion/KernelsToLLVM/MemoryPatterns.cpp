@@ -17,8 +17,9 @@ static Value emitDynamicBytes(Selector &b, Value start) {
   if (b.chip.vendor == Vendor::NVIDIA)
     return b.intrinsic("llvm.nvvm.read.ptx.sreg.dynamic_smem_size", i32);
   // The dispatch packet has the size of the static and dynamic parts together.
-  constexpr unsigned kConstantSpace = 4, kGroupSegmentSizeOffset = 28;
-  Type pointer = LLVM::LLVMPointerType::get(b.getContext(), kConstantSpace);
+  constexpr unsigned kGroupSegmentSizeOffset = 28;
+  Type pointer =
+      LLVM::LLVMPointerType::get(b.getContext(), kConstantAddressSpace);
   Value field =
       LLVM::GEPOp::create(b, pointer, b.getI8Type(),
                           b.intrinsic("llvm.amdgcn.dispatch.ptr", pointer),
@@ -109,12 +110,12 @@ void tile::populateMemoryPatterns(const LLVMTypeConverter &converter,
 
 void tile::declareDynamicMemory(gpu::GPUModuleOp module) {
   DataLayout layout = DataLayout::closest(module);
-  for (auto global : module.getOps<LLVM::GlobalOp>()) {
-    if (global.getAddrSpace() != kWorkgroupSpace ||
-        layout.getTypeSize(global.getType()) != 0)
-      continue;
-    global.setLinkage(LLVM::Linkage::External);
-    global.removeValueAttr();
-    global.getInitializerRegion().getBlocks().clear();
-  }
+  // Workgroup attributions are internal, and an `uninitialized` global has an
+  // initializer. Those are ordinary buffers, even if they are empty.
+  for (auto global : module.getOps<LLVM::GlobalOp>())
+    if (global.getAddrSpace() == kWorkgroupSpace &&
+        global.getLinkage() == LLVM::Linkage::Private &&
+        !global.getInitializerBlock() &&
+        layout.getTypeSize(global.getType()) == 0)
+      global.setLinkage(LLVM::Linkage::External);
 }

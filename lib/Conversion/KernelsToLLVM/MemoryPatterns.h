@@ -13,7 +13,7 @@ namespace mlir::tile {
 void populateMemoryPatterns(const LLVMTypeConverter &converter,
                             RewritePatternSet &patterns, const Chip &chip);
 
-/// Makes each workgroup array of no elements an external declaration. Only then
+/// Makes each declared workgroup array of no elements external. Only then
 /// do the back ends put it after the static buffers, and not on top of one.
 void declareDynamicMemory(gpu::GPUModuleOp module);
 

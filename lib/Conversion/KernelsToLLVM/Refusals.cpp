@@ -3,9 +3,11 @@
 #include "KernelsToLLVM/Refusals.h"
 
 #include "KernelsToLLVM/PTXVersion.h"
+#include "TileCommon/Common.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/Transforms/ParallelLoopMapper.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -13,6 +15,7 @@
 #include "mlir/IR/TypeUtilities.h"
 #include "tile/IR/Memory.h"
 #include "tile/IR/TileDialect.h"
+#include "tile/Utils/Kernels.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -137,8 +140,7 @@ static StringRef findFault(memref::GlobalOp global) {
   std::optional<Space> space = getStatedSpace(global.getType());
   auto number =
       dyn_cast_if_present<IntegerAttr>(global.getType().getMemorySpace());
-  constexpr unsigned kConstantSpace = 4;
-  if (!space && !(number && number.getValue() == kConstantSpace))
+  if (!space && !(number && number.getValue() == kConstantAddressSpace))
     return "must be in global, constant or workgroup memory";
   if (space != Space::Workgroup)
     return global.isExternal() ? "is defined nowhere; give it an initial "
@@ -147,6 +149,22 @@ static StringRef findFault(memref::GlobalOp global) {
   return global.isExternal() || global.isUninitialized()
              ? ""
              : "cannot have an initial value in workgroup memory";
+}
+
+static bool statesClusterSize(Operation *op) {
+  return isa<FunctionOpInterface>(op) &&
+         (op->hasAttr("known_cluster_size") ||
+          op->hasAttr(
+              gpu::GPUDialect::KnownClusterSizeAttrHelper::getNameStr()) ||
+          op->hasAttr(NVVM::NVVMDialect::getClusterDimAttrName()));
+}
+
+static bool isKernelWithByValArgument(Operation *op) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  return function && isKernel(op) &&
+         llvm::any_of(llvm::seq(function.getNumArguments()), [&](unsigned i) {
+           return function.getArgAttr(i, LLVM::LLVMDialect::getByValAttrName());
+         });
 }
 
 /// Why `op` cannot be compiled, or nothing.
@@ -169,8 +187,10 @@ static std::string findFault(Operation *op, const Chip &chip) {
   if (!chip.has(Clusters) &&
       (isa<gpu::ClusterIdOp, gpu::ClusterDimOp, gpu::ClusterBlockIdOp,
            gpu::ClusterDimBlocksOp>(op) ||
-       (isa<gpu::GPUFuncOp>(op) && op->hasAttr("known_cluster_size"))))
+       statesClusterSize(op)))
     return "needs clusters, which " + name + " lacks";
+  if (chip.vendor == Vendor::AMD && isKernelWithByValArgument(op))
+    return "cannot take an llvm.byval argument on " + name + "; use llvm.byref";
   // LLVM's GPU back ends round to nearest, whatever is asked.
   if (auto narrowing = dyn_cast<arith::TruncFOp>(op);
       narrowing && narrowing.getRoundingmode())
@@ -234,10 +254,6 @@ LogicalResult tile::verifyNoMappedLoops(Operation *root) {
            << remedy << " before the kernel is outlined";
   });
   return failure(result.wasInterrupted());
-}
-
-static bool isKernel(Operation *op) {
-  return op->hasAttr(gpu::GPUDialect::getKernelFuncAttrName());
 }
 
 /// PTX allows less in a name than MLIR, and a launch must find the name

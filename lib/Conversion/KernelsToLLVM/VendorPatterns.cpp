@@ -12,6 +12,7 @@
 #include "mlir/Dialect/AMDGPU/Utils/Chipset.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
+#include "tile/IR/Memory.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/TargetParser/Triple.h"
 
@@ -49,8 +50,8 @@ static Value emitHiddenExtent(Selector &b, Op op, unsigned start,
                        ? function->getAttrOfType<DenseI32ArrayAttr>(knownName)
                        : nullptr)
     return b.constant(b.getIntegerType(width), known[axis]);
-  constexpr unsigned kConstantSpace = 4;
-  Type pointer = LLVM::LLVMPointerType::get(b.getContext(), kConstantSpace);
+  Type pointer =
+      LLVM::LLVMPointerType::get(b.getContext(), kConstantAddressSpace);
   Value address =
       LLVM::GEPOp::create(b, pointer, b.getI8Type(),
                           b.intrinsic("llvm.amdgcn.implicitarg.ptr", pointer),
@@ -139,12 +140,11 @@ void tile::populateVendorPatterns(LLVMTypeConverter &converter,
 
 /// AMDGPU has its stack in address space 5 only.
 static void moveToPrivateSpace(LLVM::AllocaOp alloca) {
-  constexpr unsigned kPrivate = 5;
   LLVM::LLVMPointerType type = alloca.getType();
   if (type.getAddressSpace() != 0)
     return;
   alloca.getResult().setType(
-      LLVM::LLVMPointerType::get(type.getContext(), kPrivate));
+      LLVM::LLVMPointerType::get(type.getContext(), kPrivateAddressSpace));
   OpBuilder builder(alloca->getNextNode());
   auto generic =
       LLVM::AddrSpaceCastOp::create(builder, alloca.getLoc(), type, alloca);

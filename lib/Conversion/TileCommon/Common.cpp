@@ -117,11 +117,10 @@ void tile::populateCommonPatterns(const LLVMTypeConverter &converter,
 }
 
 void tile::addAddressSpaceConversions(TypeConverter &converter) {
-  constexpr unsigned kPrivate = 5;
   populateGpuMemorySpaceAttributeConversions(
       converter, [](gpu::AddressSpace space) {
         if (space == gpu::AddressSpace::Private)
-          return kPrivate;
+          return kPrivateAddressSpace;
         return static_cast<unsigned>(space == gpu::AddressSpace::Global
                                          ? Space::Global
                                          : Space::Workgroup);

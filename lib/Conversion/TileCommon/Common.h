@@ -9,6 +9,9 @@
 
 namespace mlir::tile {
 
+/// Both vendors number it so.
+constexpr unsigned kConstantAddressSpace = 4;
+
 /// Builds the instructions for one op.
 class Selector : public ImplicitLocOpBuilder {
 public:
