@@ -55,6 +55,13 @@ void Context::record(MlirDiagnostic diagnostic) {
     record(mlirDiagnosticGetNote(diagnostic, i));
 }
 
+bool Context::isInterrupted() {
+  mutex.unlock();
+  bool hasRaised = yieldToPython();
+  mutex.lock();
+  return hasRaised;
+}
+
 /// A message may quote bytes that are not UTF-8.
 static nb::object decode(const std::string &text) {
   return nb::steal(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
@@ -62,6 +69,8 @@ static nb::object decode(const std::string &text) {
 
 void Context::finish(Phase phase, bool succeeded,
                      const std::vector<Diagnostic> &emitted) const {
+  if (PyErr_Occurred())
+    throw nb::python_error();
   static constexpr std::array kSeverities = {"error", "warning", "note",
                                              "remark"};
   nb::list entries;

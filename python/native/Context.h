@@ -35,10 +35,9 @@ public:
   MlirContext get() const { return context; }
 
   /// Calls `work`, which says whether it succeeded, without the GIL and as the
-  /// context's only user. Then reports its diagnostics. If `work` heeds a
-  /// `stop`, a signal can interrupt it.
+  /// context's only user. Then reports its diagnostics.
   template <typename Work>
-  void run(Phase phase, Work work, StopRequest *stop = nullptr) {
+  void run(Phase phase, Work work) {
     std::vector<Diagnostic> emitted;
     bool succeeded = false;
     auto locked = [&] {
@@ -46,13 +45,15 @@ public:
       succeeded = work();
       emitted.swap(diagnostics);
     };
-    if (stop)
-      runInterruptibly(std::ref(locked), *stop);
-    else
-      runReleased(std::ref(locked));
+    runReleased(std::ref(locked));
     if (!succeeded || !emitted.empty())
       finish(phase, succeeded, emitted);
   }
+
+  /// Long work calls this now and then, and fails if it gives true: a signal
+  /// handler has raised. Meanwhile others, the handler among them, may use the
+  /// context.
+  bool isInterrupted();
 
   /// Guards the context and the IR in it. Its holder never waits for the GIL.
   std::mutex mutex;

@@ -148,7 +148,7 @@ using Size = std::optional<std::array<unsigned, 3>>;
 
 struct Kernel : Owned<MlirTileKernel, mlirTileKernelDestroy> {
   Kernel(Executable &executable, const std::string &name)
-      : Owned(executable.context), isOnGPU(executable.isOnGPU) {
+      : Owned(executable.context) {
     create(Phase::Launch, [&] {
       return mlirTileKernelCreate(executable.handle, toRef(name));
     });
@@ -156,8 +156,6 @@ struct Kernel : Owned<MlirTileKernel, mlirTileKernelDestroy> {
 
   void launch(const nb::list &values, const Size &grid, const Size &block,
               uintptr_t stream, uint64_t sharedBytes);
-
-  bool isOnGPU;
 };
 
 } // namespace
@@ -184,21 +182,19 @@ void Kernel::launch(const nb::list &values, const Size &grid, const Size &block,
   arguments.reserve(values.size());
   for (nb::handle value : values)
     arguments.push_back(toArgument(value));
-  StopRequest stop;
   MlirTileLaunchOptions options = {};
   options.grid = grid ? grid->data() : nullptr;
   options.block = block ? block->data() : nullptr;
   options.stream = reinterpret_cast<void *>(stream);
   options.dynamicWorkgroupBytes = sharedBytes;
-  options.shouldStop = [](void *request) {
-    return static_cast<StopRequest *>(request)->isRequested();
+  options.shouldStop = [](void *context) {
+    return static_cast<Context *>(context)->isInterrupted();
   };
-  options.userData = &stop;
-  auto start = [&] {
+  options.userData = &context;
+  context.run(Phase::Launch, [&] {
     return mlirLogicalResultIsSuccess(mlirTileKernelLaunchWithOptions(
         handle, options, arguments.size(), arguments.data()));
-  };
-  context.run(Phase::Launch, start, isOnGPU ? nullptr : &stop);
+  });
 }
 
 static void bindArray(nb::module_ &module) {

@@ -10,7 +10,6 @@
 
 #include <nanobind/nanobind.h>
 
-#include <atomic>
 #include <cxxabi.h>
 #include <functional>
 
@@ -34,24 +33,13 @@ void parkIfExiting(Function function) {
   }
 }
 
-/// Runs `work` on this thread, without the GIL.
+/// Runs `work` without the GIL.
 void runReleased(const std::function<void()> &work);
 
-/// Tells interruptible work when to give up.
-class StopRequest {
-public:
-  void request() { requested = true; }
-  /// Is also true once the interpreter has exited.
-  bool isRequested() const;
-
-private:
-  std::atomic<bool> requested = false;
-};
-
-/// Runs `work` on another thread, while this one runs Python's signal handlers.
-/// If one raises, this requests `stop`, waits, and passes the exception on.
-/// `work` cannot run them itself, since it holds locks that they may need.
-void runInterruptibly(const std::function<void()> &work, StopRequest &stop);
+/// Called from such work, while it holds no lock: runs Python's signal
+/// handlers, and lets a fork or the exit go ahead. Says whether a handler
+/// raised, which leaves Python's error set.
+bool yieldToPython();
 
 } // namespace tile::python
 

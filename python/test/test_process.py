@@ -35,6 +35,11 @@ def fail(_):
     except T.CompileError:
         pass
 
+def interrupt():
+    while not counter[0]:
+        time.sleep(0.001)
+    os.kill(os.getpid(), signal.SIGINT)
+
 def in_background(work):
     '''Returns when `work` has run once, or the counter has moved.'''
     def repeat():
@@ -54,10 +59,6 @@ def run(program, *options):
 
 def test_ctrl_c_stops_the_cpu_device():
     done = run("""
-        def interrupt():
-            while not counter[0]:
-                time.sleep(0.001)
-            os.kill(os.getpid(), signal.SIGINT)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Thread(target=interrupt).start()
         try:
@@ -73,12 +74,11 @@ def test_ctrl_c_stops_the_cpu_device():
 def test_a_handler_that_returns_lets_the_launch_go_on():
     done = run("""
         def finish(*_):
-            if counter[0]:
-                counter[0] = -1 << 62
-        signal.signal(signal.SIGALRM, finish)
-        signal.setitimer(signal.ITIMER_REAL, 0.01, 0.01)
+            count.launch(np.array([3]), -1, grid=1)  # the module that is running
+            counter[0] = -1 << 62
+        signal.signal(signal.SIGINT, finish)
+        threading.Thread(target=interrupt).start()
         count.launch(counter, 1, grid=1)
-        signal.setitimer(signal.ITIMER_REAL, 0)
         print(counter[0] < 0)
     """)
     assert (done.stdout, done.returncode) == ("True\n", 0), done.stderr
@@ -104,6 +104,18 @@ def test_fork_while_a_thread_compiles():
             print(os.waitpid(child, 0)[1], end="")
     """)
     assert (done.stdout, done.returncode) == ("000000", 0), done.stderr
+
+
+def test_fork_while_a_thread_runs_an_endless_kernel():
+    done = run("""
+        in_background(lambda _: count.launch(counter, 1, grid=1))
+        if not (child := os.fork()):
+            signal.alarm(60)
+            count.launch(np.array([3]), -1, grid=1)
+            sys.exit(7)
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    """)
+    assert (done.stdout, done.returncode) == ("7\n", 0), done.stderr
 
 
 OVERFLOW = "faulthandler._stack_overflow()"
