@@ -14,7 +14,7 @@ import tile_mlir as T
 INTEGERS = [np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32, np.int64, np.uint64]
 
 
-@pytest.fixture(params=["scalar", "vector"])
+@pytest.fixture(params=["scalar", "vector", "tile"])
 def apply(request, run):
     """Gives each result of `function`, applied to the elements of `inputs`, as an array of its `dtypes`."""
 

@@ -119,6 +119,34 @@ def test_a_tile_out_of_bounds_raises_and_writes_nothing(body, axis, bad):
     assert_array_equal(x, SQUARE)
 
 
+@pytest.mark.parametrize(("row", "column"), [(0, 8), (1, -9), (8, 0), (-9, 0)])
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda x, i, j: x.__setitem__((0, 0), x[i, j]),
+        lambda x, i, j: x.__setitem__((i, j), -1),
+        lambda x, i, j: x.__setitem__((0, 0), T.load_vector(x.at[i, j - 1], 2)[1]),
+        lambda x, i, j: T.store_vector(x.at[i, j - 1], T.vector(x[0, 0], -1)),
+    ],
+)
+def test_the_cpu_device_checks_each_axis(body, row, column):
+    x = SQUARE.copy()
+    with pytest.raises(T.LaunchError, match="out of bounds"):
+        T.kernel(body).launch(x, row, column, grid=1, threads=1)
+    assert_array_equal(x, SQUARE)
+
+
+def test_an_element_is_in_order_with_a_tile(run):
+    @T.kernel(threads=128)
+    def reverse(x, staged, out):
+        staged[T.iota(128)] = T.load(x, 128)
+        out[T.thread_id()] = staged[~T.thread_id()]
+
+    x, out = np.arange(128), np.zeros(128, np.int64)
+    run(reverse, x, np.zeros_like(x), out)
+    assert_array_equal(out, x[::-1])
+
+
 ROWS, GRID = (lambda: T.iota(4)), (lambda: T.iota((4, 4)))
 BOTH_SPELLINGS = r"diagonal.*T\.full\(.*T\.iota\("
 
@@ -138,13 +166,14 @@ BOTH_SPELLINGS = r"diagonal.*T\.full\(.*T\.iota\("
         (lambda x: x[ROWS(), T.iota(3)], TypeError, "does not fit"),
         (lambda x: x[np.uint64(1 << 63), 0], OverflowError, "range of index"),
         (lambda x: T.vector(0, 1)[True], IndexError, "Python int"),
-        (lambda x: T.alloc_shared(4, T.int32)[4], IndexError, "out of bounds for axis 0, of size 4"),
-        (lambda x: T.alloc_shared(4, T.int32)[-5], IndexError, "out of bounds for axis 0, of size 4"),
         (lambda x: x.__setitem__((0, 0), T.load(x, 4)), ValueError, r"one element.*T\.store\("),
         (lambda x: x.__setitem__((0, 0), T.load_vector(x, 4)), ValueError, r"one element.*T\.store_vector\("),
         (lambda x: x.__setitem__((ROWS(), 0), T.load(x, (4, 4))), TypeError, "does not fit"),
         (lambda x: x.__setitem__((ROWS(), ROWS()), T.load(x, (4, 4))), TypeError, "does not fit"),
         (lambda x: T.load_vector(x.at[0, np.int64(-1)], 2), IndexError, "does not count from the end"),
+        (lambda x: T.load(x.at[-1, 0], 8), IndexError, "does not count from the end"),
+        (lambda x: T.load(x.at[0, np.int8(-4)], 4), IndexError, "does not count from the end"),
+        (lambda x: T.atomic_add(x.at[0, -1], 1, memory_order="relaxed"), IndexError, "does not count from the end"),
         (lambda x: T.load(x.at[ROWS(), 1], 4), IndexError, BOTH_SPELLINGS),
         (lambda x: T.load(x.at[0, GRID()], (4, 4)), IndexError, BOTH_SPELLINGS),
         (lambda x: T.load(x.at[ROWS()[None, :], 0], (4, 4)), IndexError, BOTH_SPELLINGS),

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 import torch.distributed.tensor
+import torch.testing._internal.distributed.fake_pg
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 import tile_mlir as T

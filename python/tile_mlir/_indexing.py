@@ -9,6 +9,8 @@ from ._values import Value, as_index, as_integer, make, same_shape, select, stre
 
 Index = Value | int
 
+NEGATIVE_ORIGIN = "a negative index of x.at[...] does not count from the end; write x.shape[axis] - n"
+
 
 def is_index_tile(operand: object) -> TypeGuard[Value]:
     return isinstance(operand, Value) and operand.is_tile and bool(operand.axes)
@@ -70,7 +72,10 @@ def refuse_ambiguity(indices: Sequence[Index], accessed: Type) -> None:
     aligned = dict(enumerate(indices, len(shape) - len(indices)))
     tiles = {axis: each for axis, each in aligned.items() if is_index_tile(each)}
     varying = {varies for axis, tile in tiles.items() for varies in varying_axes(tile, axis, accessed)}
-    for number, axis in enumerate(aligned):
+    for number, (axis, each) in enumerate(aligned.items()):
+        # A tile may start before the array, as a halo does, but one that also ends there was meant as in NumPy.
+        if not isinstance(each, Value) and int(each) + (shape[axis] if axis >= 0 else 1) <= 0:
+            raise IndexError(NEGATIVE_ORIGIN)
         if axis not in tiles and axis >= 0 and axis in varying:
             raise IndexError(
                 f"index {number} is a scalar, and so an origin, which beside these index tiles would walk a diagonal. "
@@ -78,8 +83,8 @@ def refuse_ambiguity(indices: Sequence[Index], accessed: Type) -> None:
                 f"for the diagonal, write i + T.iota({shape}, {axis})"
             )
         is_row_pick = axis in tiles and len(tiles[axis].axes) == 1 and 0 <= axis < len(shape) - 1
-        if is_row_pick and 1 < shape[axis] == shape[-1] and any(len(each.axes) > 1 for each in tiles.values()):
-            along = ", ".join(":" if each == axis else "None" for each in range(len(shape)))
+        if is_row_pick and 1 < shape[axis] == shape[-1] and any(len(tile.axes) > 1 for tile in tiles.values()):
+            along = ", ".join(":" if other == axis else "None" for other in range(len(shape)))
             raise IndexError(
                 f"index {number} has fewer axes than another index tile, and fits two of the tile's. To broadcast it "
                 f"as NumPy does, write i[None, :]; to pick along axis {axis}, write i[{along}]"

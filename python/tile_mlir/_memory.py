@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from ._bounds import Bounds
 from ._indexing import (
+    NEGATIVE_ORIGIN,
     Index,
     as_gather,
     as_position,
@@ -80,9 +81,6 @@ class Buffer:
             position = as_position(operand)
             if counts_from_end(operand, position):
                 position = from_start(position, self._extent(axis))
-            static = self.extents[axis]
-            if static and (position.bounds.high < 0 or position.bounds.low >= static):
-                raise IndexError(f"an index is out of bounds for axis {axis}, of size {static}")
             if is_checked:
                 assert_within(position, self._extent(axis), axis)
             positions.append(position)
@@ -139,7 +137,7 @@ class Address:
 
     def unchecked(self) -> str:
         if any(not isinstance(each, Value) and each < 0 for each in self.indices):
-            raise IndexError("a negative index of x.at[...] does not count from the end; only one of x[...] does")
+            raise IndexError(NEGATIVE_ORIGIN)
         return self.spell(Type(self.buffer.dtype))
 
     def gathered_type(self) -> Type | None:
