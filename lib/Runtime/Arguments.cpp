@@ -81,6 +81,19 @@ CallingConvention::emitArgumentError(unsigned position) const {
          << ") ";
 }
 
+std::pair<unsigned, unsigned>
+CallingConvention::slotsOf(unsigned position) const {
+  unsigned first = 0, count = 0;
+  for (const Parameter &parameter : parameters().take_front(position + 1)) {
+    first += count;
+    // A descriptor is two pointers, an offset, the sizes and the strides.
+    count = parameter.kind == Parameter::MemRef && !barePointers
+                ? 3 + (2 * parameter.shape.size())
+                : 1;
+  }
+  return {first, count};
+}
+
 LogicalResult CallingConvention::checkCount(size_t count) const {
   if (count == expected.size())
     return success();

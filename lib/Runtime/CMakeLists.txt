@@ -32,7 +32,8 @@ add_tile_library(TileRuntime
   CPU/TranslateCalls.cpp
   CPU/TranslateControl.cpp
   CPU/TranslateMemory.cpp
+  CPU/TranslatePoison.cpp
   CPU/TranslateValues.cpp
 
-  LINK_LIBS TileCompiler Boost::context ${CMAKE_DL_LIBS}
+  LINK_LIBS TileAnalysis TileCompiler Boost::context ${CMAKE_DL_LIBS}
   LLVM_COMPONENTS Analysis Core OrcJIT ScalarOpts TargetParser TransformUtils native)

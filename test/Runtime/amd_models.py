@@ -169,13 +169,17 @@ def test_exec_mask():
         check(cases, values(64), chip="gfx942", functions=active, seed=seed)
 
 
-def test_only_gfx90a_flushes_and_only_when_allowed():
-    for chip, allowed, flushes in (("gfx90a", True, True), ("gfx90a", False, False), ("gfx942", True, False)):
-        marks = "{rocdl.ignore_denormal_mode, rocdl.no_fine_grained_memory}" if allowed else ""
+def test_which_atomic_adds_flush():
+    coarse, allowed = "{rocdl.no_fine_grained_memory}", "{rocdl.ignore_denormal_mode, rocdl.no_fine_grained_memory}"
+    for chip, marks, flushes in (
+        *(("gfx90a", allowed, True), ("gfx90a", coarse, False), ("gfx942", allowed, False)),
+        *(("gfx1100", allowed, True), ("gfx1151", allowed, True), ("gfx1100", coarse, False)),
+        *(("gfx1030", allowed, False), ("gfx1200", allowed, False)),
+    ):
         body = f"""%tiny = arith.constant 1.0e-40 : f32
         %old = llvm.atomicrmw fadd %m, %tiny syncscope("agent") monotonic {marks} : !llvm.ptr<1>, f32"""
         (got,) = run(kernel("%m: !llvm.ptr<1>", body), np.zeros(1, np.float32), chip=chip)
-        assert got[0] == (0 if flushes else np.float32(1e-40)), (chip, allowed)
+        assert got[0] == (0 if flushes else np.float32(1e-40)), (chip, marks)
 
 
 main(globals())

@@ -74,8 +74,9 @@ gpu.module @m {
     %m = memref.alloca() : memref<32xi32>
     %t = gpu.thread_id x
     %v = arith.constant 1 : i32
+    %long = memref.reinterpret_cast %m to offset: [0], sizes: [48], strides: [1] : memref<32xi32> to memref<48xi32>
     // PRIVATE: :[[@LINE+1]]:5: error: access of 4 bytes at offset {{[0-9]+}} is outside the 128 bytes of a private buffer
-    memref.store %v, %m[%t] : memref<32xi32>
+    memref.store %v, %long[%t] : memref<48xi32>
     gpu.return
   }
 

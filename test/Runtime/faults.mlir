@@ -8,6 +8,7 @@
 
 !array = memref<?xi32>
 !shared = memref<100xi32, #gpu.address_space<workgroup>>
+!cell = memref<i32, strided<[], offset: ?>, #gpu.address_space<workgroup>>
 
 gpu.module @m {
   // REDEFINE: %{kernel} = overrun
@@ -15,8 +16,9 @@ gpu.module @m {
   gpu.func @overrun(%m: !array) kernel {
     %i = arith.constant 64 : index
     %v = arith.constant 1 : i32
+    %long = memref.reinterpret_cast %m to offset: [0], sizes: [65], strides: [1] : !array to memref<65xi32>
     // overrun: :[[@LINE+1]]:5: error: access of 4 bytes at offset 256 is outside the 256 bytes of argument 0, in thread
-    memref.store %v, %m[%i] : !array
+    memref.store %v, %long[%i] : memref<65xi32>
     gpu.return
   }
 
@@ -38,8 +40,9 @@ gpu.module @m {
     %odd = arith.andi %t, %one : index
     %i = arith.subi %odd, %one : index
     %v = memref.load %a[%odd] : !shared
+    %early = memref.reinterpret_cast %b to offset: [%i], sizes: [], strides: [] : !shared to !cell
     // underrun: :[[@LINE+1]]:5: error: access of 4 bytes at offset -4 is outside the 400 bytes of a workgroup buffer
-    memref.store %v, %b[%i] : !shared
+    memref.store %v, %early[] : !cell
     gpu.return
   }
 

@@ -1,6 +1,7 @@
 """Running the kernels in examples/ as a user would, and the driver of the tests that check them."""
 
 import argparse
+import itertools
 import re
 import shlex
 import sys
@@ -48,12 +49,15 @@ def main(*checks):
     parser.add_argument("--only", default="", metavar="REGEX", help="only the examples whose name matches")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--under", type=shlex.split, default=[], metavar="COMMAND", help="what starts tile-run")
+    tools.add_way_option(parser, default="both")
     options = parser.parse_args()
     on_cpu = options.device == "cpu"
     ran = failed = 0
-    for chip in options.target or (CHIPS if on_cpu else [None]):
+    ways = tools.choose_ways(options.way, options.seed) if on_cpu else [False]
+    for chip, optimized in itertools.product(options.target or (CHIPS if on_cpu else [None]), ways):
         command = [*options.under, "tile-run", f"--device={options.device}", f"--seed={options.seed}"]
         command += [f"--target={chip}"] if chip else []
+        command += tools.cpu_flags(optimized) if on_cpu else []
         for check in checks:
             name = check.__name__
             if not re.search(options.only, name) or (chip and not re.match(CHIPS_THAT_RUN.get(name, ""), chip)):
@@ -63,6 +67,6 @@ def main(*checks):
                 check(Example(name, command), np.random.default_rng(options.seed))
             except Mismatch as error:
                 failed += 1
-                print(f"FAIL {name} for {chip or 'the GPU'}\n  {error}", flush=True)
+                print(f"FAIL {name} for {chip or 'the GPU'}{', optimised' * optimized}\n  {error}", flush=True)
     print(f"{ran} runs of examples, {failed} failures")
     sys.exit(1 if failed or not ran else 0)

@@ -4,6 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from tools import Target
 
 MAIN_CHIPS = ("sm_75", "sm_90", "gfx942", "gfx1100")
 # Each of these runs a share of its cases, which moves on with the seed.
-OTHER_CHIPS = ("sm_80", "sm_100a", "gfx90a", "gfx950", "gfx1201", "sm_86", "sm_89", "sm_120")
+OTHER_CHIPS = tuple(chip for chip in tools.DISTINCT_CHIPS if chip not in MAIN_CHIPS)
 
 # Starting a tool costs more than most cases do, so a kernel holds as many as every chip has room for.
 MAX_PARAMETER_BYTES = 4000
@@ -108,23 +109,30 @@ def main(*generators):
     parser = argument_parser(sys.modules["__main__"].__doc__)
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
     parser.add_argument("--jobs", type=int, default=1, help="how many kernels to run at once")
+    tools.add_way_option(parser, default="sample")
     options = parser.parse_args()
     np.seterr(all="ignore")
     ran = failed = 0
-    for target, place in targets(options):
+    for number, (target, place) in enumerate(targets(options)):
         for seed in range(options.seed, options.seed + options.rounds):
             cases = [case for each in generators for case in each(Context(target, options.full, seed, each.__name__))]
             chosen = batches(case for case in cases if re.search(options.only, case.name))
             if place is not None:
                 first = Draw(Path(sys.argv[0]).name).between(0, len(OTHER_CHIPS)) + place + seed
                 chosen = chosen[first % len(OTHER_CHIPS) :: len(OTHER_CHIPS)]
+            # A vendor's two main chips start on opposite turns, so even a file of one kernel is optimised for it.
+            runs = [
+                (batch, replace(target, optimized=optimized))
+                for turn, batch in enumerate(chosen, start=number + seed)
+                for optimized in (tools.choose_ways(options.way, turn) if target.device == "cpu" else [False])
+            ]
             with ThreadPoolExecutor(options.jobs) as pool:
-                runs = [pool.submit(failures, batch, target, seed) for batch in chosen]
-                for culprits, message in (failure for run in runs for failure in run.result()):
+                results = [(where, pool.submit(failures, batch, where, seed)) for batch, where in runs]
+                for where, (culprits, message) in ((where, each) for where, run in results for each in run.result()):
                     failed += 1
                     name = culprits[0].name if len(culprits) == 1 else f"a kernel of {len(culprits)} cases"
-                    print(f"FAIL {name}, for {target} with seed {seed}\n  {message}")
-                    print(f"  {tools.reproducer(culprits, target, seed)}", flush=True)
+                    print(f"FAIL {name}, for {where} with seed {seed}\n  {message}")
+                    print(f"  {tools.reproducer(culprits, where, seed)}", flush=True)
                     if failed <= MAX_FAILURES_IN_FULL and len(culprits) == 1:
                         print(module(culprits))
             ran += sum(map(len, chosen))

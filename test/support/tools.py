@@ -1,5 +1,6 @@
 """Running the built tools, which are found on PATH, and the chips that they target."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -29,6 +30,8 @@ TWINS = {
 }
 DISTINCT_CHIPS = tuple(chip for chip in CHIPS if chip not in TWINS)
 
+WAYS = ("sample", "lowered", "optimized", "both")
+
 # Only ends a hung tool: no test measures speed.
 TIMEOUT_SECONDS = 600
 
@@ -41,9 +44,11 @@ class Target:
     chip: str | None
     lanes: int
     has_clusters: bool
+    # Whether the CPU device runs the code that LLVM's optimiser leaves.
+    optimized: bool = False
 
     def __str__(self):
-        return f"{self.chip or 'the chip'} on the {self.device.upper()}"
+        return f"{self.chip or 'the chip'} on the {self.device.upper()}{', optimised' * self.optimized}"
 
 
 def has_clusters(chip):
@@ -80,6 +85,26 @@ def refusal(source, chip):
     return int(error[1]), error[2]
 
 
+def add_way_option(parser, default):
+    parser.add_argument(
+        "--way",
+        choices=WAYS,
+        default=os.environ.get("TILE_TEST_WAY", default),
+        help="whether the CPU device runs a kernel as lowered or after LLVM's optimiser; a sample optimises half too",
+    )
+
+
+def choose_ways(way, turn):
+    """The values of `Target.optimized` with which to run the kernel whose turn it is."""
+    if way == "both" or (way == "sample" and turn % 2):
+        return (False, True)
+    return (way == "optimized",)
+
+
+def cpu_flags(optimized):
+    return ["--optimize"] if optimized else []
+
+
 def write_run(folder, cases, target, seed):
     """Writes the kernel and the arguments of `cases` to `folder`, and returns the command that runs them."""
     launch = cases[0].launch
@@ -87,7 +112,7 @@ def write_run(folder, cases, target, seed):
     (folder / "kernel.mlir").write_text(source)
     command = ["tile-run", str(folder / "kernel.mlir"), f"--device={target.device}", f"--grid={launch.grid}"]
     command += [f"--target={target.chip}"] if target.chip else []
-    command += [f"--seed={seed}"] if target.device == "cpu" else []
+    command += [f"--seed={seed}", *cpu_flags(target.optimized)] if target.device == "cpu" else []
     command += [] if launch.known else [f"--block={','.join(map(str, launch.block))}"]
     for position, buffer in enumerate(buffer for case in cases for buffer in case.buffers):
         path = folder / f"in{position}.npy"

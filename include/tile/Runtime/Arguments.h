@@ -80,6 +80,9 @@ public:
   const KernelSignature &signature() const { return kernel; }
   ArrayRef<Parameter> parameters() const { return expected; }
 
+  /// The first of an argument's `PackedArguments::slots`, and how many it has.
+  std::pair<unsigned, unsigned> slotsOf(unsigned position) const;
+
   /// Checks each argument against its parameter. Copies no array.
   FailureOr<PackedArguments> pack(ArrayRef<Argument> arguments) const;
 

@@ -115,8 +115,14 @@ Atomic::Bytes Atomic::perform(Thread &thread, uint64_t address,
 static bool flushesOnGlobal(const RMW &update, const Chip &chip) {
   if (update.getOperation() != RMW::FAdd || !update.getType()->isFloatTy())
     return false;
-  // LLVM picks gfx90a's flushing instruction only when it is allowed to.
-  return chip.vendor == Vendor::NVIDIA ||
+  if (chip.vendor == Vendor::NVIDIA)
+    return true;
+  // The instructions of CDNA2 and RDNA3 flush. Without this promise, LLVM emits
+  // a compare-and-swap loop instead.
+  if (!update.hasMetadata("amdgpu.no.fine.grained.memory"))
+    return false;
+  // LLVM knows that CDNA2's flushes, and picks it only when it is allowed to.
+  return chip.family == RDNA3 ||
          (chip.family == CDNA2 &&
           update.hasMetadata("amdgpu.ignore.denormal.mode"));
 }

@@ -94,7 +94,8 @@ public:
   bool simulates() const override { return !options.optimize; }
 
   Expected<DeviceBuffer> allocate(size_t bytes) override {
-    // The padding keeps an overrun out of the next buffer.
+    // The padding keeps an overrun out of the next buffer, even where its
+    // address cannot be traced to an argument.
     constexpr size_t kAlignment = 256;
     constexpr size_t kPadding = 1 << 16;
     void *data =

@@ -253,7 +253,8 @@ Model cpu::findInlinePTXModel(const llvm::CallInst &call, const Chip &chip) {
     piece = piece.ltrim("{} \t\n").rtrim();
     // Memory is sequentially consistent, so a fence has nothing to do.
     if (piece.empty() || piece.starts_with(".reg") ||
-        piece.starts_with("fence.") || piece.starts_with("membar."))
+        piece.starts_with("prefetch.") || piece.starts_with("fence.") ||
+        piece.starts_with("membar."))
       continue;
     Statement statement = parseStatement(piece);
     if (!piece.starts_with("mov.b128") || statement.operands.size() != 2) {

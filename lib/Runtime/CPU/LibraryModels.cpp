@@ -2,6 +2,7 @@
 
 #include "Models.h"
 
+#include "tile/Analysis/Footprint.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/Regex.h"
@@ -89,6 +90,23 @@ static Model sineAndCosine(Number format) {
   };
 }
 
+static Footprint readFootprint(Thread &thread, uint64_t address) {
+  auto next = [&] {
+    int64_t word = 0;
+    std::memcpy(
+        &word,
+        access(thread, {Space::Generic, sizeof(word), llvm::Align(1)}, address),
+        sizeof(word));
+    address += sizeof(word);
+    return word;
+  };
+  int64_t rank = next();
+  Footprint footprint = {next(), next(), {}};
+  for (; rank > 0; --rank)
+    footprint.axes.push_back({next(), next()});
+  return footprint;
+}
+
 Model cpu::findLibraryModel(const llvm::CallInst &call, const Chip &chip) {
   StringRef name = call.getCalledOperand()->getName();
   if (name == kAssertionHandler && call.arg_size() == 1 &&
@@ -98,6 +116,12 @@ Model cpu::findLibraryModel(const llvm::CallInst &call, const Chip &chip) {
       return [space = *space](Thread &thread) {
         thread.fail(readString(thread, space, thread.in[0]));
       };
+  if (name == kIntersectFunction && call.arg_size() == 2)
+    return reading([](Thread &thread) {
+      return intersect(readFootprint(thread, thread.in[0]),
+                       readFootprint(thread, thread.in[1]))
+          .value_or(false);
+    });
   if (chip.vendor != Vendor::NVIDIA)
     return nullptr;
   if (name == "vprintf")

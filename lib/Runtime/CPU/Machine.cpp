@@ -46,11 +46,25 @@ Machine::Machine(const Kernel &kernel, const KernelCode &code,
                                4096) +
                  4096 + 320),
       blockCount(volume(launch.grid)) {
+  describeMemory(kernel.convention());
+}
+
+void Machine::describeMemory(const CallingConvention &convention) {
   for (const auto &[position, begin, end] : arguments.extents)
-    ranges.push_back({begin, end, "argument " + std::to_string(position)});
+    ranges.push_back({begin, end, "argument " + std::to_string(position),
+                      arguments.slots[convention.slotsOf(position).first]});
   llvm::append_range(ranges, code.globals);
   if (chip.vendor == Vendor::AMD)
     describeLaunchToAMD();
+
+  origins.resize(arguments.slots.size());
+  const GlobalRange *range = ranges.data();
+  for (const PackedArguments::Extent &extent : arguments.extents) {
+    auto [first, count] = convention.slotsOf(extent.position);
+    std::fill_n(&origins[first], count, range++);
+  }
+  for (size_t left = code.globals.size(); left > 0; --left)
+    origins.push_back(range++);
 }
 
 /// The offsets are those of HSA's kernel dispatch packet, and of the hidden
@@ -62,10 +76,16 @@ void Machine::describeLaunchToAMD() {
   auto expose = [&](llvm::MutableArrayRef<char> bytes, const char *name) {
     fillWithJunk(bytes);
     auto begin = reinterpret_cast<uint64_t>(bytes.data());
-    ranges.push_back({begin, begin + bytes.size(), name});
+    ranges.push_back({begin, begin + bytes.size(), name, begin});
   };
   expose(dispatchPacket, "the dispatch packet");
   expose(hiddenArguments, "the hidden arguments");
+  // The size of the group segment is where the dynamic buffer ends.
+  write32le(&dispatchPacket[28],
+            launch.dynamicWorkgroupBytes +
+                (code.dynamicBuffer
+                     ? code.workgroup.list[*code.dynamicBuffer].address
+                     : code.workgroup.storage.size()));
   for (size_t axis = 0; axis < 3; ++axis) {
     unsigned threads = launch.block[axis];
     write16le(&dispatchPacket[4 + (2 * axis)], threads);

@@ -38,6 +38,8 @@ struct Site {
   /// higher after a loop than anywhere in it.
   unsigned order;
   Model model;
+  /// Which of `Machine::origins` its address comes from, if that is known.
+  std::optional<unsigned> origin = std::nullopt;
 };
 
 /// A kernel compiled for the host.
@@ -243,6 +245,9 @@ public:
   /// Without a known size, each block is a cluster.
   const Dim3 clusterSize;
   std::vector<GlobalRange> ranges;
+  /// The range that each lowered parameter points into, or null, and then the
+  /// range of each global variable.
+  std::vector<const GlobalRange *> origins;
   /// What an AMD kernel reads its launch sizes from.
   alignas(64) std::array<char, 64> dispatchPacket;
   std::array<char, 256> hiddenArguments;
@@ -254,6 +259,7 @@ public:
   std::optional<Fault> fault;
 
 private:
+  void describeMemory(const CallingConvention &convention);
   void describeLaunchToAMD();
   std::unique_ptr<Block> makeBlock();
   /// Starts the grid's next cluster. False if there is none, or no room.

@@ -178,6 +178,17 @@ static Model conversionModel(Number from, Number to, const Chip &chip) {
   };
 }
 
+/// `fptosi` and `fptoui`, which give poison for what the integer cannot hold.
+static Model truncationModel(Number from, Number to) {
+  double limit = std::ldexp(1.0, int(to.bits - to.isSigned));
+  return reading([=](Thread &thread) {
+    double whole = std::trunc(from.decode(thread.in[0]));
+    return whole < limit && whole >= (to.isSigned ? -limit : 0)
+               ? to.encode(whole)
+               : thread.machine->junk();
+  });
+}
+
 static Model classTestModel(const llvm::Type &type) {
   const llvm::fltSemantics &semantics = type.getFltSemantics();
   return [&semantics](Thread &thread) {
@@ -209,7 +220,9 @@ Model cpu::findMathModel(const llvm::Instruction &instruction,
   StringRef name = function.name;
   if (instruction.isCast() || name == "fptosi" || name == "fptoui") {
     result->isSigned = name != "fptoui";
-    return conversionModel(formats[0], *result, chip);
+    return call || result->isFloat()
+               ? conversionModel(formats[0], *result, chip)
+               : truncationModel(formats[0], *result);
   }
   if (call && call->getIntrinsicID() == llvm::Intrinsic::is_fpclass)
     return classTestModel(*call->getArgOperand(0)->getType()->getScalarType());

@@ -43,7 +43,7 @@ Space cpu::resolve(Space space, uint64_t address) {
 std::optional<uint64_t> Variables::add(uint64_t bytes, llvm::Align align) {
   uint64_t address = ((list.size() + 1) * kSpacing) + align.value();
   if (llvm::SaturatingAdd<uint64_t>(storage.size(), bytes) > kMaxBytes ||
-      align.value() >= kSpacing / 4 || address > UINT32_MAX)
+      align.value() >= kSpacing / 4 || address >= poisonBit(32))
     return std::nullopt;
   // Storage holds whole words, for atomics on the word around an element.
   uint64_t offset = storage.size() + (address % 4);
@@ -91,8 +91,17 @@ static bool covers(uint64_t begin, uint64_t end, const Access &what,
               " memory of the kernel");
 }
 
+/// The ranges that the thread's current instruction may access.
+static llvm::ArrayRef<GlobalRange> reachableRanges(const Thread &thread) {
+  const Machine &machine = *thread.machine;
+  if (std::optional<unsigned> origin = thread.site->origin)
+    if (const GlobalRange *range = machine.origins[*origin])
+      return *range;
+  return machine.ranges;
+}
+
 static char *findGlobal(Thread &thread, const Access &what, uint64_t address) {
-  const std::vector<GlobalRange> &ranges = thread.machine->ranges;
+  llvm::ArrayRef<GlobalRange> ranges = reachableRanges(thread);
   for (const GlobalRange &range : ranges)
     if (covers(range.begin, range.end, what, address))
       return llvm::bit_cast<char *>(address);
@@ -114,18 +123,48 @@ static char *findGlobal(Thread &thread, const Access &what, uint64_t address) {
               nearest->name);
 }
 
-static char *findVariable(Thread &thread, const Access &what, uint64_t address,
-                          Variables &variables, const char *space) {
+const Variables::Variable *Variables::findNear(uint64_t address) const {
   // An address a little before a variable is blamed on that variable.
-  uint64_t index =
-      ((address + (Variables::kSpacing / 4)) / Variables::kSpacing) - 1;
-  if (index >= variables.list.size())
-    failAstray(thread, what, address, space);
-  const auto &[begin, bytes, offset] = variables.list[index];
-  if (!covers(begin, begin + bytes, what, address))
-    failOutside(thread, what, address, begin, begin + bytes,
-                "a " + Twine(space) + " buffer");
-  return variables.storage.data() + (offset + address - begin);
+  uint64_t index = ((address + (kSpacing / 4)) / kSpacing) - 1;
+  return index < list.size() ? &list[index] : nullptr;
+}
+
+static Variables &variablesOf(Thread &thread, Space space) {
+  return space == Space::Workgroup ? thread.block->memory : thread.memory;
+}
+
+static char *findVariable(Thread &thread, const Access &what, uint64_t address,
+                          Space space) {
+  const char *name = space == Space::Workgroup ? "workgroup" : "private";
+  Variables &variables = variablesOf(thread, space);
+  const Variables::Variable *variable = variables.findNear(address);
+  if (!variable)
+    failAstray(thread, what, address, name);
+  uint64_t begin = variable->address, end = begin + variable->bytes;
+  if (!covers(begin, end, what, address))
+    failOutside(thread, what, address, begin, end,
+                "a " + Twine(name) + " buffer");
+  return variables.storage.data() + (variable->offset + address - begin);
+}
+
+/// The space that `address` points into, and the address within that space.
+static std::pair<Space, uint64_t> removeAperture(Space space,
+                                                 uint64_t address) {
+  Space resolved = resolve(space, address);
+  return {resolved,
+          space == Space::Generic ? address - apertureOf(resolved) : address};
+}
+
+bool cpu::isInBounds(Thread &thread, Space space, uint64_t address) {
+  std::tie(space, address) = removeAperture(space, address);
+  if (space == Space::Global)
+    return llvm::any_of(reachableRanges(thread), [&](const GlobalRange &range) {
+      return address >= std::min(range.begin, range.base) &&
+             address <= std::max(range.end, range.base);
+    });
+  const Variables::Variable *variable =
+      variablesOf(thread, space).findNear(address);
+  return variable && address - variable->address <= variable->bytes;
 }
 
 char *cpu::access(Thread &thread, const Access &what, uint64_t address) {
@@ -134,13 +173,17 @@ char *cpu::access(Thread &thread, const Access &what, uint64_t address) {
                 " of " + Twine(what.bytes) + " bytes: the address is " +
                 Twine(address % what.align.value()) + " past a multiple of " +
                 Twine(what.align.value()));
-  Space space = resolve(what.space, address);
-  if (space == Space::Global)
-    return findGlobal(thread, what, address);
-  if (what.space == Space::Generic)
-    address -= apertureOf(space);
-  if (space == Space::Workgroup)
-    return findVariable(thread, what, address, thread.block->memory,
-                        "workgroup");
-  return findVariable(thread, what, address, thread.memory, "private");
+  auto [space, local] = removeAperture(what.space, address & ~poisonBit(64));
+  bool isPoison = address & poisonBit(64);
+  if (space != Space::Global && (local & poisonBit(32))) {
+    isPoison = true;
+    local &= ~poisonBit(32);
+  }
+  char *bytes = space == Space::Global
+                    ? findGlobal(thread, what, local)
+                    : findVariable(thread, what, local, space);
+  if (isPoison)
+    thread.fail("the address is poison: an offset that is marked 'inbounds' or "
+                "'nuw' starts outside the array, or is negative");
+  return bytes;
 }

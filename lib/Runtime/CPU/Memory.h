@@ -4,6 +4,10 @@
 // bits, and are generic once an aperture is added, as on the hardware. Kernels
 // never use an address directly: `access` checks it and finds its bytes.
 //
+// A stray access must not land in a neighbour. Variables lie far apart. The
+// caller's arrays may touch, so an address that the translator can trace to one
+// array is checked against that array alone.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef TILE_LIB_RUNTIME_CPU_MEMORY_H
@@ -32,6 +36,8 @@ Space resolve(Space space, uint64_t address);
 struct GlobalRange {
   uint64_t begin, end;
   std::string name;
+  /// What the kernel is given. A memref's offset may put this outside.
+  uint64_t base;
 };
 
 /// The variables of a block or a thread. Their addresses lie far apart, so an
@@ -49,6 +55,8 @@ struct Variables {
 
   /// Returns the new variable's address, unless there is no room.
   std::optional<uint64_t> add(uint64_t bytes, llvm::Align align);
+  /// The variable that `address` is in or strayed from, or null.
+  const Variable *findNear(uint64_t address) const;
   /// Gives an empty variable its size.
   void grow(size_t index, uint64_t bytes);
   /// Keeps the first `count` variables.
@@ -61,6 +69,15 @@ struct Access {
   llvm::Align align;
   bool atomic = false;
 };
+
+/// The bit that marks an address of `width` bits as poison. No valid address
+/// has it.
+constexpr uint64_t poisonBit(unsigned width) {
+  return uint64_t{1} << (width == 64 ? 62 : 31);
+}
+
+/// Whether `address` is in an array or just past its end, as `inbounds` asks.
+bool isInBounds(Thread &thread, Space space, uint64_t address);
 
 /// The bytes at `address`. Fails the launch if the hardware would fault, or if
 /// they are outside every array and variable.

@@ -137,8 +137,9 @@ Parts Translator::translateCast(llvm::CastInst &cast) {
         apertureOf(spaceOfPointer(source)) - apertureOf(spaceOfPointer(&cast));
     return elementwise(cast, [&](ArrayRef<Value *> in) {
       Value *address = builder.CreateZExt(in[0], builder.getInt64Ty());
-      return builder.CreateTrunc(
-          builder.CreateAdd(address, builder.getInt64(change)), types[0]);
+      if (change)
+        address = builder.CreateAdd(address, builder.getInt64(change));
+      return builder.CreateTrunc(address, types[0]);
     });
   }
 
@@ -183,8 +184,17 @@ std::optional<Parts> Translator::translateArithmeticIntrinsic(CallInst &call) {
           compare(llvm::MinMaxIntrinsic::getPredicate(id), in[0], in[1]), in[0],
           in[1]);
     });
+  case Intrinsic::scmp:
+  case Intrinsic::ucmp:
+    return each([&, type = partTypes(call.getType()).front()](In in) {
+      CmpInst::Predicate less = llvm::CmpIntrinsic::getLTPredicate(id);
+      return builder.CreateSub(
+          builder.CreateZExt(compare(less, in[1], in[0]), type),
+          builder.CreateZExt(compare(less, in[0], in[1]), type));
+    });
   case Intrinsic::ptrmask:
-    return each([&](In in) { return builder.CreateAnd(in[0], in[1]); });
+    return each(
+        [&](In in) { return derive(builder.CreateAnd(in[0], in[1]), in[0]); });
   case Intrinsic::expect:
   case Intrinsic::expect_with_probability:
     return partsOf(call.getArgOperand(0));
@@ -201,7 +211,9 @@ std::optional<Parts> Translator::translateArithmeticIntrinsic(CallInst &call) {
   case Intrinsic::fshl:
   case Intrinsic::fshr:
   case Intrinsic::sadd_sat:
+  case Intrinsic::sshl_sat:
   case Intrinsic::ssub_sat:
+  case Intrinsic::ushl_sat:
   case Intrinsic::uadd_sat:
   case Intrinsic::usub_sat:
     return each([&](In in) {

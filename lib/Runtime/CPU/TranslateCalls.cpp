@@ -119,7 +119,7 @@ Parts Translator::translateInlineAssembly(CallInst &call) {
     return {};
   if (chip.vendor == Vendor::NVIDIA)
     if (Model model = findInlinePTXModel(call, chip))
-      return invokePacked(std::move(model), Parts(call.args()));
+      return invokeAccess(std::move(model), Parts(call.args()));
   return refuse("inline assembly '" + text + "'");
 }
 

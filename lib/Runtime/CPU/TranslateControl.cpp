@@ -37,7 +37,8 @@ std::optional<Fault> Translator::translateKernel(Function &kernel,
         offsetFrom(entry->getArg(1), sizeof(uint64_t) * argument.getArgNo()));
     llvm::append_range(arguments, regroup(slot, partTypes(argument.getType())));
   }
-  builder.CreateCall(declare(kernel), arguments);
+  hostKernel = declare(kernel);
+  builder.CreateCall(hostKernel, arguments);
   builder.CreateRetVoid();
 
   while (!undefined.empty() && !refusal)
@@ -52,7 +53,7 @@ std::optional<Fault> Translator::translateKernel(Function &kernel,
   for (const auto &[global, storage] : globals) {
     auto begin = reinterpret_cast<uint64_t>(storage->getBufferStart());
     code.globals.push_back({begin, begin + storage->getBufferSize(),
-                            "global '" + global->getName().str() + "'"});
+                            "global '" + global->getName().str() + "'", begin});
   }
   return std::move(refusal);
 }
@@ -116,7 +117,7 @@ void Translator::translateBlocks(const llvm::Loop *loop,
         translateTerminator(instruction, loops);
         continue;
       }
-      Parts parts = translate(instruction);
+      Parts parts = applyPoisonFlags(instruction, translate(instruction));
       values[&instruction] = std::move(parts);
     }
   }

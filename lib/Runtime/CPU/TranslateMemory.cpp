@@ -105,6 +105,30 @@ uint64_t Translator::addressOf(llvm::GlobalVariable &global) {
   return reinterpret_cast<uint64_t>(data);
 }
 
+Value *Translator::derive(Value *address, Value *base) {
+  if (address != base && !isa<llvm::Constant>(address)) {
+    Value *root = roots.lookup_or(base, base);
+    roots[address] = root;
+  }
+  return address;
+}
+
+std::optional<unsigned> Translator::originOf(Value *address) {
+  Value *root = roots.lookup_or(address, address);
+  // The thread and the result's buffer come before the kernel's own arguments.
+  if (auto *argument = dyn_cast<llvm::Argument>(root);
+      argument && argument->getParent() == hostKernel)
+    return argument->getArgNo() - 2;
+  if (auto *constant = dyn_cast<llvm::ConstantInt>(root))
+    for (auto [index, storage] :
+         llvm::enumerate(llvm::make_second_range(globals)))
+      if (constant->getZExtValue() -
+              reinterpret_cast<uint64_t>(storage->getBufferStart()) <
+          storage->getBufferSize())
+        return hostKernel->arg_size() - 2 + index;
+  return std::nullopt;
+}
+
 Parts Translator::translateAddress(llvm::GetElementPtrInst &gep) {
   return elementwise(gep, [&](ArrayRef<Value *> in) {
     Value *address = in.front();
@@ -124,7 +148,7 @@ Parts Translator::translateAddress(llvm::GetElementPtrInst &gep) {
       address = builder.CreateAdd(address, offset);
       ++step;
     }
-    return address;
+    return derive(address, in.front());
   });
 }
 
@@ -167,6 +191,7 @@ Parts Translator::translateAccess(Instruction &instruction) {
   Value *bytes = builder.CreateIntToPtr(
       invoke(std::move(model), partOf(pointer), builder.getInt64Ty()).front(),
       builder.getPtrTy());
+  code.sites.back().origin = originOf(partOf(pointer));
 
   SmallVector<Field> fields;
   appendFields(type, 0, fields);
@@ -198,7 +223,17 @@ Parts Translator::translateAtomic(Instruction &atomic) {
   SmallVector<Value *, 3> operands(atomic.operands());
   if (isa<llvm::StoreInst, llvm::AtomicCmpXchgInst>(atomic))
     std::swap(operands.end()[-1], operands.end()[-2]);
-  return invokePacked(std::move(model), operands);
+  return invokeAccess(std::move(model), operands);
+}
+
+Parts Translator::invokeAccess(Model model, ArrayRef<Value *> operands) {
+  Parts results = invokePacked(std::move(model), operands);
+  const auto *pointer = llvm::find_if(operands, [](Value *operand) {
+    return operand->getType()->isPointerTy();
+  });
+  if (pointer != operands.end() && !refusal)
+    code.sites.back().origin = originOf(partOf(*pointer));
+  return results;
 }
 
 std::optional<Parts> Translator::translateMemoryIntrinsic(CallInst &call) {

@@ -111,11 +111,22 @@ private:
   uint64_t addressOf(llvm::GlobalVariable &global);
   uint64_t addressOfWorkgroupBuffer(llvm::GlobalVariable &global,
                                     uint64_t bytes, llvm::Align align);
+  /// Records that `address` points into the same array as `base`.
+  Value *derive(Value *address, Value *base);
+  /// The `Site::origin` of an access to `address`.
+  std::optional<unsigned> originOf(Value *address);
   Parts translateAddress(llvm::GetElementPtrInst &gep);
   Parts translateAlloca(llvm::AllocaInst &alloca);
   Parts translateAccess(Instruction &access);
   Parts translateAtomic(Instruction &atomic);
+  /// `invokePacked` for a model that accesses its first pointer operand.
+  Parts invokeAccess(Model model, ArrayRef<Value *> operands);
   std::optional<Parts> translateMemoryIntrinsic(CallInst &call);
+
+  // Flags that give poison: TranslatePoison.cpp.
+  Value *poisonAddress(llvm::GetElementPtrInst &gep, Value *base,
+                       Value *address);
+  Parts applyPoisonFlags(Instruction &instruction, Parts results);
 
   // Calls to models: TranslateCalls.cpp.
   Value *offsetFrom(Value *pointer, uint64_t bytes);
@@ -138,10 +149,13 @@ private:
   bool tracksActiveLanes;
   std::optional<Fault> refusal;
 
+  Function *hostKernel = nullptr;
   DenseMap<Function *, Function *> functions;
   SmallVector<Function *> undefined;
   DenseMap<const llvm::GlobalVariable *, uint64_t> workgroupAddresses;
   DenseMap<Value *, Parts> values;
+  /// For each address that adds offsets to another, the one it started from.
+  DenseMap<Value *, Value *> roots;
   DenseMap<BasicBlock *, BasicBlock *> hostBlocks, sourceBlocks;
   /// The host's block on each edge from a latch to its loop's header.
   DenseMap<std::pair<BasicBlock *, BasicBlock *>, BasicBlock *> backEdges;

@@ -47,18 +47,32 @@ def call(source, *flags, chip="sm_90"):
     return subprocess.run(["tile-run", "-", *target, *flags], input=source, capture_output=True, text=True)
 
 
-def run(source, *arguments, chip="sm_90", block=1, grid=1, seed=0):
+def _launch(folder, source, *arguments, chip="sm_90", block=1, grid=1, seed=0, flags=()):
+    flags = [f"--block={block}", f"--grid={grid}", f"--seed={seed}", f"--save={folder}", *flags]
+    for n, argument in enumerate(arguments):
+        path = Path(folder, f"in{n}.npy")
+        if isinstance(argument, np.ndarray):
+            np.save(path, argument)
+        flags.append(f"--arg={path if path.exists() else argument}")
+    return call(source, *flags, chip=chip)
+
+
+def run(source, *arguments, **options):
     """Returns the array arguments as the kernel left them."""
-    with tempfile.TemporaryDirectory() as name:
-        flags = [f"--block={block}", f"--grid={grid}", f"--seed={seed}", f"--save={name}"]
-        arrays = {n: array for n, array in enumerate(arguments) if isinstance(array, np.ndarray)}
-        for n, array in arrays.items():
-            np.save(Path(name, f"in{n}.npy"), array)
-        flags += [f"--arg={Path(name, f'in{n}.npy') if n in arrays else text}" for n, text in enumerate(arguments)]
-        done = call(source, *flags, chip=chip)
+    with tempfile.TemporaryDirectory() as folder:
+        done = _launch(folder, source, *arguments, **options)
         assert done.returncode == 0, done.stderr
-        results = [np.load(Path(name, f"arg{n}.npy")) for n in arrays]
+        arrays = {n: array for n, array in enumerate(arguments) if isinstance(array, np.ndarray)}
+        results = [np.load(Path(folder, f"arg{n}.npy")) for n in arrays]
         return [r.view(BF16) if a.dtype == BF16 else r for r, a in zip(results, arrays.values(), strict=True)]
+
+
+def failure(source, *arguments, **options):
+    """Returns the diagnostics of a launch that must fail."""
+    with tempfile.TemporaryDirectory() as folder:
+        done = _launch(folder, source, *arguments, **options)
+        assert done.returncode == 1, f"exit status {done.returncode} with {options} for\n{source}\n{done.stderr}"
+        return done.stderr
 
 
 def per_thread(snippets, *inputs, result=np.int32, functions="", **options):
