@@ -100,17 +100,18 @@ static uint64_t packSignature(const Array &array) {
 
 nb::tuple tile::python::signatureKey(const nb::tuple &arguments,
                                      const nb::list &values) {
-  nb::list parts;
-  for (size_t i = 0; i < arguments.size(); ++i) {
+  size_t count = arguments.size();
+  auto key = nb::steal<nb::tuple>(PyTuple_New(count));
+  for (size_t i = 0; i < count; ++i) {
     nb::handle argument = arguments[i];
+    nb::object part = nb::borrow(argument.type());
     if (Array *array = nullptr; nb::try_cast(values[i], array, false))
-      parts.append(packSignature(*array));
+      part = nb::int_(packSignature(*array));
     else if (PyLong_Check(argument.ptr()) && !fitsIndex(argument))
-      parts.append(nb::none());
-    else
-      parts.append(argument.type());
+      part = nb::none();
+    PyTuple_SetItem(key.ptr(), i, part.release().ptr());
   }
-  return nb::tuple(parts);
+  return key;
 }
 
 nb::object tile::python::plainSizes(nb::handle size) {

@@ -42,8 +42,8 @@ def on_own_device(array: Any) -> AbstractContextManager[object]:
     return array.device if library_of(array) == "cupy" else nullcontext()
 
 
-def note_writes(arguments: Sequence[object], positions: Sequence[int]) -> None:
+def note_writes(arguments: Sequence[Any], positions: Sequence[int]) -> None:
     """Makes autograd refuse to use the values that a tensor had before, as it does after an in-place op."""
     for position in positions:
-        if position < len(arguments) and library_of(arguments[position]) == "torch":
-            sys.modules["torch"].autograd.graph.increment_version(arguments[position])
+        if position < len(arguments) and library_of_type((argument := arguments[position]).__class__) == "torch":
+            sys.modules["torch"].autograd.graph.increment_version(argument)
