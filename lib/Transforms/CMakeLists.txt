@@ -35,6 +35,7 @@ add_tile_library(TileTransforms
     Privatize/Table.cpp
     Support/AccessShape.cpp
     Support/Addressing.cpp
+    Support/Disjointness.cpp
     Support/TileRules.cpp
     Support/WorkgroupMemory.cpp
   LINK_LIBS

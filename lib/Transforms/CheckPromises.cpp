@@ -1,11 +1,13 @@
 //===- CheckPromises.cpp - Assertions for thread-level promises -----------===//
 
 #include "Support/Addressing.h"
+#include "Support/Disjointness.h"
 #include "Support/PassDialects.h"
 #include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
 #include "tile/Utils/Threads.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILECHECKPROMISES
@@ -42,15 +44,14 @@ static void checkAxes(Op op, Value memref, Type accessed) {
   if (accessed != type.getElementType())
     lengths = cast<VectorType>(accessed).getShape();
   Emitter b(op);
-  Value inside;
   for (auto [axis, index] : llvm::enumerate(op.getIndices())) {
     size_t fromEnd = type.getRank() - axis;
     int64_t length =
         fromEnd <= lengths.size() ? lengths[lengths.size() - fromEnd] : 1;
-    inside = b.both(
-        inside, emitRangeCheck(b, index, length, emitExtent(b, memref, axis)));
+    b.check(emitRangeCheck(b, index, length, emitExtent(b, memref, axis)),
+            llvm::formatv("out of bounds: the index of axis {0} is outside {1}",
+                          axis, type));
   }
-  b.check(inside, "an index is out of bounds, and this access is not masked");
 }
 
 static void checkLanes(Operation *op, Value lanes, const Chip &chip) {
@@ -70,10 +71,15 @@ namespace {
 struct CheckPromises : tile::impl::TileCheckPromisesBase<CheckPromises> {
   using Base::Base;
 
+  bool canScheduleOn(RegisteredOperationName name) const override {
+    return name.hasTrait<OpTrait::SymbolTable>();
+  }
+
   void runOnOperation() override {
     const Chip *target = resolveChip(getOperation(), chip);
     if (!target || failed(verifyForChip(getOperation(), *target)))
       return signalPassFailure();
+    DisjointnessChecks disjointness(*target);
     getOperation()->walk([&](Operation *op) {
       llvm::TypeSwitch<Operation *>(op)
           .Case([](AccessOpInterface access) {
@@ -91,6 +97,12 @@ struct CheckPromises : tile::impl::TileCheckPromisesBase<CheckPromises> {
           })
           .Case([](vector::StoreOp store) {
             checkAxes(store, store.getBase(), store.getVectorType());
+          })
+          .Case([&](memref::DistinctObjectsOp promise) {
+            Emitter b(promise);
+            disjointness.check(
+                b, promise.getOperands(),
+                "these arrays are promised to be distinct, but they overlap");
           })
           .Case<VoteOp, BallotOp, MatchOp, ElectOp, ShuffleOp, SyncWarpOp>(
               [&](auto masked) {

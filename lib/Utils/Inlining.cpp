@@ -4,6 +4,7 @@
 
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
+#include "tile/IR/Nesting.h"
 #include "tile/Utils/Kernels.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -71,12 +72,15 @@ LogicalResult Inliner::inlineInto(FunctionOpInterface function) {
   if (!visited.insert(function).second)
     return success();
   callStack.insert(function);
+  int64_t copiedBefore = copiedOps;
   WalkResult result = function.walk([&](CallOpInterface call) -> WalkResult {
     FunctionOpInterface callee = getVisibleCallee(call);
     return callee ? visit(call, callee) : success();
   });
   callStack.erase(function);
-  return failure(result.wasInterrupted());
+  // Inlining adds the callee's depth to the call's.
+  return failure(result.wasInterrupted() || (copiedOps != copiedBefore &&
+                                             failed(verifyNesting(function))));
 }
 
 LogicalResult Inliner::visit(CallOpInterface call, FunctionOpInterface callee) {

@@ -28,10 +28,12 @@ func.func @lane_masks(%p: i1, %lanes: i64) {
 // CHECK-LABEL: @each_axis
 func.func @each_axis(%m: memref<4x8xf32>, %i: index, %j: index) {
   %c6 = arith.constant 6 : index
-  // CHECK: cf.assert {{.*}}out of bounds
+  // CHECK: cf.assert {{.*}}axis 0
+  // CHECK: cf.assert {{.*}}axis 1
   // CHECK-NEXT: memref.load
   %x = memref.load %m[%i, %j] : memref<4x8xf32>
-  // CHECK: cf.assert {{.*}}out of bounds
+  // CHECK: cf.assert {{.*}}axis 0
+  // CHECK: cf.assert {{.*}}axis 1
   // CHECK-NEXT: vector.load
   %v = vector.load %m[%i, %c6] : memref<4x8xf32>, vector<4xf32>
   return

@@ -90,7 +90,7 @@ def TileCheckPromises : Tile_Pass<"tile-check-promises"> {
     Adds a `cf.assert` for each `in_bounds` and `align`, for each axis of a
     `memref` or `vector` load or store, for `memref.distinct_objects`, and for each
     lane mask: that it names the caller, and no absent lane. The CPU device runs
-    kernels with these checks.
+    kernels with these checks. Run it on a module.
   }];
   let options = [Tile_ChipOption];
 }

@@ -3,8 +3,11 @@
 #include "Distribute/Distribute.h"
 
 #include "Layouts/Views.h"
+#include "Privatize/Aliases.h"
+#include "Support/Disjointness.h"
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
+#include "tile/Analysis/Provenance.h"
 #include "tile/Transforms/Passes.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -197,6 +200,29 @@ static LogicalResult verifyInferred(FunctionOpInterface function) {
   return failure(result.wasInterrupted());
 }
 
+/// Asserts that the other buffers that a region accesses lie apart from its
+/// memref. Views of the memref's own buffer need no promise.
+static void checkPrivatized(FunctionOpInterface function, const Chip &chip) {
+  DisjointnessChecks disjointness(chip);
+  function.walk([&](PrivatizeOp region) {
+    llvm::MapVector<Value, Operation *> rivals;
+    forEachRivalAccess(region, [&](Operation *access, Value memory) {
+      if (!shareRoot(memory, region.getMemref()) &&
+          function->isAncestor(memory.getParentBlock()->getParentOp()))
+        rivals.try_emplace(memory, access);
+    });
+    for (auto [memory, access] : rivals) {
+      Emitter b(region);
+      b.setLoc(access->getLoc());
+      if (region->isAncestor(memory.getParentBlock()->getParentOp()))
+        b.setInsertionPointAfterValue(memory);
+      disjointness.check(
+          b, {region.getMemref(), memory},
+          "this accesses an array that overlaps a privatized one");
+    }
+  });
+}
+
 namespace {
 struct Distribute : tile::impl::TileDistributeBase<Distribute> {
   using Base::Base;
@@ -209,6 +235,8 @@ struct Distribute : tile::impl::TileDistributeBase<Distribute> {
     auto distribute = [&](FunctionOpInterface function, const Chip &target) {
       if (failed(verifyInferred(function)))
         return failure();
+      if (checkPromises)
+        checkPrivatized(function, target);
       Distributor(target, checkPromises).run(function);
       return success();
     };
