@@ -35,7 +35,8 @@ def view(name, rows, columns):
     """Defines %name as `m[rows, columns]`."""
     axes = [range(8)[each] for each in (rows, columns)]
     starts, lengths, steps = ([f"%c{field(axis)}" for axis in axes] for field in (min, len, lambda axis: axis.step))
-    return f"%{name} = memref.subview %m[{','.join(starts)}] [{','.join(lengths)}] [{','.join(steps)}] : {WHOLE} to {VIEW}\n"
+    lists = " ".join(f"[{', '.join(each)}]" for each in (starts, lengths, steps))
+    return f"%{name} = memref.subview %m{lists} : {WHOLE} to {VIEW}\n"
 
 
 def expect(body, chip, message):
