@@ -57,14 +57,15 @@ MlirAttribute mlirTileLayoutAttrGetChecked(MlirLocation loc, unsigned rank,
     all.push_back({digit.axis, digit.isThread ? Digit::Thread : Digit::Register,
                    digit.extent, digit.stride});
   Location where = unwrap(loc);
-  if (failed(LayoutAttr::verify([&] { return emitError(where); }, rank, all)))
+  if (failed(LayoutAttr::verifyDigits([&] { return emitError(where); }, rank,
+                                      all)))
     return {nullptr};
   return wrap(
-      LayoutAttr::getNormalized(withDialect(where.getContext()), rank, all));
+      LayoutAttr::get(withDialect(where.getContext()), Layout(rank, all)));
 }
 
-static LayoutAttr unwrapLayout(MlirAttribute layout) {
-  return cast<LayoutAttr>(unwrap(layout));
+static const Layout &unwrapLayout(MlirAttribute layout) {
+  return cast<LayoutAttr>(unwrap(layout)).getValue();
 }
 
 unsigned mlirTileLayoutAttrGetRank(MlirAttribute layout) {

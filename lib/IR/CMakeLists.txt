@@ -7,9 +7,15 @@ add_tile_library(TileIR
     GroupOps.cpp
     IntegerRanges.cpp
     Layout.cpp
+    LayoutAttr.cpp
+    LayoutRelations.cpp
     Memory.cpp
+    MemoryOps.cpp
     Nesting.cpp
     PrivatizeOps.cpp
+    ReduceOps.cpp
+    SelectionOps.cpp
+    ShapeOps.cpp
     Syntax.cpp
     TensorOps.cpp
     TileDialect.cpp
@@ -18,6 +24,7 @@ add_tile_library(TileIR
     VoteOps.cpp
   MLIR_LIBS
     MLIRArithDialect
+    MLIRDialectUtils
     MLIRGPUDialect
     MLIRInferIntRangeInterface
     MLIRIR

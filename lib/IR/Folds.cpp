@@ -110,6 +110,25 @@ LogicalResult ArgReduceOp::canonicalize(ArgReduceOp op,
 LogicalResult ScanOp::canonicalize(ScanOp op, PatternRewriter &rewriter) {
   return eraseIfUnused(op, rewriter);
 }
+LogicalResult TopKOp::canonicalize(TopKOp op, PatternRewriter &rewriter) {
+  return eraseIfUnused(op, rewriter);
+}
+LogicalResult ReshapeOp::canonicalize(ReshapeOp op, PatternRewriter &rewriter) {
+  return eraseIfUnused(op, rewriter);
+}
+LogicalResult TransposeOp::canonicalize(TransposeOp op,
+                                        PatternRewriter &rewriter) {
+  return eraseIfUnused(op, rewriter);
+}
+LogicalResult SliceOp::canonicalize(SliceOp op, PatternRewriter &rewriter) {
+  return eraseIfUnused(op, rewriter);
+}
+LogicalResult InsertOp::canonicalize(InsertOp op, PatternRewriter &rewriter) {
+  return eraseIfUnused(op, rewriter);
+}
+LogicalResult GatherOp::canonicalize(GatherOp op, PatternRewriter &rewriter) {
+  return eraseIfUnused(op, rewriter);
+}
 LogicalResult ConvertLayoutOp::canonicalize(ConvertLayoutOp op,
                                             PatternRewriter &rewriter) {
   return eraseIfUnused(op, rewriter);
@@ -143,12 +162,20 @@ OpFoldResult BroadcastOp::fold(FoldAdaptor adaptor) {
   return {};
 }
 
+OpFoldResult ReshapeOp::fold(FoldAdaptor adaptor) {
+  if (getValue().getType() == getType())
+    return getValue();
+  if (auto elements = dyn_cast_or_null<DenseElementsAttr>(adaptor.getValue()))
+    return elements.reshape(getType());
+  return {};
+}
+
 OpFoldResult ConvertLayoutOp::fold(FoldAdaptor) {
   if (getValue().getType() == getType())
     return getValue();
   auto earlier = getValue().getDefiningOp<ConvertLayoutOp>();
   if (earlier && earlier.getValue().getType() == getType() &&
-      getLayout(getType()))
+      hasLayout(getType()))
     return earlier.getValue();
   return {};
 }

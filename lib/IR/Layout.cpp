@@ -1,103 +1,75 @@
-//===- Layout.cpp - The layout attribute ----------------------------------===//
+//===- Layout.cpp - The algebra of layouts --------------------------------===//
 
-#include "mlir/IR/DialectImplementation.h"
-#include "tile/IR/TileDialect.h"
-#include "llvm/ADT/StringSwitch.h"
+#include "tile/IR/Layout.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace mlir;
 using namespace mlir::tile;
+using llvm::divideCeilSigned;
+using Digits = SmallVector<Digit, 8>;
 
-LayoutAttr tile::getLayout(Type type) {
-  auto tile = dyn_cast<RankedTensorType>(type);
-  return tile ? dyn_cast_or_null<LayoutAttr>(tile.getEncoding()) : nullptr;
+/// The stride of a new register digit that `withDenseRegisters` puts last.
+constexpr int64_t kLastStride = INT64_MAX;
+
+Layout::Layout(unsigned rank, ArrayRef<Digit> unordered) : rank(rank) {
+  for (unsigned axis = 0; axis < rank; ++axis)
+    for (Digit digit : unordered) {
+      assert(digit.axis < rank && "a digit of an axis that does not exist");
+      if (digit.axis != axis || digit.extent == 1)
+        continue;
+      if (!digits.empty() && digits.back().axis == axis &&
+          digits.back().source == digit.source &&
+          digits.back().stride * digits.back().extent == digit.stride)
+        digits.back().extent *= digit.extent;
+      else
+        digits.push_back(digit);
+    }
 }
 
-static SmallVector<Digit> normalize(ArrayRef<Digit> digits) {
-  SmallVector<Digit> sorted, merged;
-  for (Digit digit : digits)
-    sorted.insert(
-        llvm::partition_point(
-            sorted, [&](Digit other) { return other.axis <= digit.axis; }),
-        digit);
-  for (Digit digit : sorted) {
-    if (digit.extent == 1)
-      continue;
-    if (!merged.empty() && merged.back().axis == digit.axis &&
-        merged.back().source == digit.source &&
-        merged.back().stride * merged.back().extent == digit.stride)
-      merged.back().extent *= digit.extent;
-    else
-      merged.push_back(digit);
-  }
-  return merged;
+llvm::hash_code tile::hash_value(const Layout &layout) {
+  llvm::hash_code hash = llvm::hash_value(layout.getRank());
+  for (Digit digit : layout.getDigits())
+    hash = llvm::hash_combine(hash, digit.tie());
+  return hash;
 }
 
-static SmallVector<Digit> sortedByStride(ArrayRef<Digit> digits,
-                                         Digit::Source source) {
-  SmallVector<Digit> chosen = llvm::filter_to_vector(
-      digits, [&](Digit digit) { return digit.source == source; });
-  llvm::sort(chosen, [](Digit a, Digit b) {
-    return std::tie(a.stride, a.extent) < std::tie(b.stride, b.extent);
+/// Closes the gaps between the register digits' strides, keeping their order.
+static Layout withDenseRegisters(unsigned rank, Digits digits) {
+  SmallVector<Digit *, 8> registers;
+  for (Digit &digit : digits)
+    if (!digit.isThread())
+      registers.push_back(&digit);
+  llvm::sort(registers, [](Digit *a, Digit *b) {
+    return std::pair(a->stride, a) < std::pair(b->stride, b);
   });
-  return chosen;
+  int64_t stride = 1;
+  for (Digit *digit : registers)
+    digit->stride = std::exchange(stride, stride * digit->extent);
+  return {rank, digits};
 }
 
-LayoutAttr LayoutAttr::getNormalized(MLIRContext *context, unsigned rank,
-                                     ArrayRef<Digit> digits) {
-  return get(context, rank, normalize(digits));
-}
-
-LogicalResult LayoutAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                 unsigned rank, ArrayRef<Digit> digits) {
+static int64_t multiplyExtents(ArrayRef<Digit> digits) {
+  uint64_t extent = 1;
   for (Digit digit : digits)
-    if (digit.axis >= rank || digit.extent < 1 || digit.stride < 1 ||
-        digit.extent > kMaxTileElements || digit.stride > kMaxTileElements)
-      return emitError()
-             << "a layout's digits need extents and strides from 1 to "
-             << kMaxTileElements;
-  int64_t span = 1;
-  for (Digit digit : sortedByStride(digits, Digit::Register)) {
-    if (digit.stride != span)
-      return emitError() << "a layout's register digits must leave no gap: r"
-                         << digit.extent << ":" << digit.stride
-                         << " needs the stride " << span;
-    span *= digit.extent;
-  }
-  span = 1;
-  for (Digit digit : sortedByStride(digits, Digit::Thread)) {
-    if (digit.stride % span != 0)
-      return emitError() << "a layout's thread digits must nest: t"
-                         << digit.extent << ":" << digit.stride
-                         << " needs a stride that is a multiple of " << span;
-    span = digit.stride * digit.extent;
-  }
-  return success();
+    extent = llvm::SaturatingMultiply<uint64_t>(extent, digit.extent);
+  return static_cast<int64_t>(std::min<uint64_t>(extent, INT64_MAX));
 }
 
-LogicalResult
-LayoutAttr::verifyEncoding(ArrayRef<int64_t> shape, Type,
-                           function_ref<InFlightDiagnostic()> emitError) const {
-  if (shape.size() != getRank())
-    return emitError() << "a layout of rank " << getRank()
-                       << " does not fit a tile of rank " << shape.size();
-  for (auto [axis, extent] : llvm::enumerate(shape))
-    if (extent > getPaddedExtent(axis))
-      return emitError() << "the layout covers " << getPaddedExtent(axis)
-                         << " of the " << extent << " elements on axis "
-                         << axis;
-  return success();
+static Digits getThreadDigits(ArrayRef<Digit> digits) {
+  return llvm::filter_to_vector<8>(
+      digits, [](Digit digit) { return digit.isThread(); });
 }
 
-ArrayRef<Digit> LayoutAttr::getDigits(unsigned axis) const {
+ArrayRef<Digit> Layout::getDigits(unsigned axis) const {
   auto isOnAxis = [&](Digit digit) { return digit.axis == axis; };
   return getDigits().drop_until(isOnAxis).take_while(isOnAxis);
 }
 
-int64_t LayoutAttr::getPaddedExtent(unsigned axis) const {
-  uint64_t extent = 1;
-  for (Digit digit : getDigits(axis))
-    extent = llvm::SaturatingMultiply<uint64_t>(extent, digit.extent);
-  return static_cast<int64_t>(std::min<uint64_t>(extent, INT64_MAX));
+int64_t Layout::getPaddedExtent(unsigned axis) const {
+  return multiplyExtents(getDigits(axis));
 }
 
 static int64_t getSpan(ArrayRef<Digit> digits, Digit::Source source) {
@@ -108,162 +80,217 @@ static int64_t getSpan(ArrayRef<Digit> digits, Digit::Source source) {
   return span;
 }
 
-int64_t LayoutAttr::getNumRegisters() const {
-  return getSpan(getDigits(), Digit::Register);
+int64_t Layout::getNumRegisters() const {
+  return getSpan(digits, Digit::Register);
 }
 
-int64_t LayoutAttr::getNumThreads() const {
-  return getSpan(getDigits(), Digit::Thread);
+int64_t Layout::getNumThreads() const { return getSpan(digits, Digit::Thread); }
+
+int64_t Layout::getNumOwners() const {
+  return multiplyExtents(getThreadDigits(digits));
 }
 
-LayoutAttr LayoutAttr::dropAxis(unsigned axis) const {
-  SmallVector<Digit> kept;
-  for (Digit digit : getDigits()) {
-    if (digit.axis == axis)
-      continue;
-    Digit moved = digit;
-    moved.axis -= digit.axis > axis ? 1 : 0;
-    for (Digit dropped : getDigits(axis))
-      if (!digit.isThread() && !dropped.isThread() &&
-          dropped.stride < digit.stride)
-        moved.stride /= dropped.extent;
-    kept.push_back(moved);
+int64_t Layout::getOffset(unsigned axis, Digit::Source source,
+                          int64_t index) const {
+  int64_t sum = 0, weight = 1;
+  for (Digit digit : getDigits(axis)) {
+    sum += digit.source == source ? digit.of(index) * weight : 0;
+    weight *= digit.extent;
   }
-  return getNormalized(getContext(), getRank() - 1, kept);
+  return sum;
 }
 
-LayoutAttr LayoutAttr::keepAxis(unsigned axis) const {
-  LayoutAttr layout = *this;
-  for (unsigned other = getRank(); other-- > 0;)
-    if (other != axis)
-      layout = layout.dropAxis(other);
-  return layout;
-}
-
-static SmallVector<Digit> getAccumulatorDigits(MatrixInstruction instruction,
-                                               std::array<int64_t, 2> shape,
-                                               std::array<int64_t, 2> warps) {
-  constexpr Digit::Source reg = Digit::Register, thread = Digit::Thread;
-  SmallVector<Digit> digits;
-  int64_t lanes = 64, registers = 4;
-  std::array<int64_t, 2> covered = {16, 16};
-  if (instruction == MatrixInstruction::Mfma16x16) {
-    digits = {{0, reg, 4, 1}, {0, thread, 4, 16}, {1, thread, 16, 1}};
-  } else if (instruction == MatrixInstruction::Mfma32x32) {
-    digits = {
-        {0, reg, 4, 1}, {0, thread, 2, 32}, {0, reg, 4, 4}, {1, thread, 32, 1}};
-    registers = 16;
-    covered = {32, 32};
-  } else {
-    digits = {
-        {0, thread, 8, 4}, {0, reg, 2, 2}, {1, reg, 2, 1}, {1, thread, 4, 1}};
-    lanes = 32;
-    covered = {16, 8};
-  }
-  auto repeats = [&](unsigned axis) {
-    return llvm::divideCeilSigned(shape[axis], covered[axis] * warps[axis]);
+bool Layout::isRenumberingOf(const Layout &other) const {
+  auto numberInOrder = [](const Layout &layout) {
+    Digits digits = layout.digits;
+    for (Digit &digit : digits)
+      digit.stride = digit.isThread() ? digit.stride : kLastStride;
+    return withDenseRegisters(layout.rank, digits);
   };
-  Digit columnWarps = {1, thread, warps[1], lanes * warps[0]};
-  Digit columnRepeats = {1, reg, repeats(1), registers};
-  // One wgmma spans all of its warpgroup's columns.
-  if (instruction == MatrixInstruction::Wgmma)
-    digits.append({columnRepeats, columnWarps});
-  else
-    digits.append({columnWarps, columnRepeats});
-  digits.append({{0, thread, warps[0], lanes},
-                 {0, reg, repeats(0), registers * repeats(1)}});
-  return digits;
+  return numberInOrder(*this) == numberInOrder(other);
 }
 
-LayoutAttr tile::getAccumulatorLayout(MLIRContext *context,
-                                      MatrixInstruction instruction,
-                                      std::array<int64_t, 2> shape,
-                                      std::array<int64_t, 2> warps) {
-  return LayoutAttr::getNormalized(
-      context, 2, getAccumulatorDigits(instruction, shape, warps));
+Layout Layout::withAxis(unsigned axis, ArrayRef<Digit> replacement) const {
+  Digits all = llvm::filter_to_vector<8>(
+      digits, [&](Digit digit) { return digit.axis != axis; });
+  llvm::append_range(all, replacement);
+  return withDenseRegisters(rank, all);
 }
 
-static ParseResult parsePair(AsmParser &parser, std::array<int64_t, 2> &pair) {
-  SMLoc loc = parser.getCurrentLocation();
-  SmallVector<int64_t> extents;
-  if (parser.parseDimensionList(extents, /*allowDynamic=*/false,
-                                /*withTrailingX=*/false))
-    return failure();
-  if (extents.size() != 2 || *llvm::min_element(extents) < 1 ||
-      *llvm::max_element(extents) > kMaxTileElements)
-    return parser.emitError(loc, "expected ROWSxCOLUMNS");
-  pair = {extents[0], extents[1]};
-  return success();
+Layout Layout::permute(ArrayRef<int64_t> order) const {
+  assert(order.size() == rank && "not a permutation of the axes");
+  Digits moved = digits;
+  for (Digit &digit : moved)
+    digit.axis = llvm::find(order, digit.axis) - order.begin();
+  return {rank, moved};
 }
 
-static ParseResult parseAccumulator(AsmParser &parser, StringRef name,
-                                    SmallVector<Digit> &digits) {
-  SMLoc loc = parser.getCurrentLocation();
-  auto instruction = llvm::StringSwitch<std::optional<MatrixInstruction>>(name)
-                         .Case("mma_sync", MatrixInstruction::MmaSync)
-                         .Case("wgmma", MatrixInstruction::Wgmma)
-                         .Case("mfma_16x16", MatrixInstruction::Mfma16x16)
-                         .Case("mfma_32x32", MatrixInstruction::Mfma32x32)
-                         .Default(std::nullopt);
-  if (!instruction)
-    return parser.emitError(loc, "expected mma_sync, wgmma, mfma_16x16, "
-                                 "mfma_32x32 or a list of digits");
-  std::array<int64_t, 2> shape, warps;
-  if (parsePair(parser, shape) || parser.parseKeyword("warps") ||
-      parsePair(parser, warps))
-    return failure();
-  if (instruction == MatrixInstruction::Wgmma && warps[0] % 4 != 0)
-    return parser.emitError(loc,
-                            "wgmma needs a multiple of 4 warps along rows");
-  digits = getAccumulatorDigits(*instruction, shape, warps);
-  return success();
+/// Removes and returns the low digits that count up to exactly `extent`,
+/// splitting one in two if need be.
+static std::optional<Digits> takeLow(Digits &digits, int64_t extent) {
+  Digits low;
+  while (extent > 1) {
+    if (digits.empty())
+      return std::nullopt;
+    Digit &next = digits.front();
+    int64_t taken = std::min(next.extent, extent);
+    if (next.extent % taken != 0 || extent % taken != 0)
+      return std::nullopt;
+    low.push_back({next.axis, next.source, taken, next.stride});
+    extent /= taken;
+    next.extent /= taken;
+    next.stride *= taken;
+    if (next.extent == 1)
+      digits.erase(digits.begin());
+  }
+  return low;
 }
 
-static ParseResult parseDigit(AsmParser &parser, unsigned axis, Digit &digit) {
-  SMLoc loc = parser.getCurrentLocation();
-  StringRef word;
-  if (parser.parseOptionalKeyword(&word) ||
-      (word[0] != 't' && word[0] != 'r') ||
-      word.drop_front().getAsInteger(10, digit.extent))
-    return parser.emitError(loc, "expected a digit such as t32:1 or r4:1");
-  digit.axis = axis;
-  digit.source = word[0] == 't' ? Digit::Thread : Digit::Register;
-  return failure(parser.parseColon() || parser.parseInteger(digit.stride));
-}
-
-Attribute LayoutAttr::parse(AsmParser &parser, Type) {
-  SMLoc loc = parser.getCurrentLocation();
-  SmallVector<Digit> digits;
-  unsigned rank = 0;
-  auto parseAxes = [&]() -> ParseResult {
-    StringRef name;
-    if (rank == 0 && succeeded(parser.parseOptionalKeyword(&name))) {
-      rank = 2;
-      return parseAccumulator(parser, name, digits);
+std::optional<Layout> Layout::reshape(ArrayRef<int64_t> from,
+                                      ArrayRef<int64_t> to) const {
+  assert(from.size() == rank &&
+         llvm::product_of(from) == llvm::product_of(to) &&
+         "the shapes differ in size");
+  // From the innermost axis out, `pool` holds the digits of the `pooled`
+  // coordinates that no new axis has taken yet.
+  Digits result, pool;
+  int64_t pooled = 1;
+  unsigned source = rank;
+  for (unsigned axis = to.size(); axis-- > 0;) {
+    while (pooled % to[axis] != 0) {
+      if (multiplyExtents(pool) != pooled)
+        return std::nullopt;
+      llvm::append_range(pool, getDigits(--source));
+      pooled *= from[source];
     }
-    unsigned axis = rank++;
-    return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
-      return parseDigit(parser, axis, digits.emplace_back());
-    });
-  };
-  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::OptionalLessGreater,
-                                     parseAxes))
-    return {};
-  llvm::erase_if(digits, [](Digit digit) { return digit.extent == 1; });
-  if (failed(verify([&] { return parser.emitError(loc); }, rank, digits)))
-    return {};
-  return getNormalized(parser.getContext(), rank, digits);
+    pooled /= to[axis];
+    // The last axis to draw on the pool takes its padding too.
+    std::optional<Digits> taken =
+        pooled == 1 ? std::exchange(pool, {}) : takeLow(pool, to[axis]);
+    if (!taken)
+      return std::nullopt;
+    for (Digit digit : *taken)
+      result.push_back({axis, digit.source, digit.extent, digit.stride});
+  }
+  // What is left has extent 1, so a digit there is all padding.
+  if (llvm::any_of(digits, [&](Digit digit) { return digit.axis < source; }))
+    return std::nullopt;
+  return Layout(to.size(), result);
 }
 
-void LayoutAttr::print(AsmPrinter &printer) const {
-  printer << '<';
-  llvm::interleaveComma(llvm::seq(getRank()), printer, [&](unsigned axis) {
-    printer << '[';
-    llvm::interleaveComma(getDigits(axis), printer, [&](Digit digit) {
-      printer << (digit.isThread() ? 't' : 'r') << digit.extent << ':'
-              << digit.stride;
-    });
-    printer << ']';
-  });
-  printer << '>';
+/// Replaces the register digits above the highest thread digit by one that
+/// makes the digits cover `extent`. Returns what those below it cover.
+static int64_t refitTop(Digits &digits, unsigned axis, int64_t extent) {
+  int64_t stride = kLastStride;
+  while (!digits.empty() && !digits.back().isThread())
+    stride = digits.pop_back_val().stride;
+  int64_t period = multiplyExtents(digits);
+  digits.push_back(
+      {axis, Digit::Register, divideCeilSigned(extent, period), stride});
+  return period;
+}
+
+std::optional<Layout> Layout::slice(unsigned axis, AxisSlice part) const {
+  Digits along(getDigits(axis));
+  if (getThreadDigits(along).empty()) {
+    refitTop(along, axis, part.size);
+    return withAxis(axis, along);
+  }
+  std::optional<Digits> skipped =
+      part.step > 0 ? takeLow(along, part.step) : std::nullopt;
+  if (!skipped || !getThreadDigits(*skipped).empty())
+    return std::nullopt;
+  int64_t period = refitTop(along, axis, part.size);
+  // A part far shorter than the threads' period would leave most of them idle.
+  if (part.offset / part.step % period != 0 || 2 * part.size <= period)
+    return std::nullopt;
+  return withAxis(axis, along);
+}
+
+std::optional<Layout> Layout::embed(unsigned axis, AxisSlice part,
+                                    int64_t extent) const {
+  Digits along(getDigits(axis));
+  if (getThreadDigits(along).empty())
+    return slice(axis, {0, extent, 1});
+  if (part.step < 1)
+    return std::nullopt;
+  along.insert(along.begin(), {axis, Digit::Register, part.step, 0});
+  int64_t period = refitTop(along, axis, extent);
+  if (part.offset % period >= part.step)
+    return std::nullopt;
+  return withAxis(axis, along);
+}
+
+Layout Layout::compose(const Layout &outer) const {
+  assert(outer.rank == rank && "the layouts differ in rank");
+  Digits all = digits;
+  for (Digit digit : outer.digits) {
+    digit.stride *= getSpan(digits, digit.source);
+    all.push_back(digit);
+  }
+  return {rank, all};
+}
+
+Layout Layout::cover(ArrayRef<int64_t> shape) const {
+  Digits repeats;
+  for (unsigned axis = rank; axis-- > 0;)
+    repeats.push_back({axis, Digit::Register,
+                       divideCeilSigned(shape[axis], getPaddedExtent(axis)),
+                       kLastStride});
+  return compose(withDenseRegisters(rank, repeats));
+}
+
+Layout Layout::resize(unsigned axis, int64_t extent) const {
+  Digits along = getThreadDigits(getDigits(axis));
+  refitTop(along, axis, extent);
+  return withAxis(axis, along);
+}
+
+Layout Layout::dropAxis(unsigned axis) const {
+  Digits kept = withAxis(axis, {}).digits;
+  for (Digit &digit : kept)
+    digit.axis -= digit.axis > axis ? 1 : 0;
+  return {rank - 1, kept};
+}
+
+Layout Layout::keepAxis(unsigned axis) const {
+  Digits kept(getDigits(axis));
+  for (Digit &digit : kept)
+    digit.axis = 0;
+  return withDenseRegisters(1, kept);
+}
+
+SmallVector<Layout, 0> Layout::insertAxis(unsigned axis, int64_t extent,
+                                          int64_t run, int64_t threads) const {
+  Digits others = digits, along = {{axis, Digit::Register, run, 0}};
+  for (Digit &digit : others)
+    digit.axis += digit.axis >= axis ? 1 : 0;
+  SmallVector<Layout, 0> layouts;
+  auto offer = [&] {
+    Digits all = along;
+    refitTop(all, axis, extent);
+    all.append(others);
+    Layout layout = withDenseRegisters(rank + 1, all);
+    if (layouts.empty() || layouts.back() != layout)
+      layouts.push_back(layout);
+  };
+
+  // Threads hold copies wherever the thread digits leave a gap in the ranks.
+  Digits taken = getThreadDigits(digits);
+  llvm::sort(taken, [](Digit a, Digit b) { return a.stride < b.stride; });
+  taken.push_back({0, Digit::Thread, 1, threads});
+  int64_t start = 1;
+  for (Digit next : taken) {
+    offer();
+    int64_t gap = next.stride / start;
+    int64_t used =
+        std::min(gap, divideCeilSigned(extent, multiplyExtents(along)));
+    while (gap % used != 0)
+      ++used;
+    if (used > 1)
+      along.push_back({axis, Digit::Thread, used, start});
+    start = next.stride * next.extent;
+  }
+  offer();
+  return layouts;
 }

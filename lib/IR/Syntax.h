@@ -67,6 +67,15 @@ void printScanTypes(OpAsmPrinter &printer, Operation *op, UnitAttr total,
                     OperandRange identity, TypeRange operands,
                     TypeRange identityTypes, TypeRange results);
 
+/// The type of a gather's result, which is not spelled.
+inline ParseResult parseGatheredType(OpAsmParser &, Type value, Type indices,
+                                     Type &result) {
+  auto shape = dyn_cast<RankedTensorType>(indices);
+  result = shape ? shape.clone(getElementTypeOrSelf(value)) : indices;
+  return success();
+}
+inline void printGatheredType(OpAsmPrinter &, Operation *, Type, Type, Type) {}
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_IR_SYNTAX_H

@@ -20,6 +20,12 @@ bool tile::isTileLevel(Operation *op) {
          llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
 }
 
+Value tile::getValueAt(Operation *op, unsigned position) {
+  unsigned operands = op->getNumOperands();
+  return position < operands ? op->getOperand(position)
+                             : op->getResult(position - operands);
+}
+
 LogicalResult tile::verifyThreadShape(Operation *op, Type type) {
   if (!isa<ShapedType>(type))
     return success();
@@ -52,7 +58,7 @@ LogicalResult tile::verifyTileShape(Operation *op, Type type) {
              << " elements";
     elements *= extent;
   }
-  if (tile.getEncoding() && !getLayout(tile))
+  if (tile.getEncoding() && !hasLayout(tile))
     return op->emitOpError("has a tile whose encoding is not a #tile.layout: ")
            << type;
   return success();
@@ -67,7 +73,7 @@ LogicalResult tile::verifyMovable(Operation *op, Type element) {
          << element;
 }
 
-static bool isArithmeticInteger(Type type) {
+bool tile::isArithmeticInteger(Type type) {
   return type.isIndex() || type.isSignlessInteger(8) ||
          type.isSignlessInteger(16) || type.isSignlessInteger(32) ||
          type.isSignlessInteger(64);
@@ -184,74 +190,61 @@ LogicalResult tile::verifyCombinerBody(Operation *op, TypeRange valueTypes,
   return failure(result.wasInterrupted());
 }
 
-static LogicalResult verifyIndices(AccessOpInterface op, MemRefType memref) {
-  if (op.getIndices().size() != static_cast<size_t>(memref.getRank()))
-    return op.emitOpError("has ")
-           << op.getIndices().size() << " indices for a memref of rank "
-           << memref.getRank();
-  auto shaped = dyn_cast<ShapedType>(op.getAccessType());
-  int64_t rank = shaped ? shaped.getRank() : 0;
-  bool gathers = false;
-  for (auto [dimension, type] : llvm::enumerate(op.getIndices().getTypes())) {
-    if (type.isIndex())
-      continue;
-    auto index = dyn_cast<RankedTensorType>(type);
-    if (!index || !isa<TensorType>(op.getAccessType()) ||
-        !isArithmeticInteger(index.getElementType()))
-      return op.emitOpError("index ")
-             << dimension << " must be an index or, for a tile, a tile of "
-             << "integers, not " << type;
-    if (failed(verifyTileShape(op, index)))
-      return failure();
-    if (index.getShape() == shaped.getShape()) {
-      gathers = true;
-      continue;
-    }
-    int64_t axis = static_cast<int64_t>(dimension) + rank - memref.getRank();
-    if (axis < 0 || index.getShape() != shaped.getShape().slice(axis, 1))
-      return op.emitOpError("index ")
-             << dimension << " must have the value's shape, or rank 1 and the "
-             << "extent of its axis, not " << type;
-  }
-  if (rank > memref.getRank() && !gathers)
-    return op.emitOpError("accesses a value of rank ")
-           << rank << " in a memref of rank " << memref.getRank();
+LogicalResult tile::verifyTileShapes(Operation *op) {
+  for (TypeRange types :
+       {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
+    for (Type type : types)
+      if (isa<TensorType>(type) && failed(verifyTileShape(op, type)))
+        return failure();
   return success();
 }
 
-LogicalResult tile::verifyAccess(AccessOpInterface op) {
-  Type type = op.getAccessType();
-  auto tile = dyn_cast<TensorType>(type);
-  if (failed(tile ? verifyTileShape(op, type) : verifyThreadShape(op, type)))
-    return failure();
-  Type element = getElementTypeOrSelf(type);
-  bool isPlainFlag =
-      element.isSignlessInteger(1) && !isa<AtomicOpInterface>(*op);
-  if (!isPlainFlag && failed(verifyMovable(op, element)))
-    return failure();
-  if (element.isIntOrFloat() &&
-      !llvm::isPowerOf2_32(element.getIntOrFloatBitWidth()))
-    return op.emitOpError("needs an element type of 1, 2, 4 or 8 bytes, not ")
-           << element;
+LogicalResult tile::verifyAxis(Operation *op, std::optional<uint64_t> axis,
+                               Type type) {
+  if (!axis)
+    return op->emitOpError("needs axis(N)");
+  int64_t rank = cast<ShapedType>(type).getRank();
+  if (*axis >= static_cast<uint64_t>(rank))
+    return op->emitOpError("has axis ")
+           << static_cast<int64_t>(*axis) << ", but its tile has rank " << rank;
+  return success();
+}
 
-  auto pointer = dyn_cast<LLVM::LLVMPointerType>(element);
-  if (pointer && pointer.getAddressSpace() > 1)
-    return op.emitOpError("moves only generic and global pointers, whose size "
-                          "is the same on every chip");
+LogicalResult tile::verifyDropsAxis(Operation *op, Type tile, uint64_t axis,
+                                    Type line) {
+  SmallVector<int64_t> shape(cast<ShapedType>(tile).getShape());
+  shape.erase(shape.begin() + axis);
+  if (cast<ShapedType>(line).getShape() != ArrayRef(shape))
+    return op->emitOpError("needs ") << line << " to have the shape of " << tile
+                                     << " without axis " << axis;
+  return success();
+}
 
-  if (auto memref = dyn_cast<MemRefType>(op.getBase().getType())) {
-    if (memref.getElementType() != element)
-      return op.emitOpError("has a value of element type ")
-             << element << " for a memref of element type "
-             << memref.getElementType();
-    if (failed(verifyIndices(op, memref)))
-      return failure();
-  } else if (!op.getIndices().empty() || (tile && tile.getRank() > 1)) {
-    return op.emitOpError("takes no indices and at most one axis on a pointer");
-  }
+LogicalResult tile::verifyResizesAxis(Operation *op, RankedTensorType tile,
+                                      uint64_t axis, RankedTensorType other) {
+  SmallVector<int64_t> shape(tile.getShape());
+  if (other.getRank() == tile.getRank())
+    shape[axis] = other.getDimSize(axis);
+  if (other.getShape() != ArrayRef(shape))
+    return op->emitOpError("needs ") << other << " to have the shape of "
+                                     << tile << " on every axis but " << axis;
+  return success();
+}
 
-  if (op.getAlign() && (!llvm::isPowerOf2_64(*op.getAlign()) ||
-                        *op.getAlign() > (uint64_t{1} << 32)))
-    return op.emitOpError("needs a power of two up to 2^32 in align");
-  return verifyMask(op, op.getMask(), type);
+LogicalResult tile::verifyPositionType(Operation *op, Type positions,
+                                       int64_t extent) {
+  Type position = getElementTypeOrSelf(positions);
+  if (!position.isIndex() &&
+      !(position.isSignlessInteger() &&
+        llvm::isIntN(position.getIntOrFloatBitWidth(), extent - 1)))
+    return op->emitOpError("needs a signless integer or index type that holds ")
+           << extent - 1 << " for the position, not " << position;
+  return success();
+}
+
+LogicalResult tile::verifySameElement(Operation *op) {
+  if (getElementTypeOrSelf(op->getOperand(0)) !=
+      getElementTypeOrSelf(op->getResult(0)))
+    return op->emitOpError("cannot change the element type");
+  return success();
 }

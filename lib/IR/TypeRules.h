@@ -10,6 +10,29 @@ namespace mlir::tile {
 /// A scalar, or a 1-D vector within the limit.
 LogicalResult verifyThreadShape(Operation *op, Type type);
 
+/// `verifyTileShape` for each tile that `op` takes or gives.
+LogicalResult verifyTileShapes(Operation *op);
+
+/// `axis` is given, and is an axis of `type`.
+LogicalResult verifyAxis(Operation *op, std::optional<uint64_t> axis,
+                         Type type);
+
+/// `line` has the shape of `tile` without `axis`.
+LogicalResult verifyDropsAxis(Operation *op, Type tile, uint64_t axis,
+                              Type line);
+
+/// `other` has the shape of `tile` on every axis but `axis`.
+LogicalResult verifyResizesAxis(Operation *op, RankedTensorType tile,
+                                uint64_t axis, RankedTensorType other);
+
+/// The elements of `positions` can hold every coordinate below `extent`.
+LogicalResult verifyPositionType(Operation *op, Type positions, int64_t extent);
+
+/// The first result has the first operand's element type.
+LogicalResult verifySameElement(Operation *op);
+
+bool isArithmeticInteger(Type type);
+
 /// An element type whose bits an op can move.
 LogicalResult verifyMovable(Operation *op, Type element);
 

@@ -8,15 +8,17 @@ add_tile_library(TileTransforms
     Distribute/Exchange.cpp
     Distribute/MemoryOps.cpp
     Distribute/Monoid.cpp
-    Distribute/Placement.cpp
+    Distribute/ThreadShare.cpp
     Distribute/Reduce.cpp
     Distribute/Scan.cpp
     Distribute/TileAccess.cpp
     Distribute/TotalArithmetic.cpp
     InlineTileFunctions.cpp
-    Layouts/ChooseLayout.cpp
+    Layouts/Candidates.cpp
+    Layouts/ChooseLayouts.cpp
+    Layouts/Costs.cpp
     Layouts/InferLayouts.cpp
-    Layouts/Views.cpp
+    Layouts/Relations.cpp
     Legalize/Accumulator.cpp
     Legalize/AtomicAccess.cpp
     Legalize/AtomicInstructions.cpp

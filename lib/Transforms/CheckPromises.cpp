@@ -20,7 +20,7 @@ using namespace mlir::tile;
 static void checkAccess(AccessOpInterface op) {
   Emitter b(op);
   Type type = op.getAccessType();
-  Place first(op.getBase(), op.getIndices(), getElementTypeOrSelf(type));
+  ElementRef first(op.getBase(), op.getIndices(), getElementTypeOrSelf(type));
   Value anyTouched = b.flag(false), anyOutside = b.flag(false);
   for (int64_t i = 0; i < getLength(type); ++i) {
     Value on = op.getMask() ? b.element(op.getMask(), i) : b.flag(true);

@@ -127,14 +127,14 @@ bool Barriers::mayOverlap(Value a, Value b, Operation *loop) {
 /// Whether each address is touched by one thread, the same in both accesses.
 bool Barriers::staysInThread(AccessOpInterface a, AccessOpInterface b) const {
   auto memref = dyn_cast<MemRefType>(a.getBase().getType());
-  LayoutAttr layout = getLayout(a.getAccessType());
-  if (!layout || !memref || !memref.getLayout().isIdentity() ||
-      a.getBase() != b.getBase() || a.getAccessType() != b.getAccessType() ||
+  if (!hasLayout(a.getAccessType()) || !memref ||
+      !memref.getLayout().isIdentity() || a.getBase() != b.getBase() ||
+      a.getAccessType() != b.getAccessType() ||
       !llvm::equal(a.getIndices(), b.getIndices()) ||
       llvm::any_of(a.getIndices(), isTile))
     return false;
   // Copies load, but only owners do anything else.
-  return countOwners(layout) == threads ||
+  return getLayout(a.getAccessType()).getNumOwners() == threads ||
          (!isa<LoadOp>(*a) && !isa<LoadOp>(*b));
 }
 

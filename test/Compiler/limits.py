@@ -99,7 +99,7 @@ def limit(chip, write, legal, illegal, message):
         check(command, write(size), message)
 
 
-limit("sm_90", unused_tile, ["2x2x2x2"], ["2x2x2x2x2"], "the limit is 4")
+limit("sm_90", unused_tile, ["2x2x2x2x2x2"], ["2x2x2x2x2x2x2"], "the limit is 6")
 limit("sm_90", unused_tile, ["1024x1024"], ["1024x1025", f"{1 << 20}x{1 << 20}"], "limit of 1048576")
 limit("gfx942", copied_tile, [], [(1 << 20) + 1, HUGE], "limit of 1048576")
 limit("sm_90", lambda length: unused_tile(length, threads=32), [32 * 4096], [32 * 4096 + 1, 1 << 20], "limit is 4096")

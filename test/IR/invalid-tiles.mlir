@@ -35,8 +35,8 @@ func.func @overflowing(%m: memref<?x?xf32>, %i: index) {
 // -----
 
 func.func @too_many_axes(%m: memref<?x?xf32>, %i: index) {
-  // expected-error@+1 {{has a tile of rank 5; the limit is 4}}
-  tile.load %m[%i, %i] : tensor<1x1x1x1x1xf32>, memref<?x?xf32>
+  // expected-error@+1 {{has a tile of rank 7; the limit is 6}}
+  tile.load %m[%i, %i] : tensor<1x1x1x1x1x1x1xf32>, memref<?x?xf32>
   return
 }
 

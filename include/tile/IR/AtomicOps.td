@@ -9,9 +9,9 @@ class Tile_AtomicOp<string mnemonic, dag values, string valueSyntax,
                     list<Trait> traits = [], dag extras = (ins),
                     string extraClauses = "", string lastClauses = "">
     : Tile_SharedOp<mnemonic,
-                    traits # [AttrSizedOperandSegments, Tile_AtomicOpInterface]> {
+                    traits # Tile_AccessTraits # [Tile_AtomicOpInterface]> {
   let arguments = !con(values,
-      (ins Tile_Memory:$base, Variadic<AnyType>:$indices, Optional<AnyType>:$mask,
+      (ins Tile_Memory:$base, Variadic<Tile_Index>:$indices, Optional<Tile_Mask>:$mask,
            Tile_RequiredOrder:$order, Tile_DeviceScope:$scope,
            OptionalAttr<I64Attr>:$align, UnitAttr:$in_bounds,
            UnitAttr:$coarse_grained),

@@ -57,6 +57,10 @@ def Tile_ShuffleKind : Tile_Enum<"ShuffleKind", "which lane a shuffle reads", [
   Tile_Case<"Idx", 3>]>;
 def Tile_ShuffleKindAttr : Tile_EnumAttr<Tile_ShuffleKind, "shuffle">;
 
+def Tile_LayoutParameter : AttrParameter<"::mlir::tile::Layout", "the digits of each axis"> {
+  let cppAccessorType = "const ::mlir::tile::Layout &";
+}
+
 def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout",
     [DeclareAttrInterfaceMethods<VerifiableTensorEncoding>]> {
   let mnemonic = "layout";
@@ -79,26 +83,12 @@ def Tile_LayoutAttr : AttrDef<Tile_Dialect, "Layout",
     (`mma_sync`, `wgmma`, `mfma_16x16` or `mfma_32x32`), the tile's shape and
     the grid of warps: `#tile.layout<mma_sync 64x32 warps 2x2>`.
   }];
-  let parameters = (ins "unsigned":$rank, ArrayRefParameter<"Digit">:$digits);
+  let parameters = (ins Tile_LayoutParameter:$value);
   let hasCustomAssemblyFormat = 1;
-  let genVerifyDecl = 1;
   let extraClassDeclaration = [{
-    /// Like `get`, but first orders the digits by axis, drops those of extent 1
-    /// and merges neighbours, so that equal layouts are the same attribute.
-    static LayoutAttr getNormalized(MLIRContext *context, unsigned rank,
-                                    ArrayRef<Digit> digits);
-
-    /// The digits of `axis`, least significant first.
-    ArrayRef<Digit> getDigits(unsigned axis) const;
-    /// The extent of `axis` with its padding.
-    int64_t getPaddedExtent(unsigned axis) const;
-    int64_t getNumRegisters() const;
-    /// The block size must be a multiple of this.
-    int64_t getNumThreads() const;
-    /// What a reduction along `axis` leaves, and a broadcast starts from.
-    LayoutAttr dropAxis(unsigned axis) const;
-    /// The one-axis layout in which each thread holds its coordinates on `axis`.
-    LayoutAttr keepAxis(unsigned axis) const;
+    /// Whether `digits`, which a user wrote, obey the rules above.
+    static LogicalResult verifyDigits(function_ref<InFlightDiagnostic()> emitError,
+                                      unsigned rank, ArrayRef<Digit> digits);
   }];
 }
 

@@ -6,33 +6,14 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/TensorEncoding.h"
+#include "tile/IR/Layout.h"
 
 #include "tile/IR/TileDialect.h.inc"
 #include "tile/IR/TileEnums.h.inc"
 
 namespace mlir::tile {
 
-/// One digit of a tile coordinate: `(source / stride) % extent`.
-struct Digit {
-  enum Source : uint8_t { Register, Thread };
-
-  unsigned axis;
-  Source source;
-  int64_t extent;
-  int64_t stride;
-
-  bool isThread() const { return source == Thread; }
-  int64_t of(int64_t index) const { return index / stride % extent; }
-  auto tie() const { return std::tie(axis, source, extent, stride); }
-  bool operator==(const Digit &other) const { return tie() == other.tie(); }
-};
-
-// NOLINTNEXTLINE(readability-identifier-naming): found by LLVM's hashing.
-inline llvm::hash_code hash_value(const Digit &digit) {
-  return llvm::hash_value(digit.tie());
-}
-
-constexpr int64_t kMaxTileRank = 4;
+constexpr int64_t kMaxTileRank = 6;
 constexpr int64_t kMaxTileElements = 1 << 20;
 /// The longest vector, and the most elements of a tile that one thread holds.
 constexpr int64_t kMaxThreadElements = 4096;
@@ -70,8 +51,10 @@ LayoutAttr getAccumulatorLayout(MLIRContext *context,
                                 std::array<int64_t, 2> shape,
                                 std::array<int64_t, 2> warps);
 
-/// The layout of a tile type, or null.
-LayoutAttr getLayout(Type type);
+/// Whether `type` is a tile with a layout.
+bool hasLayout(Type type);
+const Layout &getLayout(Type type);
+RankedTensorType withLayout(Type tile, const Layout &layout);
 
 } // namespace mlir::tile
 

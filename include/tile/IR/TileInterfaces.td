@@ -37,4 +37,33 @@ def Tile_AtomicOpInterface
   ];
 }
 
+def Tile_LayoutOpInterface : OpInterface<"LayoutOpInterface"> {
+  let cppNamespace = "::mlir::tile";
+  let description = [{
+    An op whose tiles do not all have one layout. It works in the layout of its
+    *primary* tile, and says how each other tile's layout follows from that one, and
+    the reverse. A `position` counts the operands, and then the results. All tiles
+    of an op without this interface have one layout.
+  }];
+  let methods = [
+    InterfaceMethod<"The type of the primary tile.", "::mlir::Type", "getPrimaryType",
+        (ins), "", "return $_op->getResult(0).getType();">,
+    InterfaceMethod<"Whether a tile has the primary tile's layout.", "bool", "isPrimary",
+        (ins "unsigned":$position), "", [{
+      return llvm::cast<ShapedType>(getValueAt($_op, position).getType()).getRank() ==
+             llvm::cast<ShapedType>($_op.getPrimaryType()).getRank();
+    }]>,
+    InterfaceMethod<[{
+      Whether the other tiles may have any layout, at the cost of moving elements.
+      If not, they need the layouts that `deriveLayout` gives.
+    }], "bool", "acceptsAnyLayouts", (ins), "", "return false;">,
+    InterfaceMethod<"The layout of another tile for which the op costs least, if it has one.",
+        "std::optional<::mlir::tile::Layout>", "deriveLayout",
+        (ins "unsigned":$position, "const ::mlir::tile::Layout &":$primary)>,
+    InterfaceMethod<"The primary layouts that suit another tile's, in a block of `threads`.",
+        "::llvm::SmallVector<::mlir::tile::Layout, 0>", "derivePrimaryLayouts",
+        (ins "unsigned":$position, "const ::mlir::tile::Layout &":$layout, "int64_t":$threads)>,
+  ];
+}
+
 #endif // TILE_IR_TILEINTERFACES_TD

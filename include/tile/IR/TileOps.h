@@ -22,6 +22,9 @@ Type getI1SameShape(Type type);
 /// Whether `op` takes or gives a tile.
 bool isTileLevel(Operation *op);
 
+/// The operand at `position`, or past the operands, the result.
+Value getValueAt(Operation *op, unsigned position);
+
 /// A static shape within the limits, and no encoding but a layout.
 LogicalResult verifyTileShape(Operation *op, Type type);
 

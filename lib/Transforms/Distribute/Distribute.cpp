@@ -2,7 +2,7 @@
 
 #include "Distribute/Distribute.h"
 
-#include "Layouts/Views.h"
+#include "Layouts/Relations.h"
 #include "Privatize/Aliases.h"
 #include "Support/Disjointness.h"
 #include "Support/PassDialects.h"
@@ -35,14 +35,14 @@ public:
   Distributor(const Chip &chip, bool checksPromises)
       : all(chip, checksPromises) {}
 
-  void run(FunctionOpInterface function);
+  LogicalResult run(FunctionOpInterface function);
 
 private:
   Values pack(Emitter &b, ValueRange values);
   void unpack(Emitter &b, Value value, ValueRange carried);
   void expandArguments(Block &block);
   void forward(Emitter &b, Operation *op);
-  Tiles expand(Emitter &b, Operation *op);
+  FailureOr<Tiles> expand(Emitter &b, Operation *op);
 
   Distribution all;
   SmallVector<Operation *> replaced;
@@ -125,12 +125,12 @@ void Distributor::forward(Emitter &b, Operation *op) {
   replaced.push_back(op);
 }
 
-Tiles Distributor::expand(Emitter &b, Operation *op) {
+FailureOr<Tiles> Distributor::expand(Emitter &b, Operation *op) {
   if (isElementwise(op))
     return distributeElementwise(b, op, all);
   if (isTileSource(op))
     return distributeSource(b, op);
-  return llvm::TypeSwitch<Operation *, Tiles>(op)
+  return llvm::TypeSwitch<Operation *, FailureOr<Tiles>>(op)
       .Case<BroadcastOp, ConvertLayoutOp, LoadOp, StoreOp, AtomicOpInterface,
             ArgReduceOp>([&](auto known) { return distribute(b, known, all); })
       .Case<ReduceOp, ScanOp>([&](auto fold) {
@@ -143,10 +143,10 @@ Tiles Distributor::expand(Emitter &b, Operation *op) {
             VectorType::get(type.getNumElements(), type.getElementType()),
             cast.getFragment()));
         // A host may leave the registers of padding as poison.
-        Placement placement(b, cast, cast.getType());
+        ThreadShare share(b, cast, cast.getType());
         for (auto [reg, value] : llvm::enumerate(registers))
-          value = b.select(placement.isReal(reg), value,
-                           b.zero(type.getElementType()));
+          value =
+              b.select(share.isReal(reg), value, b.zero(type.getElementType()));
         return {registers};
       })
       .Case([&](ToFragmentOp cast) -> Tiles {
@@ -155,10 +155,14 @@ Tiles Distributor::expand(Emitter &b, Operation *op) {
       })
       .Case([&](tensor::ExtractOp extract) -> Tiles {
         return {{all.get(extract.getTensor())[0]}};
+      })
+      .Default([](Operation *unknown) {
+        return unknown->emitOpError(
+            "has no rule that distributes it over threads");
       });
 }
 
-void Distributor::run(FunctionOpInterface function) {
+LogicalResult Distributor::run(FunctionOpInterface function) {
   // A combiner sees the elements that a load padded.
   function.walk([](Operation *op) {
     if (op->getParentOfType<ReduceOp>() || op->getParentOfType<ScanOp>())
@@ -174,8 +178,10 @@ void Distributor::run(FunctionOpInterface function) {
       forward(b, op);
       continue;
     }
-    for (auto [result, registers] :
-         llvm::zip(op->getResults(), expand(b, op))) {
+    FailureOr<Tiles> results = expand(b, op);
+    if (failed(results))
+      return failure();
+    for (auto [result, registers] : llvm::zip(op->getResults(), *results)) {
       if (isTile(result))
         all.tiles[result] = registers;
       else
@@ -187,6 +193,7 @@ void Distributor::run(FunctionOpInterface function) {
     op->erase();
   for (Block *block : expanded)
     block->eraseArguments(isTile);
+  return success();
 }
 
 /// The layouts that inference gives are the only ones that fit together.
@@ -237,8 +244,7 @@ struct Distribute : tile::impl::TileDistributeBase<Distribute> {
         return failure();
       if (checkPromises)
         checkPrivatized(function, target);
-      Distributor(target, checkPromises).run(function);
-      return success();
+      return Distributor(target, checkPromises).run(function);
     };
     if (failed(transformTileFunctions(getOperation(), chip, distribute)))
       signalPassFailure();

@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_TRANSFORMS_DISTRIBUTE_DISTRIBUTE_H
 #define TILE_LIB_TRANSFORMS_DISTRIBUTE_DISTRIBUTE_H
 
-#include "Distribute/Placement.h"
+#include "Distribute/ThreadShare.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Target/Chip.h"
 
@@ -49,7 +49,7 @@ Values makeTotal(Operation *op);
 /// through workgroup memory. If `ordersMemory`, it also acts as a
 /// `gpu.barrier`.
 Tiles exchange(Emitter &b, Operation *op, const Chip &chip, const Tiles &tiles,
-               const Placement &from, const Placement &to,
+               const ThreadShare &from, const ThreadShare &to,
                bool ordersMemory = false);
 
 /// Gives every holder of an element of `results` the same bits, after `op` has

@@ -11,11 +11,11 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// The element's place in row-major order; 0 for padding.
-static Value emitPosition(Emitter &b, const Placement &placement, int64_t reg) {
+static Value emitPosition(Emitter &b, const ThreadShare &share, int64_t reg) {
   Value position = b.i32(0);
-  for (auto [axis, extent] : llvm::enumerate(placement.type.getShape()))
-    position = b.add(b.mul(position, extent), placement.coordinate(axis, reg));
-  return b.select(placement.isReal(reg), position, b.i32(0));
+  for (auto [axis, extent] : llvm::enumerate(share.type.getShape()))
+    position = b.add(b.mul(position, extent), share.coordinate(axis, reg));
+  return b.select(share.isReal(reg), position, b.i32(0));
 }
 
 /// A table in global memory that holds a constant's elements.
@@ -33,15 +33,15 @@ static Value declareTable(Emitter &b, Operation *op,
 }
 
 static Registers distributeConstant(Emitter &b, Operation *op,
-                                    const Placement &placement,
+                                    const ThreadShare &share,
                                     DenseElementsAttr elements) {
   if (elements.isSplat())
-    return Registers(placement.size(),
+    return Registers(share.size(),
                      b.constant(elements.getSplatValue<TypedAttr>()));
   Value table;
   return llvm::map_to_vector(
-      llvm::seq(placement.size()), [&](int64_t reg) -> Value {
-        Value position = emitPosition(b, placement, reg);
+      llvm::seq(share.size()), [&](int64_t reg) -> Value {
+        Value position = emitPosition(b, share, reg);
         if (std::optional<int64_t> known = getConstantIntValue(position))
           return b.constant(elements.getValues<TypedAttr>()[*known]);
         table = table ? table : declareTable(b, op, elements);
@@ -59,14 +59,14 @@ Tiles tile::distributeSource(Emitter &b, Operation *op) {
   if (!isa<arith::ConstantOp, IotaOp, tensor::FromElementsOp>(op))
     return {Registers(count, b.zero(element))};
 
-  Placement placement(b, op, type);
+  ThreadShare share(b, op, type);
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
-    return {distributeConstant(b, op, placement,
+    return {distributeConstant(b, op, share,
                                cast<DenseElementsAttr>(constant.getValue()))};
   return {llvm::map_to_vector(llvm::seq(count), [&](int64_t reg) {
     if (auto iota = dyn_cast<IotaOp>(op))
-      return b.zext(placement.coordinate(iota.getAxis(), reg), element);
-    return b.pick(emitPosition(b, placement, reg), op->getOperands());
+      return b.zext(share.coordinate(iota.getAxis(), reg), element);
+    return b.pick(emitPosition(b, share, reg), op->getOperands());
   })};
 }
 
@@ -118,10 +118,10 @@ Tiles tile::distributeElementwise(Emitter &b, Operation *op,
 }
 
 Tiles tile::distribute(Emitter &b, BroadcastOp op, const Distribution &all) {
-  Placement placement(b, op, op.getType());
-  Registers result(placement.size());
-  for (auto [value, line] : llvm::zip_equal(all.get(op.getValue()),
-                                            placement.getLines(op.getAxis())))
+  ThreadShare share(b, op, op.getType());
+  Registers result(share.size());
+  for (auto [value, line] :
+       llvm::zip_equal(all.get(op.getValue()), share.getLines(op.getAxis())))
     for (int64_t reg : line)
       result[reg] = value;
   return {result};

@@ -20,12 +20,12 @@ namespace {
 /// Lays a tile out in scratch, in row-major order.
 class Staging {
 public:
-  Staging(const Placement &from, const Placement &to, int64_t elementBytes);
+  Staging(const ThreadShare &from, const ThreadShare &to, int64_t elementBytes);
 
   /// Calls `visit` for each run that some thread may hold in [first, end), with
   /// its place counted from `first` and whether this thread's is inside.
   void
-  forEachRun(Emitter &b, const Placement &placement, int64_t first, int64_t end,
+  forEachRun(Emitter &b, const ThreadShare &share, int64_t first, int64_t end,
              function_ref<void(ArrayRef<int64_t>, Value, Value)> visit) const;
 
   SmallVector<int64_t> pitches;
@@ -35,14 +35,14 @@ public:
 } // namespace
 
 /// Whether neighbouring lanes hold different rows.
-static bool runsDownRows(LayoutAttr layout) {
+static bool runsDownRows(const Layout &layout) {
   return llvm::any_of(layout.getDigits(), [&](Digit digit) {
     return digit.isThread() && digit.stride < 8 &&
            digit.axis + 1 != layout.getRank();
   });
 }
 
-Staging::Staging(const Placement &from, const Placement &to,
+Staging::Staging(const ThreadShare &from, const ThreadShare &to,
                  int64_t elementBytes)
     : pitches(from.type.getRank()), longestRun(kWidestAccess / elementBytes) {
   for (int64_t axis = from.type.getRank() - 1; axis >= 0; --axis) {
@@ -57,24 +57,24 @@ Staging::Staging(const Placement &from, const Placement &to,
 }
 
 void Staging::forEachRun(
-    Emitter &b, const Placement &placement, int64_t first, int64_t end,
+    Emitter &b, const ThreadShare &share, int64_t first, int64_t end,
     function_ref<void(ArrayRef<int64_t>, Value, Value)> visit) const {
   Value start = b.i32(0);
   int64_t lastStart = 0;
   std::optional<unsigned> lastAxis;
   for (auto [axis, pitch] : llvm::enumerate(pitches)) {
-    start = b.add(b.mul(placement.start(axis), pitch), start);
-    lastStart += placement.lastStart(axis) * pitch;
+    start = b.add(b.mul(share.start(axis), pitch), start);
+    lastStart += share.lastStart(axis) * pitch;
     lastAxis = axis;
   }
-  for (const RegisterList &run : placement.getRuns(lastAxis, longestRun)) {
+  for (const RegisterList &run : share.getRuns(lastAxis, longestRun)) {
     int64_t offset = 0;
     for (auto [axis, pitch] : llvm::enumerate(pitches))
-      offset += placement.offset(axis, run[0]) * pitch;
+      offset += share.offset(axis, run[0]) * pitch;
     if (offset >= end || offset + lastStart < first)
       continue;
     Value place = b.add(start, offset - first);
-    Value inside = placement.isReal(run[0]);
+    Value inside = share.isReal(run[0]);
     if (offset < first || (offset + lastStart >= end && end < size))
       inside = b.both(inside, b.lt(place, end - first));
     visit(run, place, inside);
@@ -90,8 +90,8 @@ static int64_t getRoundBytes(Operation *op, const Chip &chip) {
 }
 
 Tiles tile::exchange(Emitter &b, Operation *op, const Chip &chip,
-                     const Tiles &tiles, const Placement &from,
-                     const Placement &to, bool ordersMemory) {
+                     const Tiles &tiles, const ThreadShare &from,
+                     const ThreadShare &to, bool ordersMemory) {
   auto widths =
       llvm::map_to_vector(tiles, [&](const Registers &tile) -> int64_t {
         return b.bytesOf(tile[0].getType());
@@ -172,24 +172,25 @@ Tiles tile::reconcileCopies(Emitter &b, Operation *op, const Chip &chip,
       }))
     return results;
   // With one digit, only groups that copy each other hold the same results.
-  LayoutAttr shared = getLayout(digits.size() == 1 ? source : type);
-  if (countOwners(shared) == threads)
+  const Layout &shared = getLayout(digits.size() == 1 ? source : type);
+  if (shared.getNumOwners() == threads)
     return results;
-  Placement placement(b, op, type);
-  return exchange(b, op, chip, results, placement, placement);
+  ThreadShare share(b, op, type);
+  return exchange(b, op, chip, results, share, share);
 }
 
 /// The same elements in other registers, if no thread needs another's.
-static std::optional<Registers>
-rename(const Registers &registers, const Placement &from, const Placement &to) {
+static std::optional<Registers> rename(const Registers &registers,
+                                       const ThreadShare &from,
+                                       const ThreadShare &to) {
   auto axes = llvm::seq<unsigned>(from.type.getRank());
   for (int64_t rank = 0; rank < from.threads; ++rank)
     for (unsigned axis : axes)
       if (from.start(axis, rank) != to.start(axis, rank))
         return std::nullopt;
-  auto offsetsOf = [&](const Placement &placement, int64_t reg) {
+  auto offsetsOf = [&](const ThreadShare &share, int64_t reg) {
     return llvm::map_to_vector(
-        axes, [&](unsigned axis) { return placement.offset(axis, reg); });
+        axes, [&](unsigned axis) { return share.offset(axis, reg); });
   };
   std::map<SmallVector<int64_t>, Value> held;
   for (auto [reg, value] : llvm::enumerate(registers))
@@ -206,7 +207,7 @@ rename(const Registers &registers, const Placement &from, const Placement &to) {
 
 Tiles tile::distribute(Emitter &b, ConvertLayoutOp op,
                        const Distribution &all) {
-  Placement from(b, op, op.getValue().getType()), to(b, op, op.getType());
+  ThreadShare from(b, op, op.getValue().getType()), to(b, op, op.getType());
   Registers registers = all.get(op.getValue());
   if (std::optional<Registers> renamed = rename(registers, from, to))
     return {*renamed};

@@ -62,7 +62,7 @@ Tiles tile::distribute(Emitter &b, StoreOp op, const Distribution &all) {
     });
     return Tiles();
   };
-  b.ifThen(access.placement.isOwner(), [&] {
+  b.ifThen(access.share.isOwner(), [&] {
     access.emit(
         {}, [&](const Run &run) { return store(run, 0, access.runLength); },
         [&](const Run &run) {
@@ -134,7 +134,7 @@ Tiles tile::distribute(Emitter &b, AtomicOpInterface op,
   if (isBlockRelease(op) && followsAccesses(op))
     gpu::BarrierOp::create(b);
   TileAccess access(b, op, all);
-  const Placement &placement = access.placement;
+  const ThreadShare &share = access.share;
   SmallVector<Type> resultTypes;
   if (!op->use_empty())
     for (Type type : op->getResultTypes())
@@ -154,20 +154,18 @@ Tiles tile::distribute(Emitter &b, AtomicOpInterface op,
     return flatten(results);
   };
   // A thread's first register has its lowest coordinates.
-  Values flat =
-      b.ifElse(b.both(placement.isOwner(), placement.isReal(0)), issue, [&] {
-        Values zeros;
-        for (Type type : resultTypes)
-          zeros.append(placement.size(), b.zero(type));
-        return zeros;
-      });
+  Values flat = b.ifElse(b.both(share.isOwner(), share.isReal(0)), issue, [&] {
+    Values zeros;
+    for (Type type : resultTypes)
+      zeros.append(share.size(), b.zero(type));
+    return zeros;
+  });
   Tiles results;
-  for (size_t i = 0; i < flat.size(); i += placement.size())
-    results.emplace_back(ArrayRef(flat).slice(i, placement.size()));
+  for (size_t i = 0; i < flat.size(); i += share.size())
+    results.emplace_back(ArrayRef(flat).slice(i, share.size()));
 
-  if (!results.empty() && placement.hasCopies())
-    return exchange(b, op, all.chip, results, placement, placement,
-                    isBlockAcquire(op));
+  if (!results.empty() && share.hasCopies())
+    return exchange(b, op, all.chip, results, share, share, isBlockAcquire(op));
   if (isBlockAcquire(op))
     gpu::BarrierOp::create(b);
   return results;

@@ -5,7 +5,8 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-Partial Monoid::combine(const Partial &earlier, const Partial &later) const {
+PartialResult Monoid::combine(const PartialResult &earlier,
+                              const PartialResult &later) const {
   if (earlier.empty() || later.empty())
     return earlier.empty() ? later : earlier;
   if (!combiner)
@@ -13,7 +14,7 @@ Partial Monoid::combine(const Partial &earlier, const Partial &later) const {
   ArrayRef<Value> left = ArrayRef(earlier).drop_back(),
                   right = ArrayRef(later).drop_back();
   // A combiner may divide or loop, so it must not see padding.
-  Partial joined = b.ifElse(
+  PartialResult joined = b.ifElse(
       b.both(earlier.back(), later.back()),
       [&] { return applyCombiner(b, *combiner, left, right); },
       [&] { return b.select(earlier.back(), left, right); });
@@ -21,31 +22,32 @@ Partial Monoid::combine(const Partial &earlier, const Partial &later) const {
   return joined;
 }
 
-Partial Monoid::fold(ArrayRef<Partial> partials) const {
+PartialResult Monoid::fold(ArrayRef<PartialResult> partials) const {
   if (partials.size() == 1)
     return partials[0];
   size_t half = (partials.size() + 1) / 2;
-  Partial earlier = fold(partials.take_front(half));
+  PartialResult earlier = fold(partials.take_front(half));
   return combine(earlier, fold(partials.drop_front(half)));
 }
 
 /// Returns the op's results for each partial, and then its totals.
 template <typename GroupOp>
-Partials Monoid::emitGroupOp(Digit digit, const Partials &partials,
-                             bool withTotals,
-                             function_ref<void(GroupOp)> configure) const {
+PartialResults
+Monoid::emitGroupOp(Digit digit, const PartialResults &partials,
+                    bool withTotals,
+                    function_ref<void(GroupOp)> configure) const {
   // Flags that are always set need not travel, unless a scan starts without
   // one.
   size_t width = partials[0].size();
   bool dropsFlags = combiner && std::is_same_v<GroupOp, GroupReduceOp> &&
-                    llvm::all_of(partials, [](const Partial &one) {
+                    llvm::all_of(partials, [](const PartialResult &one) {
                       return isTrue(one.back());
                     });
   size_t sent = width - (dropsFlags ? 1 : 0);
   Values values;
   for (size_t i = 0; i < sent; ++i)
     values.push_back(b.concat(llvm::map_to_vector(
-        partials, [&](const Partial &one) { return one[i]; })));
+        partials, [&](const PartialResult &one) { return one[i]; })));
   SmallVector<Type> types(ValueRange(values).getTypes());
   if (withTotals)
     llvm::append_range(types, ValueRange(values).getTypes());
@@ -60,8 +62,8 @@ Partials Monoid::emitGroupOp(Digit digit, const Partials &partials,
   if (combiner) {
     OpBuilder::InsertionGuard guard(b);
     Block *body = b.createBlock(&op.getCombiner());
-    Partial sides[2];
-    for (Partial &side : sides) {
+    PartialResult sides[2];
+    for (PartialResult &side : sides) {
       for (Value value : values)
         side.push_back(
             body->addArgument(getElementTypeOrSelf(value), b.getLoc()));
@@ -73,7 +75,7 @@ Partials Monoid::emitGroupOp(Digit digit, const Partials &partials,
     op.setNan(terms.nan);
   }
 
-  Partials results;
+  PartialResults results;
   for (size_t first = 0; first < types.size(); first += sent)
     for (size_t i = 0; i < partials.size(); ++i) {
       results.push_back(
@@ -85,51 +87,53 @@ Partials Monoid::emitGroupOp(Digit digit, const Partials &partials,
   return results;
 }
 
-Partials Monoid::reduceAcross(Digit digit, const Partials &partials) const {
+PartialResults Monoid::reduceAcross(Digit digit,
+                                    const PartialResults &partials) const {
   return emitGroupOp<GroupReduceOp>(digit, partials, false,
                                     [](GroupReduceOp) {});
 }
 
-Monoid::Scanned Monoid::scanAcross(Digit digit, const Partials &partials,
+Monoid::Scanned Monoid::scanAcross(Digit digit, const PartialResults &partials,
                                    bool exclusive, bool reverse,
                                    bool withTotals) const {
   Values nothing;
   if (combiner && exclusive)
     for (Value value : partials[0])
       nothing.push_back(b.zero(withLength(value.getType(), partials.size())));
-  Partials all = emitGroupOp<GroupScanOp>(
+  PartialResults all = emitGroupOp<GroupScanOp>(
       digit, partials, withTotals, [&](GroupScanOp op) {
         op.setExclusive(exclusive);
         op.setReverse(reverse);
         op.setTotal(withTotals);
         op.getIdentityMutable().assign(nothing);
       });
-  return {Partials(ArrayRef(all).take_front(partials.size())),
-          Partials(ArrayRef(all).drop_front(partials.size()))};
+  return {PartialResults(ArrayRef(all).take_front(partials.size())),
+          PartialResults(ArrayRef(all).drop_front(partials.size()))};
 }
 
-Partials tile::makeTerms(Emitter &b, const Placement &placement, unsigned axis,
-                         Combining how, const Registers &values,
-                         const Registers &mask, Type accumulator) {
+PartialResults tile::makeTerms(Emitter &b, const ThreadShare &share,
+                               unsigned axis, Combining how,
+                               const Registers &values, const Registers &mask,
+                               Type accumulator) {
   Value identity = b.constant(getIdentity(how, accumulator));
   Value neutral = b.constant(getNeutral(how, accumulator));
-  Partials terms;
+  PartialResults terms;
   for (auto [reg, value] : llvm::enumerate(values)) {
     Value term = makeTerm(b, how, value, accumulator);
     if (!mask.empty())
       term = b.select(mask[reg], term, identity);
-    terms.push_back({b.select(placement.isReal(axis, reg), term, neutral)});
+    terms.push_back({b.select(share.isReal(axis, reg), term, neutral)});
   }
   return terms;
 }
 
-Partials tile::makeFlaggedTuples(Emitter &b, const Placement &placement,
-                                 const Tiles &values) {
-  Partials tuples;
-  for (int64_t reg = 0; reg < placement.size(); ++reg) {
+PartialResults tile::makeFlaggedTuples(Emitter &b, const ThreadShare &share,
+                                       const Tiles &values) {
+  PartialResults tuples;
+  for (int64_t reg = 0; reg < share.size(); ++reg) {
     tuples.push_back(llvm::map_to_vector(
         values, [&](const Registers &tile) { return tile[reg]; }));
-    Value counts = placement.isReal(reg);
+    Value counts = share.isReal(reg);
     tuples.back().push_back(counts ? counts : b.flag(true));
   }
   return tuples;

@@ -10,8 +10,8 @@ namespace mlir::tile {
 
 /// One partial result: a term for a kind, and for a combiner one value of each
 /// type and then a flag that says whether they count. Empty if there is none.
-using Partial = Values;
-using Partials = SmallVector<Partial, 0>;
+using PartialResult = Values;
+using PartialResults = SmallVector<PartialResult, 0>;
 
 class Monoid {
 public:
@@ -19,23 +19,26 @@ public:
   Monoid(Emitter &b, Combining terms) : b(b), terms(terms) {}
   Monoid(Emitter &b, Region &combiner) : b(b), combiner(&combiner) {}
 
-  Partial combine(const Partial &earlier, const Partial &later) const;
+  PartialResult combine(const PartialResult &earlier,
+                        const PartialResult &later) const;
   /// Pairs neighbours, then pairs of pairs, which keeps rounding errors small.
-  Partial fold(ArrayRef<Partial> partials) const;
+  PartialResult fold(ArrayRef<PartialResult> partials) const;
 
   /// Reduces each of `partials` over the threads that differ only in `digit`.
-  Partials reduceAcross(Digit digit, const Partials &partials) const;
+  PartialResults reduceAcross(Digit digit,
+                              const PartialResults &partials) const;
 
   struct Scanned {
-    Partials prefixes, totals;
+    PartialResults prefixes, totals;
   };
-  Scanned scanAcross(Digit digit, const Partials &partials, bool exclusive,
-                     bool reverse, bool withTotals) const;
+  Scanned scanAcross(Digit digit, const PartialResults &partials,
+                     bool exclusive, bool reverse, bool withTotals) const;
 
 private:
   template <typename GroupOp>
-  Partials emitGroupOp(Digit digit, const Partials &partials, bool withTotals,
-                       function_ref<void(GroupOp)> configure) const;
+  PartialResults emitGroupOp(Digit digit, const PartialResults &partials,
+                             bool withTotals,
+                             function_ref<void(GroupOp)> configure) const;
 
   Emitter &b;
   Combining terms = {};
@@ -43,12 +46,12 @@ private:
 };
 
 /// The terms of a reduction or scan, one for each register. `mask` may be null.
-Partials makeTerms(Emitter &b, const Placement &placement, unsigned axis,
-                   Combining how, const Registers &values,
-                   const Registers &mask, Type accumulator);
+PartialResults makeTerms(Emitter &b, const ThreadShare &share, unsigned axis,
+                         Combining how, const Registers &values,
+                         const Registers &mask, Type accumulator);
 /// The same for a combiner.
-Partials makeFlaggedTuples(Emitter &b, const Placement &placement,
-                           const Tiles &values);
+PartialResults makeFlaggedTuples(Emitter &b, const ThreadShare &share,
+                                 const Tiles &values);
 
 } // namespace mlir::tile
 

@@ -6,10 +6,10 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// Folds each line's registers, two to an instruction where they are packed.
-static Partials foldRegisters(Emitter &b, const Monoid &monoid,
-                              const Partials &terms,
-                              ArrayRef<RegisterList> lines) {
-  auto pair = [&](int64_t low, int64_t high) -> Partial {
+static PartialResults foldRegisters(Emitter &b, const Monoid &monoid,
+                                    const PartialResults &terms,
+                                    ArrayRef<RegisterList> lines) {
+  auto pair = [&](int64_t low, int64_t high) -> PartialResult {
     return {b.concat({terms[low][0], terms[high][0]})};
   };
   bool packs = isPacked(terms[0][0].getType()) && terms.size() % 2 == 0 &&
@@ -17,9 +17,9 @@ static Partials foldRegisters(Emitter &b, const Monoid &monoid,
   // The pairs are the neighbours that a load left in one register.
   bool pairsLines = packs && lines.size() % 2 == 0 && lines[1][0] == 1;
   bool pairsWithin = packs && !pairsLines && lines[0].size() % 2 == 0;
-  Partials totals;
+  PartialResults totals;
   for (size_t i = 0; i < lines.size(); i += pairsLines ? 2 : 1) {
-    Partials line;
+    PartialResults line;
     for (size_t k = 0; k < lines[i].size(); k += pairsWithin ? 2 : 1)
       line.push_back(pairsLines    ? pair(lines[i][k], lines[i + 1][k])
                      : pairsWithin ? pair(lines[i][k], lines[i][k + 1])
@@ -34,8 +34,8 @@ static Partials foldRegisters(Emitter &b, const Monoid &monoid,
 }
 
 /// In any order, thread digits that meet can go as one, and lanes before warps.
-static Partials foldThreads(const Monoid &monoid, LayoutAttr layout,
-                            unsigned axis, Partials totals) {
+static PartialResults foldThreads(const Monoid &monoid, const Layout &layout,
+                                  unsigned axis, PartialResults totals) {
   SmallVector<Digit> digits = llvm::filter_to_vector(
       layout.getDigits(axis), [](Digit digit) { return digit.isThread(); });
   llvm::sort(digits, [](Digit a, Digit b) { return a.stride < b.stride; });
@@ -49,30 +49,29 @@ static Partials foldThreads(const Monoid &monoid, LayoutAttr layout,
 }
 
 /// A combiner need not commute, so the digits go from the least significant.
-static Tiles reduceByCombiner(Emitter &b, ReduceOp op,
-                              const Placement &placement,
+static Tiles reduceByCombiner(Emitter &b, ReduceOp op, const ThreadShare &share,
                               const Distribution &all) {
   Monoid monoid(b, op.getCombiner());
-  Partials tuples = makeFlaggedTuples(
-      b, placement, llvm::map_to_vector<2>(op.getValues(), [&](Value tile) {
+  PartialResults tuples = makeFlaggedTuples(
+      b, share, llvm::map_to_vector<2>(op.getValues(), [&](Value tile) {
         return all.get(tile);
       }));
-  Partials partials;
-  for (const RegisterList &line : placement.getLines(*op.getAxis()))
+  PartialResults partials;
+  for (const RegisterList &line : share.getLines(*op.getAxis()))
     for (int64_t reg : line)
       partials.push_back(tuples[reg]);
-  for (Digit digit : placement.layout.getDigits(*op.getAxis())) {
+  for (Digit digit : share.layout.getDigits(*op.getAxis())) {
     if (digit.isThread()) {
       partials = monoid.reduceAcross(digit, partials);
       continue;
     }
-    Partials fewer;
+    PartialResults fewer;
     for (size_t i = 0; i < partials.size(); i += digit.extent)
       fewer.push_back(monoid.fold(ArrayRef(partials).slice(i, digit.extent)));
     partials = fewer;
   }
   Tiles results(op.getNumResults());
-  for (const Partial &total : partials)
+  for (const PartialResult &total : partials)
     for (auto [result, value] : llvm::zip(results, total))
       result.push_back(value);
   return results;
@@ -86,33 +85,33 @@ static Type getFoldType(Kind kind, Value from, Value to) {
              : getAccumulatorType(kind, getElementTypeOrSelf(to));
 }
 
-static Registers getMask(Value mask, const Placement &placement,
+static Registers getMask(Value mask, const ThreadShare &share,
                          const Distribution &all) {
-  return mask ? all.get(mask, placement.size()) : Registers();
+  return mask ? all.get(mask, share.size()) : Registers();
 }
 
 Tiles tile::distribute(Emitter &b, ReduceOp op, const Distribution &all) {
   Value tile = op.getValues()[0];
-  Placement placement(b, op, tile.getType());
+  ThreadShare share(b, op, tile.getType());
   if (!op.getKind())
-    return reduceByCombiner(b, op, placement, all);
+    return reduceByCombiner(b, op, share, all);
 
   unsigned axis = *op.getAxis();
   Combining how = {*op.getKind(), op.getNan()};
   Monoid monoid(b, getTermCombining(how));
-  Partials terms = makeTerms(b, placement, axis, how, all.get(tile),
-                             getMask(op.getMask(), placement, all),
-                             getFoldType(how.kind, tile, op.getResult(0)));
-  Partials totals =
-      foldThreads(monoid, placement.layout, axis,
-                  foldRegisters(b, monoid, terms, placement.getLines(axis)));
+  PartialResults terms = makeTerms(
+      b, share, axis, how, all.get(tile), getMask(op.getMask(), share, all),
+      getFoldType(how.kind, tile, op.getResult(0)));
+  PartialResults totals =
+      foldThreads(monoid, share.layout, axis,
+                  foldRegisters(b, monoid, terms, share.getLines(axis)));
 
   Type element = getElementTypeOrSelf(op.getResult(0));
   Type accumulator = getAccumulatorType(how.kind, element);
   Registers init = op.getInit() ? all.get(op.getInit()) : Registers();
   Registers results;
   for (auto [i, total] : llvm::enumerate(totals)) {
-    Partial result = {convertTerm(b, how.kind, total[0], accumulator)};
+    PartialResult result = {convertTerm(b, how.kind, total[0], accumulator)};
     if (!init.empty())
       result = monoid.combine({convertTerm(b, how.kind, init[i], accumulator)},
                               result);
@@ -133,25 +132,24 @@ private:
   /// The least coordinate in this thread's part of `line` that holds `best`,
   /// or all ones.
   Value findFirst(const RegisterList &line, Value best);
-  void joinAsOneNumber(Partials &best, Partials &places);
+  void joinAsOneNumber(PartialResults &best, PartialResults &places);
 
   Emitter &b;
   ArgReduceOp op;
-  Placement placement;
+  ThreadShare share;
   unsigned axis;
   Combining how;
   Registers mask;
   Type element;
-  Partials terms;
+  PartialResults terms;
 };
 } // namespace
 
 ArgReduction::ArgReduction(Emitter &b, ArgReduceOp op, const Distribution &all)
-    : b(b), op(op), placement(b, op, op.getValue().getType()),
-      axis(*op.getAxis()), how{op.getKind(), op.getNan()},
-      mask(getMask(op.getMask(), placement, all)),
+    : b(b), op(op), share(b, op, op.getValue().getType()), axis(*op.getAxis()),
+      how{op.getKind(), op.getNan()}, mask(getMask(op.getMask(), share, all)),
       element(getFoldType(how.kind, op.getValue(), op.getResult())),
-      terms(makeTerms(b, placement, axis, how, all.get(op.getValue()), mask,
+      terms(makeTerms(b, share, axis, how, all.get(op.getValue()), mask,
                       element)) {}
 
 Value ArgReduction::findFirst(const RegisterList &line, Value best) {
@@ -162,10 +160,10 @@ Value ArgReduction::findFirst(const RegisterList &line, Value best) {
       Value term = terms[reg][0];
       Value holds =
           forNaN ? b.isNaN(term) : b.eq(b.toBits(term), b.toBits(best));
-      Value counts = b.andThen(placement.isReal(axis, reg),
+      Value counts = b.andThen(share.isReal(axis, reg),
                                mask.empty() ? Value() : mask[reg]);
       offset = b.select(b.andThen(counts, holds),
-                        b.i32(placement.offset(axis, reg)), offset);
+                        b.i32(share.offset(axis, reg)), offset);
     }
     return {offset};
   };
@@ -175,28 +173,29 @@ Value ArgReduction::findFirst(const RegisterList &line, Value best) {
   Value found = b.ne(offset, none);
   if (how.nan == NanPolicy::Ignore)
     found = b.both(found, b.bitNot(b.isNaN(best)));
-  return b.select(found, b.add(placement.start(axis), offset), none);
+  return b.select(found, b.add(share.start(axis), offset), none);
 }
 
 /// With the value's rank above the place, one reduction settles both.
-void ArgReduction::joinAsOneNumber(Partials &best, Partials &places) {
+void ArgReduction::joinAsOneNumber(PartialResults &best,
+                                   PartialResults &places) {
   Combining order = getTermCombining(how);
   bool isFloat = isa<FloatType>(element);
   bool findsLeast = order.kind == Kind::Min || order.kind == Kind::UMin;
   bool isNarrow =
-      b.widthOf(element) <= 16 && placement.type.getDimSize(axis) < (1 << 15);
+      b.widthOf(element) <= 16 && share.type.getDimSize(axis) < (1 << 15);
   int64_t half = isNarrow ? 16 : 32;
   Type low = b.getIntegerType(half), whole = b.getIntegerType(2 * half);
   auto flip = [&](Value place) { return findsLeast ? place : b.bitNot(place); };
 
-  Partials numbers;
+  PartialResults numbers;
   for (auto [value, place] : llvm::zip_equal(best, places)) {
     Value key = isFloat ? toOrderKey(b, order, value[0]) : value[0];
     numbers.push_back(
         {b.bitOr(b.shl(convertTerm(b, order.kind, key, whole), half),
                  b.zext(b.zext(flip(place[0]), low), whole))});
   }
-  numbers = foldThreads(Monoid(b, {order.kind, std::nullopt}), placement.layout,
+  numbers = foldThreads(Monoid(b, {order.kind, std::nullopt}), share.layout,
                         axis, numbers);
   for (auto [value, place, number] : llvm::zip_equal(best, places, numbers)) {
     Value key =
@@ -208,17 +207,17 @@ void ArgReduction::joinAsOneNumber(Partials &best, Partials &places) {
 
 Tiles ArgReduction::emit() {
   Monoid monoid(b, getTermCombining(how));
-  SmallVector<RegisterList> lines = placement.getLines(axis);
-  Partials best = foldRegisters(b, monoid, terms, lines);
+  SmallVector<RegisterList> lines = share.getLines(axis);
+  PartialResults best = foldRegisters(b, monoid, terms, lines);
   bool isWide = b.widthOf(element) > 32 || element.isIndex();
   if (isWide)
-    best = foldThreads(monoid, placement.layout, axis, best);
-  Partials places;
+    best = foldThreads(monoid, share.layout, axis, best);
+  PartialResults places;
   for (auto [line, value] : llvm::zip_equal(lines, best))
     places.push_back({findFirst(line, value[0])});
   if (isWide)
-    places = foldThreads(Monoid(b, {Kind::UMin, std::nullopt}),
-                         placement.layout, axis, places);
+    places = foldThreads(Monoid(b, {Kind::UMin, std::nullopt}), share.layout,
+                         axis, places);
   else
     joinAsOneNumber(best, places);
 

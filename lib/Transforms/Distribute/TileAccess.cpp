@@ -12,15 +12,14 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// The registers of an index tile, spread to the value's shape.
-static Registers spreadIndex(const Placement &placement,
-                             const AccessShape &shape, int64_t dimension,
-                             const Registers &index) {
+static Registers spreadIndex(const ThreadShare &share, const AccessShape &shape,
+                             int64_t dimension, const Registers &index) {
   if (shape.gathers(dimension))
     return index;
-  Registers spread(placement.size());
+  Registers spread(share.size());
   unsigned axis = *shape.getAxis(dimension);
   // Alone on their axis, the same digits number the registers by stride.
-  for (RegisterList line : placement.getLines(axis)) {
+  for (RegisterList line : share.getLines(axis)) {
     llvm::sort(line);
     for (auto [reg, value] : llvm::zip_equal(line, index))
       spread[reg] = value;
@@ -57,7 +56,7 @@ static bool wantsWarpBarrier(Emitter &b, AccessOpInterface op,
 
 TileAccess::TileAccess(Emitter &b, AccessOpInterface op,
                        const Distribution &all)
-    : placement(b, op, op.getAccessType()), shape(op, all.chip), b(b), op(op) {
+    : share(b, op, op.getAccessType()), shape(op, all.chip), b(b), op(op) {
   if (wantsWarpBarrier(b, op, all.chip))
     SyncWarpOp::create(b, Value());
   Value base = op.getBase();
@@ -69,10 +68,10 @@ TileAccess::TileAccess(Emitter &b, AccessOpInterface op,
     if (isTile(origin)) {
       Registers index = llvm::map_to_vector(
           all.get(origin), [&](Value one) { return fitToIndex(b, one); });
-      indices[dimension] = spreadIndex(placement, shape, dimension, index);
+      indices[dimension] = spreadIndex(share, shape, dimension, index);
       origin = first = b.index(0);
     } else if (std::optional<unsigned> axis = shape.getAxis(dimension)) {
-      first = b.add(origin, b.zext(placement.start(*axis), b.getIndexType()));
+      first = b.add(origin, b.zext(share.start(*axis), b.getIndexType()));
     }
     origins.push_back(origin);
     firstIndices.push_back(first);
@@ -80,7 +79,7 @@ TileAccess::TileAccess(Emitter &b, AccessOpInterface op,
     if (isMemref)
       extents.push_back(emitExtent(b, base, dimension));
   }
-  Place start(base, firstIndices, shape.tile.getElementType());
+  ElementRef start(base, firstIndices, shape.tile.getElementType());
   // The promise does not cover a masked element, as the first may be.
   if (op.getInBounds() && !op.getMask())
     start = start.assumeInBounds(b, all.chip);
@@ -88,14 +87,14 @@ TileAccess::TileAccess(Emitter &b, AccessOpInterface op,
 
   std::optional<unsigned> axis =
       shape.dense ? shape.getAxis(*shape.dense) : std::nullopt;
-  registerRuns = placement.getRuns(axis, shape.longestRun);
+  registerRuns = share.getRuns(axis, shape.longestRun);
   // Other indices must not change within a run, as a broadcast's do not.
   for (const Registers &index : indices)
     if (!index.empty() &&
         !llvm::all_of(registerRuns, [&](const RegisterList &run) {
           return llvm::all_equal(gather(index, run));
         })) {
-      registerRuns = placement.getRuns(axis, 1);
+      registerRuns = share.getRuns(axis, 1);
       shape.whyScalar = "each element has an index of its own";
     }
   runLength = static_cast<int64_t>(registerRuns[0].size());
@@ -104,9 +103,9 @@ TileAccess::TileAccess(Emitter &b, AccessOpInterface op,
       op.getValueOperands(), [&](Value tile) { return all.get(tile); });
   Registers masks;
   if (op.getMask())
-    masks = all.get(op.getMask(), placement.size());
+    masks = all.get(op.getMask(), share.size());
   llvm::erase_if(registerRuns, [&](const RegisterList &run) {
-    return isFalse(placement.isReal(run[0]));
+    return isFalse(share.isReal(run[0]));
   });
   for (const RegisterList &registers : registerRuns)
     runs.push_back(makeRun(registers, indices, masks, operands));
@@ -123,13 +122,13 @@ TileAccess::Run TileAccess::makeRun(ArrayRef<int64_t> registers,
   Run run;
   for (auto [dimension, index] : llvm::enumerate(indices)) {
     std::optional<unsigned> axis = shape.getAxis(dimension);
-    int64_t offset = axis ? placement.offset(*axis, registers[0]) : 0;
+    int64_t offset = axis ? share.offset(*axis, registers[0]) : 0;
     // One value for each offset lets the loop pick among fewer.
     Value &constant = offsets[offset];
     constant = constant ? constant : b.i32(offset);
     run.steps.push_back(index.empty() ? constant : index[registers[0]]);
   }
-  run.on = placement.isReal(registers[0]);
+  run.on = share.isReal(registers[0]);
   if (!masks.empty())
     run.masks = gather(masks, registers);
   for (const Registers &operand : operands)
@@ -186,7 +185,7 @@ Value TileAccess::canTakeWholeRuns() const {
     return b.eq(b.bitAnd(count, runLength - 1), 0);
   };
   if (!shape.isAligned) {
-    Place origin(access.getBase(), origins, shape.tile.getElementType());
+    ElementRef origin(access.getBase(), origins, shape.tile.getElementType());
     can = b.both(can, origin.isAligned(b, runLength * shape.elementBytes));
     for (auto [dimension, stride] : llvm::enumerate(strides))
       if (static_cast<int64_t>(dimension) != dense && shape.spans(dimension))
@@ -265,7 +264,7 @@ Tiles TileAccess::emit(TypeRange resultTypes, Perform whole, Perform narrow,
                         : performInLoop(resultTypes, narrow));
       });
   Tiles results = llvm::map_to_vector<2>(resultTypes, [&](Type type) {
-    return Registers(placement.size(), b.zero(type));
+    return Registers(share.size(), b.zero(type));
   });
   for (auto [i, vector] : llvm::enumerate(packed))
     for (auto [reg, value] :
@@ -291,7 +290,7 @@ void TileAccess::checkPromises() const {
       Values row = getIndices(run, 0);
       if (!row.empty())
         row.back() = origins.back();
-      aligned = Place(access.getBase(), row, shape.tile.getElementType())
+      aligned = ElementRef(access.getBase(), row, shape.tile.getElementType())
                     .isAligned(b, *access.getAlign());
     }
     for (int64_t i = 0; i < runLength; ++i) {

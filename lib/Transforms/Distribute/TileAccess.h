@@ -38,7 +38,7 @@ public:
   Values getIndices(const Run &run, int64_t element) const;
   Value getAddress(const Run &run, int64_t element, bool isWhole) const;
 
-  Placement placement;
+  ThreadShare share;
   AccessShape shape;
   int64_t runLength;
 

@@ -1,15 +1,14 @@
 //===- InferLayouts.cpp - A layout for every tile -------------------------===//
 //
-// Tiles and ops that should share a layout form a cohort. The cohorts of the
-// highest rank choose first, and pass slices of their layouts on to the results
-// of reductions and the sources of broadcasts. Tiles that cost nothing to
-// compute, such as constants, belong to no cohort: each layout gets its own
-// copy.
+// Tiles and ops that should share a layout form a cohort, and `chooseLayouts`
+// picks one for each. A `tile.convert_layout` goes wherever a tile's layout is
+// not the one that its user needs. Tiles that cost nothing to compute, such as
+// constants, belong to no cohort: each layout gets its own copy.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Layouts/ChooseLayout.h"
-#include "Layouts/Views.h"
+#include "Layouts/ChooseLayouts.h"
+#include "Layouts/Relations.h"
 #include "Support/AccessShape.h"
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
@@ -29,14 +28,13 @@ using namespace mlir;
 using namespace mlir::tile;
 
 namespace {
-struct Cohort {
-  RankedTensorType type;
-  LayoutAttr layout;
-  /// The cohort that this one was merged into, or itself.
-  unsigned leader;
+/// A cohort while they are being merged, by union-find.
+struct Member : Cohort {
+  RankedTensorType getType() const { return workload.tile; }
+
+  /// The member that this one was merged into, or itself.
+  unsigned leader = 0;
   std::optional<unsigned> denseAxis;
-  Workload workload;
-  SmallVector<std::pair<View, unsigned>> slices;
 };
 
 class Inference {
@@ -48,23 +46,24 @@ public:
 private:
   bool isFree(Value tile) const { return free.contains(tile.getDefiningOp()); }
   unsigned addCohort(Type type);
-  Cohort &find(unsigned cohort);
-  Cohort &cohortOf(Value tile);
-  Cohort &cohortOf(Operation *op);
-  void merge(Cohort &into, Cohort &from);
+  Member &find(unsigned cohort);
+  Member &cohortOf(Value tile);
+  Member &cohortOf(Operation *op);
+  void merge(Member &into, Member &from);
   void join(Operation *op);
   void describe(Operation *op);
-  void spread(Cohort &cohort);
-  void choose();
-  LayoutAttr getWanted(OpOperand &use);
+  void link(Operation *op);
+  /// Nothing if the user takes any layout.
+  std::optional<Layout> getWanted(OpOperand &use);
+  Layout chooseForFreeTile(OpOperand &use);
   void copyForEachLayout(Operation *op);
-  void apply(Value tile, LayoutAttr produced);
+  void apply(Value tile, const Layout &produced);
 
   const Chip &chip;
   BlockShape block;
   SmallVector<Operation *> ops;
   DenseSet<Operation *> free;
-  std::deque<Cohort> cohorts;
+  std::deque<Member> cohorts;
   llvm::MapVector<Value, unsigned> tileCohorts;
   DenseMap<Operation *, unsigned> opCohorts;
 };
@@ -75,55 +74,58 @@ Inference::Inference(FunctionOpInterface function, const Chip &chip)
       block{getKnownThreadCount(function).value_or(1), chip.warpSize},
       ops(llvm::filter_to_vector(getOpsInOrder(function), isTileLevel)) {
   for (Operation *op : ops) {
-    bool computes =
+    bool isCheap =
         isTileSource(op) || isElementwise(op) || isa<BroadcastOp>(op);
-    if (computes && llvm::all_of(getTiles(op), [&](Value tile) {
-          bool isResult = tile.getDefiningOp() == op;
-          return !getLayout(tile.getType()) &&
-                 (isResult ? getRank(tile) > 0
-                           : getRank(tile) == 0 || isFree(tile));
-        }))
+    forEachTile(op, [&](Value tile, unsigned) {
+      bool isScalar = cast<ShapedType>(tile.getType()).getRank() == 0;
+      isCheap &=
+          !hasLayout(tile.getType()) &&
+          (tile.getDefiningOp() == op ? !isScalar : isScalar || isFree(tile));
+    });
+    if (isCheap)
       free.insert(op);
   }
 }
 
 unsigned Inference::addCohort(Type type) {
-  auto number = static_cast<unsigned>(cohorts.size());
-  cohorts.push_back(
-      {cast<RankedTensorType>(type), getLayout(type), number, {}, {}, {}});
-  return number;
+  Member &member = cohorts.emplace_back();
+  member.leader = cohorts.size() - 1;
+  member.workload.tile = cast<RankedTensorType>(type);
+  if (hasLayout(type))
+    member.layout = getLayout(type);
+  return member.leader;
 }
 
-Cohort &Inference::find(unsigned cohort) {
+Member &Inference::find(unsigned cohort) {
   while (cohorts[cohort].leader != cohort)
     cohort = cohorts[cohort].leader = cohorts[cohorts[cohort].leader].leader;
   return cohorts[cohort];
 }
 
-Cohort &Inference::cohortOf(Value tile) {
+Member &Inference::cohortOf(Value tile) {
   auto [entry, isNew] = tileCohorts.try_emplace(tile);
   if (isNew)
     entry->second = addCohort(tile.getType());
   return find(entry->second);
 }
 
-Cohort &Inference::cohortOf(Operation *op) {
+Member &Inference::cohortOf(Operation *op) {
   auto [entry, isNew] = opCohorts.try_emplace(op);
   if (isNew)
-    entry->second = addCohort(getFullType(op));
+    entry->second = addCohort(getPrimaryType(op));
   return find(entry->second);
 }
 
 /// Whether a transposition through workgroup memory beats strided accesses.
-static bool areAtOdds(const Cohort &a, const Cohort &b) {
+static bool areAtOdds(const Member &a, const Member &b) {
   constexpr int64_t kLeastExtent = 16;
   return !a.layout && !b.layout && a.denseAxis && b.denseAxis &&
          a.denseAxis != b.denseAxis &&
-         a.type.getDimSize(*a.denseAxis) >= kLeastExtent &&
-         a.type.getDimSize(*b.denseAxis) >= kLeastExtent;
+         a.getType().getDimSize(*a.denseAxis) >= kLeastExtent &&
+         a.getType().getDimSize(*b.denseAxis) >= kLeastExtent;
 }
 
-void Inference::merge(Cohort &into, Cohort &from) {
+void Inference::merge(Member &into, Member &from) {
   if ((into.layout && from.layout && into.layout != from.layout) ||
       areAtOdds(into, from))
     return;
@@ -146,16 +148,16 @@ void Inference::join(Operation *op) {
   }
   // Every thread reads the one element.
   if (isa<tensor::ExtractOp>(op)) {
-    cohortOf(op).layout =
-        LayoutAttr::get(op->getContext(), getRank(op->getOperand(0)), {});
+    cohortOf(op).layout = Layout(getPrimaryType(op).getRank(), {});
     return;
   }
   if (auto access = dyn_cast<AccessOpInterface>(op))
     if (AccessShape shape(access, chip); shape.dense)
       cohortOf(op).denseAxis = shape.getAxis(*shape.dense);
-  for (Value tile : getTiles(op))
-    if (!isFree(tile) && getRank(tile) == cohortOf(op).type.getRank())
+  forEachTile(op, [&](Value tile, unsigned position) {
+    if (!isFree(tile) && isPrimary(op, position))
       merge(cohortOf(tile), cohortOf(op));
+  });
 }
 
 /// The axis of the scan from which a scatter's places come, if they do. They
@@ -175,7 +177,7 @@ static std::optional<unsigned> findScannedAxis(AccessOpInterface access) {
 }
 
 void Inference::describe(Operation *op) {
-  Cohort &cohort = cohortOf(op);
+  Member &cohort = cohortOf(op);
   if (auto access = dyn_cast<AccessOpInterface>(op)) {
     AccessShape shape(access, chip);
     auto last = static_cast<int64_t>(shape.strides.size()) - 1;
@@ -190,73 +192,53 @@ void Inference::describe(Operation *op) {
            return isTile(index);
          })});
   }
-  if (getSliceAxis(op) && !isa<BroadcastOp>(op))
-    cohort.workload.folds.push_back({*getSliceAxis(op), isa<ScanOp>(op)});
-  auto note = [&](Value tile, unsigned position) {
-    if (!isTile(tile) || isFree(tile))
+  if (isa<ReduceOp, ArgReduceOp, ScanOp, TopKOp>(op))
+    cohort.workload.folds.push_back(
+        {static_cast<unsigned>(op->getAttrOfType<IntegerAttr>("axis").getInt()),
+         isa<ScanOp>(op)});
+  // A gather reads across its axis, and so is cheap where a reduction is.
+  if (auto gather = dyn_cast<GatherOp>(op);
+      gather && !isFree(gather.getValue()))
+    cohortOf(gather.getValue())
+        .workload.folds.push_back(
+            {static_cast<unsigned>(gather.getAxis()), false});
+}
+
+void Inference::link(Operation *op) {
+  forEachTile(op, [&](Value tile, unsigned position) {
+    if (isFree(tile))
       return;
-    if (View view = getView(op, tile, position); view.kind != View::Whole)
-      cohort.slices.emplace_back(view, cohortOf(tile).leader);
-  };
-  for (OpOperand &use : op->getOpOperands())
-    note(use.get(), use.getOperandNumber());
-  for (Value result : op->getResults())
-    note(result, 0);
+    Member &other = cohortOf(tile);
+    if (isPrimary(op, position))
+      return;
+    auto relation = cast<LayoutOpInterface>(op);
+    cohortOf(op).links.push_back({relation, position, &other, true});
+    if (relation.acceptsAnyLayouts())
+      other.links.push_back({relation, position, &cohortOf(op), false});
+  });
 }
 
-void Inference::spread(Cohort &cohort) {
-  for (auto [view, number] : cohort.slices) {
-    Cohort &slice = find(number);
-    if (slice.layout)
-      continue;
-    slice.layout = view.of(cohort.layout);
-    spread(slice);
-  }
-}
-
-void Inference::choose() {
-  SmallVector<Cohort *> open;
-  for (auto [number, cohort] : llvm::enumerate(cohorts)) {
-    if (cohort.leader != number)
-      continue;
-    open.push_back(&cohort);
-    if (cohort.layout)
-      spread(cohort);
-  }
-  auto priority = [](Cohort *cohort) {
-    return std::tuple(-cohort->type.getRank(), -cohort->type.getNumElements(),
-                      cohort->leader);
-  };
-  llvm::sort(open,
-             [&](Cohort *a, Cohort *b) { return priority(a) < priority(b); });
-  for (Cohort *cohort : open) {
-    if (cohort->layout)
-      continue;
-    for (auto [view, number] : cohort->slices) {
-      LayoutAttr chosen = find(number).layout;
-      // In two dimensions, to keep one axis is to drop the other.
-      if (chosen && chosen.getRank() + 1 == cohort->type.getRank())
-        cohort->workload.slices.push_back(
-            {view.kind == View::Without ? view.axis : 1 - view.axis, chosen});
-    }
-    cohort->layout = chooseLayout(cohort->type, cohort->workload, block);
-    spread(*cohort);
-  }
-}
-
-LayoutAttr Inference::getWanted(OpOperand &use) {
+std::optional<Layout> Inference::getWanted(OpOperand &use) {
   Operation *user = use.getOwner();
   if (forwardsTiles(user))
     return cohortOf(getReceivers(use)[0]).layout;
-  return getView(user, use.get(), use.getOperandNumber())
-      .of(cohortOf(user).layout);
+  return getRequiredLayout(user, use.getOperandNumber(),
+                           *cohortOf(user).layout);
 }
 
-static RankedTensorType withLayout(Type type, LayoutAttr layout) {
-  return cast<RankedTensorType>(type).cloneWithEncoding(layout);
+Layout Inference::chooseForFreeTile(OpOperand &use) {
+  Cohort alone;
+  alone.workload.tile = cast<RankedTensorType>(use.get().getType());
+  alone.layout = getWanted(use);
+  if (!alone.layout)
+    alone.links.push_back({cast<LayoutOpInterface>(use.getOwner()),
+                           use.getOperandNumber(), &cohortOf(use.getOwner()),
+                           false});
+  chooseLayouts(&alone, block);
+  return *alone.layout;
 }
 
-static void setLayout(Value tile, LayoutAttr layout) {
+static void setLayout(Value tile, const Layout &layout) {
   RankedTensorType type = withLayout(tile.getType(), layout);
   tile.setType(type);
   if (auto constant = tile.getDefiningOp<arith::ConstantOp>())
@@ -265,11 +247,11 @@ static void setLayout(Value tile, LayoutAttr layout) {
 }
 
 void Inference::copyForEachLayout(Operation *op) {
-  llvm::SmallDenseMap<LayoutAttr, Operation *> copies;
+  llvm::SmallDenseMap<Attribute, Operation *> copies;
   OpBuilder builder(op);
   for (OpOperand &use : llvm::make_early_inc_range(op->getUses())) {
-    LayoutAttr layout = getWanted(use);
-    Operation *&copy = copies[layout];
+    Layout layout = chooseForFreeTile(use);
+    Operation *&copy = copies[LayoutAttr::get(op->getContext(), layout)];
     if (!copy) {
       copy = builder.clone(*op);
       for (Value result : copy->getResults())
@@ -282,8 +264,9 @@ void Inference::copyForEachLayout(Operation *op) {
 }
 
 /// Conversions follow the definition, where all users share them.
-void Inference::apply(Value tile, LayoutAttr produced) {
-  llvm::SmallDenseMap<LayoutAttr, Value> versions = {{produced, tile}};
+void Inference::apply(Value tile, const Layout &produced) {
+  llvm::SmallDenseMap<Type, Value> versions = {
+      {withLayout(tile.getType(), produced), tile}};
   OpBuilder builder(tile.getContext());
   builder.setInsertionPointAfterValue(tile);
   SmallVector<OpOperand *> uses(llvm::make_pointer_range(tile.getUses()));
@@ -292,11 +275,11 @@ void Inference::apply(Value tile, LayoutAttr produced) {
     // A conversion takes any layout.
     if (isa<ConvertLayoutOp>(use->getOwner()))
       continue;
-    LayoutAttr wanted = getWanted(*use);
+    Type wanted =
+        withLayout(tile.getType(), getWanted(*use).value_or(produced));
     Value &version = versions[wanted];
     if (!version)
-      version = ConvertLayoutOp::create(
-          builder, tile.getLoc(), withLayout(tile.getType(), wanted), tile);
+      version = ConvertLayoutOp::create(builder, tile.getLoc(), wanted, tile);
     use->set(version);
   }
 }
@@ -315,11 +298,13 @@ void Inference::run() {
   for (Operation *op : bound) {
     if (!forwardsTiles(op))
       describe(op);
-    for (Value tile : getTiles(op))
-      if (!isFree(tile))
-        cohortOf(tile);
+    link(op);
   }
-  choose();
+  SmallVector<Cohort *> leaders;
+  for (auto [number, member] : llvm::enumerate(cohorts))
+    if (member.leader == number)
+      leaders.push_back(&member);
+  chooseLayouts(leaders, block);
 
   for (Operation *op : llvm::reverse(ops))
     if (free.contains(op))
@@ -327,8 +312,12 @@ void Inference::run() {
   for (auto [tile, cohort] : llvm::to_vector(tileCohorts)) {
     Operation *op = tile.getDefiningOp();
     bool followsOp = op && !forwardsTiles(op) && !isa<ConvertLayoutOp>(op);
-    apply(tile, followsOp ? getView(op, tile).of(cohortOf(op).layout)
-                          : find(cohort).layout);
+    std::optional<Layout> produced;
+    if (followsOp)
+      produced = getRequiredLayout(
+          op, op->getNumOperands() + cast<OpResult>(tile).getResultNumber(),
+          *cohortOf(op).layout);
+    apply(tile, produced.value_or(*find(cohort).layout));
   }
 }
 

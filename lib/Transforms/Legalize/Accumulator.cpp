@@ -61,8 +61,8 @@ Value Accumulator::toKey(Value term) const {
                                 b.bitOr(b.bitNot(b.toBits(term)), INT32_MIN));
 }
 
-Parts Accumulator::enter(ValueRange values) const {
-  Parts parts;
+Payload Accumulator::enter(ValueRange values) const {
+  Payload parts;
   int64_t length = getLength(types[0]);
   for (int64_t i = 0; i < length; i += partLength) {
     int64_t count = std::min(partLength, length - i);
@@ -76,7 +76,7 @@ Parts Accumulator::enter(ValueRange values) const {
   return parts;
 }
 
-Values Accumulator::leave(const Parts &parts) const {
+Values Accumulator::leave(const Payload &parts) const {
   SmallVector<Values> pieces(types.size());
   for (auto [i, part] : llvm::enumerate(parts)) {
     Value piece = part;
@@ -94,8 +94,9 @@ Values Accumulator::leave(const Parts &parts) const {
   return results;
 }
 
-Parts Accumulator::combine(const Parts &earlier, const Parts &later) const {
-  Parts parts;
+Payload Accumulator::combine(const Payload &earlier,
+                             const Payload &later) const {
+  Payload parts;
   for (size_t i = 0; i < earlier.size(); i += types.size()) {
     if (partCombining)
       parts.push_back(tile::combine(b, *partCombining, earlier[i], later[i]));
@@ -107,8 +108,9 @@ Parts Accumulator::combine(const Parts &earlier, const Parts &later) const {
   return parts;
 }
 
-Parts Accumulator::combineIf(Value condition, const Parts &earlier,
-                             const Parts &later, const Parts &otherwise) const {
+Payload Accumulator::combineIf(Value condition, const Payload &earlier,
+                               const Payload &later,
+                               const Payload &otherwise) const {
   if (!combiner)
     return b.select(condition, combine(earlier, later), otherwise);
   // A combiner may divide or loop, so it must not see junk.
@@ -117,7 +119,7 @@ Parts Accumulator::combineIf(Value condition, const Parts &earlier,
       [&] { return otherwise; });
 }
 
-Parts Accumulator::neutral() const {
+Payload Accumulator::neutral() const {
   return llvm::map_to_vector(getPartTypes(), [&](Type type) {
     return b.constant(getNeutral(*partCombining, type));
   });

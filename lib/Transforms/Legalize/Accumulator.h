@@ -10,7 +10,7 @@
 namespace mlir::tile {
 
 /// Scalars, and pairs of 16-bit elements, that hold a partial result.
-using Parts = Values;
+using Payload = Values;
 
 /// Turns a group op's values into the parts that are cheapest to move and
 /// combine on a chip, and the parts back into results.
@@ -22,19 +22,19 @@ public:
   Accumulator(Emitter &b, Region &combiner, TypeRange types);
 
   SmallVector<Type> getPartTypes() const;
-  Parts enter(ValueRange values) const;
-  Values leave(const Parts &parts) const;
+  Payload enter(ValueRange values) const;
+  Values leave(const Payload &parts) const;
   /// `earlier` comes first in the order of the reduction or scan.
-  Parts combine(const Parts &earlier, const Parts &later) const;
+  Payload combine(const Payload &earlier, const Payload &later) const;
   /// The same where `condition` holds, and else `otherwise`. Where it does not,
   /// the operands may be junk.
-  Parts combineIf(Value condition, const Parts &earlier, const Parts &later,
-                  const Parts &otherwise) const;
+  Payload combineIf(Value condition, const Payload &earlier,
+                    const Payload &later, const Payload &otherwise) const;
 
   /// How each part combines; none for a combiner region.
   std::optional<Combining> getPartCombining() const { return partCombining; }
-  /// Parts that change nothing. Not for a combiner region.
-  Parts neutral() const;
+  /// Payload that change nothing. Not for a combiner region.
+  Payload neutral() const;
 
 private:
   Value toKey(Value term) const;

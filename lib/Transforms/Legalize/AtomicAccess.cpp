@@ -19,11 +19,11 @@ private:
   Values emitPieces(int64_t widest);
   Values emitElements();
   Values emitElementLoop();
-  Values emitElement(const Place &place, Value on, ValueRange scalars,
+  Values emitElement(const ElementRef &place, Value on, ValueRange scalars,
                      Order order);
-  Value isReachable(const Place &place, int64_t count);
+  Value isReachable(const ElementRef &place, int64_t count);
   /// For a place that is reachable and unmasked.
-  Value emitAddress(const Place &place);
+  Value emitAddress(const ElementRef &place);
   Values zeros(int64_t count);
   /// Joins the pieces' results into the op's.
   Values join(ArrayRef<Values> pieces);
@@ -34,7 +34,7 @@ private:
   const Chip &chip;
   AtomicInstructions instructions;
   int64_t length;
-  Place first;
+  ElementRef first;
   Values operands;
   /// The mask, unless it is one flag for the whole op.
   Value elementMask;
@@ -54,11 +54,11 @@ AtomicAccess::AtomicAccess(Emitter &b, AtomicOpInterface op, const Chip &chip)
     llvm::append_range(resultTypes, op->getResultTypes());
 }
 
-Value AtomicAccess::isReachable(const Place &place, int64_t count) {
+Value AtomicAccess::isReachable(const ElementRef &place, int64_t count) {
   return op.getInBounds() ? Value() : place.isInBounds(b, count);
 }
 
-Value AtomicAccess::emitAddress(const Place &place) {
+Value AtomicAccess::emitAddress(const ElementRef &place) {
   return place.assumeInBounds(b, chip).address(b, instructions.getSpace());
 }
 
@@ -101,7 +101,7 @@ Values AtomicAccess::emitPieces(int64_t widest) {
   });
 }
 
-Values AtomicAccess::emitElement(const Place &place, Value on,
+Values AtomicAccess::emitElement(const ElementRef &place, Value on,
                                  ValueRange scalars, Order order) {
   return b.ifElse(
       b.both(on, isReachable(place, 1)),

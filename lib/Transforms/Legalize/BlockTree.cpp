@@ -53,7 +53,7 @@ Value BlockTree::addressOf(size_t part, Value segment) {
       scratch, b.add(b.mul(slot, b.bytesOf(partTypes[part])), offsets[part]));
 }
 
-void BlockTree::write(const Parts &parts, Value writer) {
+void BlockTree::write(const Payload &parts, Value writer) {
   b.ifThen(writer, [&] {
     for (auto [i, part] : llvm::enumerate(parts))
       b.store(part, addressOf(i, slots.own),
@@ -61,16 +61,16 @@ void BlockTree::write(const Parts &parts, Value writer) {
   });
 }
 
-Parts BlockTree::read(Value segment) {
-  Parts parts;
+Payload BlockTree::read(Value segment) {
+  Payload parts;
   for (auto [i, type] : llvm::enumerate(partTypes))
     parts.push_back(b.load(type, addressOf(i, segment),
                            std::min(scratchAlignment, b.bytesOf(type))));
   return parts;
 }
 
-Parts BlockTree::reduceUnrolled(int64_t count) {
-  SmallVector<Parts> totals(count);
+Payload BlockTree::reduceUnrolled(int64_t count) {
+  SmallVector<Payload> totals(count);
   // A group's slots are adjacent and start at a multiple of their count.
   bool areAdjacent =
       groups.stride == 1 && (groups.isOneSpan() || llvm::isPowerOf2_64(count));
@@ -103,7 +103,7 @@ bool BlockTree::canUseLanes() const {
          groups.segmentsPerGroup().value_or(INT64_MAX) > kMostTotalsToRead;
 }
 
-Parts BlockTree::reduceByLanes(function_ref<Value(Value)> counts) {
+Payload BlockTree::reduceByLanes(function_ref<Value(Value)> counts) {
   Threads full = threads;
   full.warpsAreFull = true;
   int64_t width = static_cast<int64_t>(llvm::PowerOf2Ceil(
@@ -114,12 +114,12 @@ Parts BlockTree::reduceByLanes(function_ref<Value(Value)> counts) {
   Groups lanes(Level::Warp, width, 1, threads.warpSize, threads.warpSize);
   Value segment = b.rem(threads.lane, width);
   Value isCounted = b.both(b.lt(segment, slots.count), counts(segment));
-  Parts parts = read(b.select(isCounted, segment, slots.own));
+  Payload parts = read(b.select(isCounted, segment, slots.own));
   return WarpTree(b, full, lanes, accumulator)
       .reduce(b.select(isCounted, parts, accumulator.neutral()));
 }
 
-Parts BlockTree::reduce() {
+Payload BlockTree::reduce() {
   std::optional<int64_t> count = groups.segmentsPerGroup();
   auto readAll = [&] {
     return count ? reduceUnrolled(*count) : scanInLoop(/*reverse=*/false).total;
@@ -141,21 +141,21 @@ BlockTree::Prefix BlockTree::scanInLoop(bool reverse) {
   Values state = read(inOrder(b.i32(0)));
   state.append(Values(state));
   state = b.loop(b.i32(1), slots.count, 1, state, [&](Value i, ValueRange now) {
-    Parts total = now.drop_front(n);
+    Payload total = now.drop_front(n);
     Values next = b.select(b.eq(i, earlier), total, now.take_front(n));
     next.append(accumulator.combine(total, read(inOrder(i))));
     return next;
   });
-  return {Parts(ArrayRef(state).take_front(n)), b.ne(earlier, 0),
-          Parts(ArrayRef(state).drop_front(n))};
+  return {Payload(ArrayRef(state).take_front(n)), b.ne(earlier, 0),
+          Payload(ArrayRef(state).drop_front(n))};
 }
 
 BlockTree::Prefix BlockTree::scan(bool reverse, bool withTotal) {
   if (!canUseLanes() || !threads.warpsAreFull)
     return scanInLoop(reverse);
-  Parts prefix = reduceByLanes([&](Value segment) {
+  Payload prefix = reduceByLanes([&](Value segment) {
     return reverse ? b.lt(slots.own, segment) : b.lt(segment, slots.own);
   });
   Value any = b.ne(slots.own, reverse ? b.sub(slots.count, 1) : b.i32(0));
-  return {prefix, any, withTotal ? reduce() : Parts()};
+  return {prefix, any, withTotal ? reduce() : Payload()};
 }

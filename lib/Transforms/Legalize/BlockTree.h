@@ -20,28 +20,28 @@ public:
                             const Accumulator &accumulator);
 
   /// One member of each segment is its `writer`. A barrier must follow.
-  void write(const Parts &parts, Value writer);
+  void write(const Payload &parts, Value writer);
 
   /// The group's total.
-  Parts reduce();
+  Payload reduce();
 
   struct Prefix {
     /// The total of the earlier segments, which is junk unless there are `any`.
-    Parts parts;
+    Payload parts;
     Value any;
     /// The group's total, if it was asked for.
-    Parts total;
+    Payload total;
   };
   Prefix scan(bool reverse, bool withTotal);
 
 private:
   Value addressOf(size_t part, Value segment);
   /// The parts of the group's segment number `segment`.
-  Parts read(Value segment);
-  Parts reduceUnrolled(int64_t count);
+  Payload read(Value segment);
+  Payload reduceUnrolled(int64_t count);
   bool canUseLanes() const;
   /// Reduces the segments for which `counts` holds, one in each lane.
-  Parts reduceByLanes(function_ref<Value(Value)> counts);
+  Payload reduceByLanes(function_ref<Value(Value)> counts);
   Prefix scanInLoop(bool reverse);
 
   Emitter &b;

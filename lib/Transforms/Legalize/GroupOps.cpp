@@ -102,7 +102,7 @@ Expansion tile::expand(Emitter &b, GroupReduceOp op, const Chip &chip) {
   return expandInRounds(b, op, chip, [&](const Round &round) {
     const Accumulator &accumulator = round.accumulator;
     WarpTree warp(b, round.threads, round.groups, accumulator);
-    Parts parts = accumulator.enter(round.slice(op.getValues()));
+    Payload parts = accumulator.enter(round.slice(op.getValues()));
     if (!round.groups.crossesWarps())
       return accumulator.leave(warp.reduce(parts));
     parts = warp.reduceToFirst(parts);
@@ -116,15 +116,15 @@ Expansion tile::expand(Emitter &b, GroupReduceOp op, const Chip &chip) {
 
 /// Takes the caller's own term back out of an integer sum, which is cheaper
 /// than reading the previous lane. Null for any other scan.
-static std::optional<Parts> subtractOwn(Emitter &b,
-                                        const Accumulator &accumulator,
-                                        const Parts &inclusive,
-                                        const Parts &own) {
+static std::optional<Payload> subtractOwn(Emitter &b,
+                                          const Accumulator &accumulator,
+                                          const Payload &inclusive,
+                                          const Payload &own) {
   std::optional<Combining> how = accumulator.getPartCombining();
   if (!how || how->kind != Kind::Add ||
       !getElementTypeOrSelf(own[0]).isInteger())
     return std::nullopt;
-  Parts parts;
+  Payload parts;
   for (auto [sum, term] : llvm::zip_equal(inclusive, own))
     parts.push_back(b.sub(sum, term));
   return parts;
@@ -134,8 +134,8 @@ static Values expandScan(Emitter &b, GroupScanOp op, const Round &round) {
   const Accumulator &accumulator = round.accumulator;
   bool reverse = op.getReverse();
   WarpTree warp(b, round.threads, round.groups, accumulator);
-  Parts own = accumulator.enter(round.slice(op.getValues()));
-  Parts inWarp = warp.scan(own, reverse);
+  Payload own = accumulator.enter(round.slice(op.getValues()));
+  Payload inWarp = warp.scan(own, reverse);
 
   BlockTree::Prefix prefix = {inWarp, b.flag(false), {}};
   if (round.groups.crossesWarps()) {
@@ -148,7 +148,7 @@ static Values expandScan(Emitter &b, GroupScanOp op, const Round &round) {
     prefix.total = warp.readLast(inWarp, reverse);
   }
 
-  Parts inclusive =
+  Payload inclusive =
       accumulator.combineIf(prefix.any, prefix.parts, inWarp, inWarp);
   Values results;
   if (!op.getExclusive()) {

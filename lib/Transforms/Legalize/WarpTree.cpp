@@ -23,8 +23,8 @@ WarpTree::WarpTree(Emitter &b, const Threads &threads, const Groups &groups,
     : b(b), threads(threads), groups(groups), accumulator(accumulator),
       segment(b, groups, threads), members(threads.memberMask(b)) {}
 
-Parts WarpTree::shuffle(const Parts &parts, ShuffleKind kind, Value offset,
-                        int64_t width, bool uniform) {
+Payload WarpTree::shuffle(const Payload &parts, ShuffleKind kind, Value offset,
+                          int64_t width, bool uniform) {
   return llvm::map_to_vector(parts, [&](Value part) {
     return moveWords(b, part, [&](Value word) -> Value {
       return HwShuffleOp::create(b, kind, word, offset, width, members,
@@ -33,7 +33,7 @@ Parts WarpTree::shuffle(const Parts &parts, ShuffleKind kind, Value offset,
   });
 }
 
-Parts WarpTree::carry(const Parts &parts, int64_t width) {
+Payload WarpTree::carry(const Payload &parts, int64_t width) {
   return llvm::map_to_vector(parts, [&](Value part) {
     return moveWords(b, part, [&](Value word) -> Value {
       return HwCarryOp::create(b, word, width);
@@ -41,7 +41,7 @@ Parts WarpTree::carry(const Parts &parts, int64_t width) {
   });
 }
 
-Parts WarpTree::readMember(const Parts &parts, Value position) {
+Payload WarpTree::readMember(const Payload &parts, Value position) {
   if (groups.segmentSize() == 1)
     return parts;
   if (groups.isWholeWarp())
@@ -92,7 +92,7 @@ Value WarpTree::reduceByInstruction(Value part) {
 }
 
 /// Every lane exchanges with its partner at each step, and ends with the total.
-Parts WarpTree::reduceByButterfly(Parts parts, bool inEveryLane) {
+Payload WarpTree::reduceByButterfly(Payload parts, bool inEveryLane) {
   const Chip &chip = threads.chip;
   bool crossesRowsByCarry = chip.has(RowBroadcast) && groups.isWholeWarp() &&
                             accumulator.getPartCombining() &&
@@ -109,7 +109,7 @@ Parts WarpTree::reduceByButterfly(Parts parts, bool inEveryLane) {
       return shuffle(parts, ShuffleKind::Xor, b.i32(k * step * groups.stride),
                      threads.warpSize);
     };
-    Parts near = partner(1), far = partner(2), farthest = partner(3);
+    Payload near = partner(1), far = partner(2), farthest = partner(3);
     near = accumulator.combine(parts, near);
     parts = accumulator.combine(near, accumulator.combine(far, farthest));
   }
@@ -118,14 +118,14 @@ Parts WarpTree::reduceByButterfly(Parts parts, bool inEveryLane) {
     // these chips can mirror a half row in one instruction but not swap in it.
     bool mirrors = chip.has(RowBroadcast) && groups.stride == 1 && step == 4;
     int64_t partner = mirrors ? 2 * step - 1 : step * groups.stride;
-    Parts other =
+    Payload other =
         shuffle(parts, ShuffleKind::Xor, b.i32(partner), threads.warpSize);
     if (accumulator.getPartCombining()) {
       parts = accumulator.combine(parts, other);
       continue;
     }
     Value isEarlier = b.eq(b.bitAnd(segment.position, step), 0);
-    Parts earlier = b.select(isEarlier, parts, other);
+    Payload earlier = b.select(isEarlier, parts, other);
     parts = accumulator.combine(earlier, b.select(isEarlier, other, parts));
   }
   if (crossesRowsByCarry) {
@@ -172,7 +172,7 @@ Value WarpTree::countFlags(Value flag, bool reverse) {
   return b.zext(b.make<math::CtPopOp>(set), flag.getType());
 }
 
-Parts WarpTree::reduce(Parts parts, bool inEveryLane) {
+Payload WarpTree::reduce(Payload parts, bool inEveryLane) {
   if (groups.segmentSize() == 1)
     return parts;
   if (groups.isWholeWarp() && accumulator.getPartCombining()) {
@@ -191,7 +191,7 @@ Parts WarpTree::reduce(Parts parts, bool inEveryLane) {
   // The members that matter read the same lane by `xor`, which DPP has.
   ShuffleKind kind = groups.isAligned() ? ShuffleKind::Xor : ShuffleKind::Down;
   for (int64_t step = 1; step < groups.segmentSize(); step *= 2) {
-    Parts later =
+    Payload later =
         shuffle(parts, kind, b.i32(step * groups.stride), threads.warpSize);
     Value exists = b.lt(b.add(segment.position, step), segment.members);
     if (!accumulator.getPartCombining())
@@ -201,8 +201,8 @@ Parts WarpTree::reduce(Parts parts, bool inEveryLane) {
   return inEveryLane ? readMember(parts, b.i32(0)) : parts;
 }
 
-Parts WarpTree::readEarlier(const Parts &parts, int64_t step) {
-  Parts earlier = accumulator.neutral();
+Payload WarpTree::readEarlier(const Payload &parts, int64_t step) {
+  Payload earlier = accumulator.neutral();
   for (auto [part, result] : llvm::zip_equal(parts, earlier)) {
     Values words = b.toWords(result);
     for (auto [own, word] : llvm::zip_equal(b.toWords(part), words))
@@ -212,7 +212,7 @@ Parts WarpTree::readEarlier(const Parts &parts, int64_t step) {
   return earlier;
 }
 
-Parts WarpTree::scan(Parts parts, bool reverse) {
+Payload WarpTree::scan(Payload parts, bool reverse) {
   std::optional<Combining> how = accumulator.getPartCombining();
   if (how && how->kind == Kind::Add && groups.isWholeWarp() &&
       llvm::all_of(parts, [](Value part) {
@@ -238,7 +238,7 @@ Parts WarpTree::scan(Parts parts, bool reverse) {
   if (byRows)
     before = b.rem(before, kRowLanes);
   for (int64_t step = 1; step < std::min(size, width); step *= 2) {
-    Parts earlier =
+    Payload earlier =
         shuffle(parts, reverse ? ShuffleKind::Down : ShuffleKind::Up,
                 b.i32(step * groups.stride), width);
     parts = accumulator.combineIf(b.ge(before, step), earlier, parts, parts);
@@ -249,14 +249,14 @@ Parts WarpTree::scan(Parts parts, bool reverse) {
   return parts;
 }
 
-Parts WarpTree::readPrevious(const Parts &parts, bool reverse) {
+Payload WarpTree::readPrevious(const Payload &parts, bool reverse) {
   if (groups.segmentSize() == 1)
     return parts;
   return shuffle(parts, reverse ? ShuffleKind::Down : ShuffleKind::Up,
                  b.i32(groups.stride), threads.warpSize);
 }
 
-Parts WarpTree::readLast(const Parts &parts, bool reverse) {
+Payload WarpTree::readLast(const Payload &parts, bool reverse) {
   return readMember(parts, reverse ? b.i32(0) : b.sub(segment.members, 1));
 }
 

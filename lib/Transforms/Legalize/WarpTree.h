@@ -18,30 +18,32 @@ public:
            const Accumulator &accumulator);
 
   /// The segment's total, with the same bits in every member.
-  Parts reduce(Parts parts) { return reduce(std::move(parts), true); }
+  Payload reduce(Payload parts) { return reduce(std::move(parts), true); }
   /// The segment's total, in its first member at least.
-  Parts reduceToFirst(Parts parts) { return reduce(std::move(parts), false); }
+  Payload reduceToFirst(Payload parts) {
+    return reduce(std::move(parts), false);
+  }
 
   /// An inclusive scan.
-  Parts scan(Parts parts, bool reverse);
+  Payload scan(Payload parts, bool reverse);
   /// The parts of the member before the caller in a scan; junk in the first.
-  Parts readPrevious(const Parts &parts, bool reverse);
+  Payload readPrevious(const Payload &parts, bool reverse);
   /// The parts of the member at which a scan ends.
-  Parts readLast(const Parts &parts, bool reverse);
+  Payload readLast(const Payload &parts, bool reverse);
   /// Whether a scan starts at the caller; `!reverse` asks whether it ends
   /// there.
   Value isFirst(bool reverse);
 
 private:
-  Parts reduce(Parts parts, bool inEveryLane);
+  Payload reduce(Payload parts, bool inEveryLane);
   Value reduceByInstruction(Value part);
   Value countFlags(Value flag, bool reverse);
-  Parts reduceByButterfly(Parts parts, bool inEveryLane);
-  Parts shuffle(const Parts &parts, ShuffleKind kind, Value offset,
-                int64_t width, bool uniform = false);
-  Parts readMember(const Parts &parts, Value position);
-  Parts carry(const Parts &parts, int64_t width);
-  Parts readEarlier(const Parts &parts, int64_t step);
+  Payload reduceByButterfly(Payload parts, bool inEveryLane);
+  Payload shuffle(const Payload &parts, ShuffleKind kind, Value offset,
+                  int64_t width, bool uniform = false);
+  Payload readMember(const Payload &parts, Value position);
+  Payload carry(const Payload &parts, int64_t width);
+  Payload readEarlier(const Payload &parts, int64_t step);
 
   Emitter &b;
   const Threads &threads;

@@ -71,9 +71,10 @@ Value Privatization::isOn(AtomicRMWOp update, int64_t i) {
     on = b.element(update.getMask(), i);
   if (update.getInBounds())
     return on;
-  return b.andThen(on, Place(update.getBase(), update.getIndices(), element)
-                           .advance(b, i)
-                           .isInBounds(b, 1));
+  return b.andThen(on,
+                   ElementRef(update.getBase(), update.getIndices(), element)
+                       .advance(b, i)
+                       .isInBounds(b, 1));
 }
 
 bool Privatization::isAlwaysHeld(AtomicRMWOp update) const {
@@ -166,7 +167,7 @@ void Privatization::rewriteNeighbours(ArrayRef<AtomicRMWOp> batch) {
   Value key = emitKey(first, 0, {});
   Value isInOneLine = b.both(
       b.lt(b.rem(key, plan.lineLength), plan.lineLength - reach),
-      Place(first.getBase(), first.getIndices(), element).isContiguous(b));
+      ElementRef(first.getBase(), first.getIndices(), element).isContiguous(b));
   key = b.select(b.andThen(isAnyOn, isInOneLine), key, b.i32(kNoKey));
   Value isHeld = table->ifHeld(key, [&](Value shift) {
     forEach([&](AtomicRMWOp update, int64_t i, int64_t distance) {

@@ -24,8 +24,8 @@ std::optional<int64_t> tile::getSpan(MemRefType type, uint32_t limit) {
 
 Value tile::emitOrigin(Emitter &b, Value memref) {
   auto type = cast<MemRefType>(memref.getType());
-  return Place(memref, Values(type.getRank(), b.index(0)),
-               type.getElementType())
+  return ElementRef(memref, Values(type.getRank(), b.index(0)),
+                    type.getElementType())
       .address(b, getProvedSpace(memref));
 }
 
@@ -54,17 +54,17 @@ Value tile::emitRangeCheck(Emitter &b, Value first, int64_t length,
   return b.lt(first, starts);
 }
 
-Place Place::advance(Emitter &b, Emitter::Operand steps) const {
+ElementRef ElementRef::advance(Emitter &b, Emitter::Operand steps) const {
   if (!steps.value && steps.number == 0)
     return *this;
-  Place next = *this;
+  ElementRef next = *this;
   if (next.indices.empty())
     next.indices.push_back(b.index(0));
   next.indices.back() = b.add(next.indices.back(), steps);
   return next;
 }
 
-Place Place::assumeInBounds(Emitter &b, const Chip &chip) const {
+ElementRef ElementRef::assumeInBounds(Emitter &b, const Chip &chip) const {
   auto type = dyn_cast<MemRefType>(base.getType());
   unsigned bytes = b.bytesOf(element);
   if (!chip.has(LaneOffsets) || !type || !type.isStrided() ||
@@ -82,12 +82,12 @@ Place Place::assumeInBounds(Emitter &b, const Chip &chip) const {
                               b.zext(stride, b.getI32Type()), exact),
         exact);
   }
-  return Place(
+  return ElementRef(
       b.offsetBytes(emitOrigin(b, base), b.zext(offset, b.getI64Type())), {},
       element);
 }
 
-Value Place::isInBounds(Emitter &b, int64_t length) const {
+Value ElementRef::isInBounds(Emitter &b, int64_t length) const {
   Value inside;
   if (isPointer(base.getType()))
     return inside;
@@ -99,18 +99,18 @@ Value Place::isInBounds(Emitter &b, int64_t length) const {
   return inside;
 }
 
-Value Place::isContiguous(Emitter &b) const {
+Value ElementRef::isContiguous(Emitter &b) const {
   auto memref = dyn_cast<MemRefType>(base.getType());
   return memref ? b.eq(emitStride(b, base, memref.getRank() - 1), 1) : Value();
 }
 
-Value Place::isAligned(Emitter &b, int64_t bytes) const {
+Value ElementRef::isAligned(Emitter &b, int64_t bytes) const {
   if (bytes <= b.bytesOf(element))
     return {};
   return b.eq(b.bitAnd(b.toBits(address(b)), bytes - 1), 0);
 }
 
-Value Place::address(Emitter &b) const {
+Value ElementRef::address(Emitter &b) const {
   if (isPointer(base.getType()))
     return indices.empty()
                ? base
@@ -119,7 +119,7 @@ Value Place::address(Emitter &b) const {
   return HwAddressOp::create(b, b.pointerType(stated), base, indices);
 }
 
-Value Place::address(Emitter &b, Space space) const {
+Value ElementRef::address(Emitter &b, Space space) const {
   Value pointer = address(b);
   if (pointer.getType() == b.pointerType(space))
     return pointer;

@@ -15,17 +15,17 @@ constexpr StringLiteral kFalseAlignPromise =
 
 /// An element of a memref, which may lie outside it, or of the endless array
 /// behind a pointer. Conditions are null where they always hold.
-class Place {
+class ElementRef {
 public:
-  Place(Value base, ValueRange indices, Type element)
+  ElementRef(Value base, ValueRange indices, Type element)
       : base(base), indices(indices), element(element) {}
 
   /// The place `steps` elements further along the last dimension.
-  Place advance(Emitter &b, Emitter::Operand steps) const;
+  ElementRef advance(Emitter &b, Emitter::Operand steps) const;
 
   /// This place by its address alone, worked out in 32 bits where that is exact
   /// and `chip` gains by it. Only for a place that is in bounds, or never used.
-  Place assumeInBounds(Emitter &b, const Chip &chip) const;
+  ElementRef assumeInBounds(Emitter &b, const Chip &chip) const;
 
   /// Whether `length` consecutive elements from here are inside the memref.
   Value isInBounds(Emitter &b, int64_t length = 1) const;

@@ -24,7 +24,8 @@ static Value emitFootprint(Emitter &b, FunctionOpInterface function,
   auto type = cast<MemRefType>(array.getType());
   Type word = b.getI64Type();
   int64_t elementBytes = b.bytesOf(type.getElementType());
-  Place first(array, Values(type.getRank(), b.index(0)), type.getElementType());
+  ElementRef first(array, Values(type.getRank(), b.index(0)),
+                   type.getElementType());
   Values words = {b.constant(word, type.getRank()),
                   b.toBits(first.address(b, Space::Generic)),
                   b.constant(word, elementBytes)};

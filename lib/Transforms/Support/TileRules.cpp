@@ -36,13 +36,6 @@ bool tile::forwardsTiles(Operation *op) {
              cf::CondBranchOp, cf::SwitchOp>(op);
 }
 
-int64_t tile::countOwners(LayoutAttr layout) {
-  int64_t owners = 1;
-  for (Digit digit : layout.getDigits())
-    owners *= digit.isThread() ? digit.extent : 1;
-  return owners;
-}
-
 // A seq_cst load needs the leading fence too, so it starts as a release does.
 bool tile::isBlockRelease(AtomicOpInterface op) {
   return releases(op.getMemoryOrder());
@@ -75,11 +68,11 @@ static LogicalResult verifyType(Operation *op, Type type, int64_t threads) {
       !(element.isIntOrFloat() && element.getIntOrFloatBitWidth() <= 64))
     return op->emitOpError("needs tiles of numbers of up to 64 bits, not ")
            << type;
-  LayoutAttr layout = getLayout(type);
-  if (layout && threads % layout.getNumThreads() != 0)
+  const Layout *layout = hasLayout(type) ? &getLayout(type) : nullptr;
+  if (layout && threads % layout->getNumThreads() != 0)
     return op->emitOpError("has a layout for ")
-           << layout.getNumThreads() << " threads in a block of " << threads;
-  int64_t held = layout ? layout.getNumRegisters()
+           << layout->getNumThreads() << " threads in a block of " << threads;
+  int64_t held = layout ? layout->getNumRegisters()
                         : llvm::divideCeilSigned(
                               cast<ShapedType>(type).getNumElements(), threads);
   if (held > kMaxThreadElements)

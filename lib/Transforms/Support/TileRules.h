@@ -20,9 +20,6 @@ bool isTileSource(Operation *op);
 /// Whether `op` is control flow that can pass tiles on.
 bool forwardsTiles(Operation *op);
 
-/// How many threads hold different elements. The rest hold copies.
-int64_t countOwners(LayoutAttr layout);
-
 /// Whether a barrier starts, or ends, this atomic on a tile.
 bool isBlockRelease(AtomicOpInterface op);
 bool isBlockAcquire(AtomicOpInterface op);

@@ -1,14 +1,13 @@
-//===- Placement.cpp - The elements of a tile that a thread holds ---------===//
+//===- ThreadShare.cpp - The elements of a tile that a thread holds -------===//
 
-#include "Distribute/Placement.h"
+#include "Distribute/ThreadShare.h"
 
-#include "Support/TileRules.h"
 #include "tile/Utils/Threads.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-Placement::Placement(Emitter &b, Operation *op, Type tile)
+ThreadShare::ThreadShare(Emitter &b, Operation *op, Type tile)
     : type(cast<RankedTensorType>(tile)), layout(getLayout(tile)),
       threads(getKnownThreadCount(op).value_or(1)), b(b),
       rank(emitThreadRank(b, op)) {
@@ -24,62 +23,52 @@ Placement::Placement(Emitter &b, Operation *op, Type tile)
   }
 }
 
-Value Placement::valueOf(Digit digit) const {
+Value ThreadShare::valueOf(Digit digit) const {
   Value quotient = b.div(rank, digit.stride);
   return digit.stride * digit.extent == threads ? quotient
                                                 : b.rem(quotient, digit.extent);
 }
 
-static int64_t sumDigits(ArrayRef<Digit> digits, Digit::Source source,
-                         int64_t index) {
-  int64_t sum = 0, weight = 1;
-  for (Digit digit : digits) {
-    sum += digit.source == source ? digit.of(index) * weight : 0;
-    weight *= digit.extent;
-  }
-  return sum;
+int64_t ThreadShare::offset(unsigned axis, int64_t reg) const {
+  return layout.getOffset(axis, Digit::Register, reg);
 }
 
-int64_t Placement::offset(unsigned axis, int64_t reg) const {
-  return sumDigits(layout.getDigits(axis), Digit::Register, reg);
+int64_t ThreadShare::start(unsigned axis, int64_t rank) const {
+  return layout.getOffset(axis, Digit::Thread, rank);
 }
 
-int64_t Placement::start(unsigned axis, int64_t rank) const {
-  return sumDigits(layout.getDigits(axis), Digit::Thread, rank);
-}
-
-int64_t Placement::lastStart(unsigned axis) const {
+int64_t ThreadShare::lastStart(unsigned axis) const {
   return start(axis, threads - 1);
 }
 
-Value Placement::coordinate(unsigned axis, int64_t reg) const {
+Value ThreadShare::coordinate(unsigned axis, int64_t reg) const {
   return b.add(starts[axis], offset(axis, reg));
 }
 
-Value Placement::isReal(unsigned axis, int64_t reg) const {
+Value ThreadShare::isReal(unsigned axis, int64_t reg) const {
   int64_t room = type.getDimSize(axis) - offset(axis, reg);
   if (room > lastStart(axis))
     return {};
   return room <= 0 ? b.flag(false) : b.lt(starts[axis], room);
 }
 
-Value Placement::isReal(int64_t reg) const {
+Value ThreadShare::isReal(int64_t reg) const {
   Value all;
   for (unsigned axis = 0; axis < layout.getRank(); ++axis)
     all = b.both(all, isReal(axis, reg));
   return all;
 }
 
-bool Placement::isPadded(unsigned axis) const {
+bool ThreadShare::isPadded(unsigned axis) const {
   return layout.getPaddedExtent(axis) != type.getDimSize(axis);
 }
 
-bool Placement::hasCopies() const { return countOwners(layout) != threads; }
+bool ThreadShare::hasCopies() const { return layout.getNumOwners() != threads; }
 
-Value Placement::isOwner() const {
+Value ThreadShare::isOwner() const {
   if (!hasCopies())
     return {};
-  if (countOwners(layout) == layout.getNumThreads())
+  if (layout.getNumOwners() == layout.getNumThreads())
     return b.lt(rank, layout.getNumThreads());
   Value owner = b.i32(0);
   for (Digit digit : layout.getDigits())
@@ -88,7 +77,7 @@ Value Placement::isOwner() const {
   return b.eq(rank, owner);
 }
 
-SmallVector<RegisterList> Placement::getLines(unsigned axis) const {
+SmallVector<RegisterList> ThreadShare::getLines(unsigned axis) const {
   // A line's first register has no digit of the axis set, and dropping the axis
   // keeps such registers in order.
   RegisterList steps = {0};
@@ -104,8 +93,8 @@ SmallVector<RegisterList> Placement::getLines(unsigned axis) const {
   return lines;
 }
 
-SmallVector<RegisterList> Placement::getRuns(std::optional<unsigned> axis,
-                                             int64_t limit) const {
+SmallVector<RegisterList> ThreadShare::getRuns(std::optional<unsigned> axis,
+                                               int64_t limit) const {
   ArrayRef<Digit> digits = axis ? layout.getDigits(*axis) : ArrayRef<Digit>();
   int64_t length = 1, stride = 1;
   if (!digits.empty() && !digits[0].isThread()) {

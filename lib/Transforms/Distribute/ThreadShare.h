@@ -1,7 +1,7 @@
-//===- Placement.h - The elements of a tile that a thread holds -*- C++ -*-===//
+//===- ThreadShare.h - The elements that a thread holds ---------*- C++ -*-===//
 
-#ifndef TILE_LIB_TRANSFORMS_DISTRIBUTE_PLACEMENT_H
-#define TILE_LIB_TRANSFORMS_DISTRIBUTE_PLACEMENT_H
+#ifndef TILE_LIB_TRANSFORMS_DISTRIBUTE_THREADSHARE_H
+#define TILE_LIB_TRANSFORMS_DISTRIBUTE_THREADSHARE_H
 
 #include "tile/IR/TileDialect.h"
 #include "tile/Utils/Emitter.h"
@@ -12,10 +12,10 @@ using RegisterList = SmallVector<int64_t, 8>;
 
 /// A coordinate is the thread's start plus the register's offset. Values are
 /// i32s, and conditions are null where they always hold.
-class Placement {
+class ThreadShare {
 public:
   /// `op` tells the block's size.
-  Placement(Emitter &b, Operation *op, Type tile);
+  ThreadShare(Emitter &b, Operation *op, Type tile);
 
   int64_t size() const { return layout.getNumRegisters(); }
   int64_t offset(unsigned axis, int64_t reg) const;
@@ -45,7 +45,7 @@ public:
                                     int64_t limit) const;
 
   RankedTensorType type;
-  LayoutAttr layout;
+  const Layout &layout;
   int64_t threads;
 
 private:
@@ -56,4 +56,4 @@ private:
 
 } // namespace mlir::tile
 
-#endif // TILE_LIB_TRANSFORMS_DISTRIBUTE_PLACEMENT_H
+#endif // TILE_LIB_TRANSFORMS_DISTRIBUTE_THREADSHARE_H

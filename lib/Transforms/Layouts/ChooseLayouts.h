@@ -1,0 +1,35 @@
+//===- ChooseLayouts.h - The cheapest layouts for related tiles -*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_LAYOUTS_CHOOSELAYOUTS_H
+#define TILE_LIB_TRANSFORMS_LAYOUTS_CHOOSELAYOUTS_H
+
+#include "Layouts/Costs.h"
+#include "tile/IR/TileOps.h"
+
+namespace mlir::tile {
+
+/// The tiles and ops that share one layout.
+struct Cohort {
+  /// An op that relates this cohort's layout to another's. Only the primary end
+  /// has the link, unless the op accepts any layouts.
+  struct Link {
+    LayoutOpInterface op;
+    /// The position of the op's tile that is not primary.
+    unsigned position;
+    Cohort *peer;
+    /// Whether this end is the op's primary tile.
+    bool isPrimary;
+  };
+
+  Workload workload;
+  std::optional<Layout> layout;
+  SmallVector<Link, 0> links;
+};
+
+/// Gives a layout to each of `cohorts` that has none. Of equals, the earlier
+/// chooses first.
+void chooseLayouts(ArrayRef<Cohort *> cohorts, BlockShape block);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_LAYOUTS_CHOOSELAYOUTS_H

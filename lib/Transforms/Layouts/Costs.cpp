@@ -1,0 +1,116 @@
+//===- Costs.cpp - What a layout costs the ops that use it ----------------===//
+
+#include "Layouts/Costs.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// A warp's access costs one transaction for each line that it touches.
+constexpr int64_t kLineBytes = 128;
+/// Memory takes writes by the sector, and no cache near the thread joins them.
+constexpr int64_t kSectorBytes = 32;
+/// When a thread's part of a line takes several accesses, each leaves gaps
+/// between the lanes. These are the cost of each such access, over that of a
+/// dense one: L1 serves a later load, but each store is a partial sector.
+constexpr double kGappedLoadFactor = 0.625, kGappedStoreFactor = 2;
+/// Padding adds a test or a select to most uses of a register.
+constexpr double kPaddingFactor = 1.5;
+/// Groups that are not aligned to lanes need their source lanes worked out.
+constexpr double kIrregularGroupFactor = 2;
+
+static int64_t countRegisters(ArrayRef<Digit> digits) {
+  int64_t count = 1;
+  for (Digit digit : digits)
+    count *= digit.isThread() ? 1 : digit.extent;
+  return count;
+}
+
+/// How many times more a warp's access costs than a dense one of full runs,
+/// divided by the length of its runs.
+static double getAccessFactor(ArrayRef<Digit> along, int64_t extent,
+                              const Workload::Access &access,
+                              BlockShape block) {
+  int64_t held = 1, lanes = 1;
+  for (Digit digit : along.take_front(2))
+    if (digit.isThread() && digit.stride < block.warpSize)
+      lanes = std::min(digit.extent, block.warpSize / digit.stride);
+    else if (!digit.isThread() && digit == along[0])
+      held = digit.extent;
+  int64_t run = std::gcd(held, access.longestRun);
+  int64_t bytes = access.elementBytes;
+  int64_t row =
+      std::min({extent * bytes, kLineBytes, block.warpSize * run * bytes});
+  double waste =
+      std::max(1.0, static_cast<double>(row) / (lanes * held * bytes));
+  int64_t runs = held / run, inSector = kSectorBytes / (run * bytes);
+  if (runs > 1)
+    waste *= access.writes ? kGappedStoreFactor * std::min(runs, inSector)
+                           : kGappedLoadFactor * runs;
+  return waste / run;
+}
+
+static double getAccessCost(const Layout &layout, RankedTensorType tile,
+                            const Workload::Access &access, BlockShape block) {
+  auto instructions = static_cast<double>(layout.getNumRegisters());
+  double rowCost = 0;
+  if (access.axis) {
+    ArrayRef<Digit> along = layout.getDigits(*access.axis);
+    if (access.picksRows)
+      rowCost = kAccessCost * instructions / countRegisters(along);
+    instructions *=
+        getAccessFactor(along, tile.getDimSize(*access.axis), access, block);
+  }
+  if (!access.isAtomic)
+    return rowCost + instructions * kAccessCost;
+  // What counts is the block's total, to which copies add nothing.
+  return rowCost +
+         instructions * kAtomicCost * layout.getNumOwners() / block.threads;
+}
+
+static double getFoldCost(const Layout &layout, Workload::Fold fold,
+                          BlockShape block) {
+  double cost = 0;
+  ArrayRef<Digit> along = layout.getDigits(fold.axis);
+  int64_t values = layout.getNumRegisters();
+  if (!fold.isScan)
+    values /= countRegisters(along);
+  for (Digit digit : along) {
+    if (!digit.isThread()) {
+      values /= fold.isScan ? digit.extent : 1;
+      continue;
+    }
+    int64_t lanes =
+        std::clamp<int64_t>(block.warpSize / digit.stride, 1, digit.extent);
+    int64_t span = digit.stride * digit.extent;
+    double steps = llvm::Log2_64_Ceil(lanes);
+    if (block.threads > block.warpSize && block.warpSize % span != 0) {
+      cost += kBarrierCost;
+      steps += 1 + llvm::divideCeilSigned(digit.extent, lanes) / 2.0;
+    }
+    bool isRegular = llvm::isPowerOf2_64(span) || span % block.warpSize == 0;
+    cost +=
+        kShuffleCost * values * steps * (isRegular ? 1 : kIrregularGroupFactor);
+  }
+  return cost;
+}
+
+double tile::getCost(const Layout &layout, const Workload &workload,
+                     BlockShape block) {
+  int64_t registers = layout.getNumRegisters();
+  double cost = kRegisterCost * registers;
+  if (registers * layout.getNumOwners() != workload.tile.getNumElements())
+    cost *= kPaddingFactor;
+  if (registers > kMaxThreadElements)
+    cost *= kMaxTileElements;
+  for (const Workload::Access &access : workload.accesses)
+    cost += getAccessCost(layout, workload.tile, access, block);
+  for (Workload::Fold fold : workload.folds)
+    cost += getFoldCost(layout, fold, block);
+  for (const auto &other : workload.others)
+    cost += other(layout);
+  return cost;
+}
+
+double tile::getConversionCost(const Layout &layout) {
+  return 2 * kBarrierCost + kAccessCost * layout.getNumRegisters();
+}
