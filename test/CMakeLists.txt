@@ -11,7 +11,7 @@ add_custom_target(check-tile
   USES_TERMINAL)
 
 add_custom_target(update-stored
-  COMMAND tile-opt every-op.mlir --strip-debuginfo --emit-bytecode -o every-op.mlirbc
+  COMMAND tile-opt version-2.mlir --strip-debuginfo --emit-bytecode -o version-2.mlirbc
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/Stored/Inputs)
 
 add_subdirectory(CAPI)

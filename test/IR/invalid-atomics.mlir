@@ -243,7 +243,7 @@ func.func @too_few_indices(%v: i32, %m: memref<4x4xi32>, %i: index) {
 // -----
 
 func.func @integer_index(%v: i32, %m: memref<4xi32>) {
-  // expected-error@+1 {{index 0 must be an index or, for a tile, a tile of integers, not 'i32'}}
+  // expected-error@+1 {{index or, for a tile, a tile of integers, but got 'i32'}}
   tile.atomic_rmw add %v, %m[%v : i32] order(relaxed) : i32, memref<4xi32>
   return
 }
@@ -299,7 +299,7 @@ func.func @huge_alignment(%v: i32, %m: !llvm.ptr) {
 // -----
 
 func.func @integer_mask(%v: i32, %m: !llvm.ptr) {
-  // expected-error@+1 {{needs a mask of i1, or of i1 in the value's shape, not 'i32'}}
+  // expected-error@+1 {{must be a mask of i1, or of i1 in the value's shape, but got 'i32'}}
   tile.atomic_rmw add %v, %m if %v order(relaxed) : i32, !llvm.ptr
   return
 }

@@ -59,7 +59,7 @@ func.func @more_axes_than_memory(%m: memref<?x?xf32>, %i: index) {
 // -----
 
 func.func @float_rows(%m: memref<?x?xf32>, %i: index, %rows: tensor<4xf32>) {
-  // expected-error@+1 {{index 0 must be an index or, for a tile, a tile of integers}}
+  // expected-error@+1 {{index or, for a tile, a tile of integers}}
   tile.load %m[%rows : tensor<4xf32>, %i] : tensor<4x8xf32>, memref<?x?xf32>
   return
 }

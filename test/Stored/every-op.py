@@ -1,8 +1,7 @@
-# RUN: %python %s %{root}/docs/reference/ops.md %S/Inputs/every-op.mlir %S/Inputs/every-op.mlirbc
+# RUN: %python %s %{root}/docs/reference/ops.md %S/Inputs
 """Files that users have stored keep their meaning.
 
-After adding an op, add it to every-op.mlir and run `scripts/build update-stored`. If the old bytecode no longer reads,
-first raise the version in lib/IR/Bytecode.cpp.
+every-op.mlir and its bytecode were written by version 1, and never change. A new op or clause goes into version-2.mlir.
 """
 
 import re
@@ -10,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-reference, text, bytecode = (Path(path).read_bytes() for path in sys.argv[1:])
+reference, inputs = Path(sys.argv[1]).read_bytes(), Path(sys.argv[2])
 
 
 def tile_opt(source, *flags):
@@ -23,14 +22,19 @@ def generic(source):
     return done.stdout
 
 
-meaning = generic(text)
+stored = set()
+for path in inputs.glob("*.mlir"):
+    text = path.read_bytes()
+    meaning = generic(text)
+    stored.update(re.findall(rb'"(tile\.[\w.]+)"\(', meaning))
+    assert generic(tile_opt(text).stdout) == meaning, f"printing {path.name} changes its meaning"
+    written = tile_opt(text, "--emit-bytecode").stdout
+    assert generic(written) == meaning, f"writing {path.name} as bytecode changes its meaning"
+for path in inputs.glob("*.mlirbc"):
+    source = path.with_suffix(".mlir").read_bytes()
+    assert generic(path.read_bytes()) == generic(source), f"{path.name} does not mean what its text does"
 defined = set(re.findall(rb"^### `(tile\.[\w.]+)`", reference, re.M))
-stored = set(re.findall(rb'"(tile\.[\w.]+)"\(', meaning))
-assert stored == defined, f"every-op.mlir and the dialect differ in {sorted(stored ^ defined)}"
-assert generic(bytecode) == meaning, "the stored bytecode does not mean what the stored text does"
-assert generic(tile_opt(text).stdout) == meaning, "printing changes the meaning"
-written = tile_opt(text, "--emit-bytecode").stdout
-assert generic(written) == meaning, "writing bytecode changes the meaning"
+assert stored == defined, f"the stored files and the dialect differ in {sorted(stored ^ defined)}"
 
 # The dialect's entry is followed by section 7, of one byte, which holds the version. A small n is stored as 2n + 1.
 version = re.search(rb"\x07\x03(.)", written, re.S)

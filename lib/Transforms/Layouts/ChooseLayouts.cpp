@@ -185,7 +185,7 @@ void tile::chooseLayouts(ArrayRef<Cohort *> cohorts, BlockShape block) {
     RankedTensorType tile = cohorts[i]->workload.tile;
     return std::tuple(-tile.getRank(), -tile.getNumElements(), i);
   };
-  SmallVector<size_t> order(llvm::seq(cohorts.size()));
+  auto order = llvm::to_vector(llvm::seq(cohorts.size()));
   llvm::sort(order,
              [&](size_t a, size_t b) { return priority(a) < priority(b); });
   for (size_t i : order)
