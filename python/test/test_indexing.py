@@ -147,6 +147,19 @@ def test_an_element_is_in_order_with_a_tile(run):
     assert_array_equal(out, x[::-1])
 
 
+def test_the_cpu_device_checks_distinct():
+    @T.kernel
+    def copy(x, out):
+        x, out = T.distinct(x, out)
+        T.store(out, T.load(x, 4))
+
+    x = np.arange(8)
+    copy.launch(x[:4], x[4:], grid=1)
+    with pytest.raises(T.LaunchError, match=r"overlap(.|\n)*T\.distinct\(x, out\)"):
+        copy.launch(x[:4], x[3:7], grid=1)
+    assert x.tolist() == [0, 1, 2, 3] * 2
+
+
 ROWS, GRID = (lambda: T.iota(4)), (lambda: T.iota((4, 4)))
 BOTH_SPELLINGS = r"diagonal.*T\.full\(.*T\.iota\("
 
