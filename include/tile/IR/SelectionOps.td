@@ -20,7 +20,11 @@ def Tile_TopKOp : Tile_SharedOp<"top_k",
     extent a stable sort.
 
     Masked-off elements do not count. If fewer than k count, the remaining places
-    hold the kind's identity and the index 0.
+    hold the kind's identity and the index 0. Under `ignore` a NaN still counts, so
+    its index is given where `tile.arg_reduce` would give 0.
+
+    The values are the elements' own bits, or their magnitudes for `absmax`, except
+    that a NaN may come back as another NaN.
   }];
   let arguments = (ins Tile_KindAttr:$kind, AnyRankedTensor:$value, Optional<Tile_Mask>:$mask,
                        Tile_RequiredAxis:$axis, OptionalAttr<Tile_NanPolicyAttr>:$nan);
