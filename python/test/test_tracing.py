@@ -198,6 +198,7 @@ def test_every_op_can_be_written():
             T.atomic_add(x, T.block_scan(T.warp_reduce(value, "sum"), "sum"), memory_order="relaxed")
         T.full(8, T.reduce(T.cumsum(tile), lambda a, b: a + b))
         T.arg_reduce(T.iota(8), "max")
+        T.take_along_axis(tile.reshape(8, 16).T[2].at[0].set(1), T.sort(T.iota(8))[1])
         T.from_fragment(T.to_fragment(T.convert_layout(tile, layout), 1, layout), 128, layout)
         T.any_sync(T.elect(mask=T.ballot(flag) & T.activemask() & T.match_any_sync(T.shfl_xor(value, 1))))
         T.syncthreads_count(T.syncthreads_or(flag))

@@ -87,7 +87,6 @@ from ._memory import (
 )
 from ._module import TARGETS as TARGETS, Module as Module, compile as compile
 from ._reductions import (
-    arg_reduce as arg_reduce,
     block_reduce as block_reduce,
     block_scan as block_scan,
     cumsum as cumsum,
@@ -104,6 +103,14 @@ from ._reductions import (
     scan as scan,
     warp_reduce as warp_reduce,
     warp_scan as warp_scan,
+)
+from ._selection import arg_reduce as arg_reduce, sort as sort, top_k as top_k
+from ._shapes import (
+    concatenate as concatenate,
+    reshape as reshape,
+    stack as stack,
+    take_along_axis as take_along_axis,
+    transpose as transpose,
 )
 from ._threads import (
     activemask as activemask,

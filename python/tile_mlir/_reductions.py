@@ -1,68 +1,19 @@
-"""Reductions and scans: along a tile's axis, and across the threads of a warp or block."""
+"""Reductions and scans: along a tile's axes, and across the threads of a warp or block."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 
-from ._control import Operands, block_arguments, end_with, flatten, label, regroup
-from ._memory import Buffer, spell_mask
-from ._trace import choice, clauses, commas, integer, region
-from ._types import Type, as_dtype, int32, tile_type
-from ._values import Operand, Value, as_value, kind_for, make_all, nan_policy, normal_axis, solid, stretch
+from ._combiners import Combination, Combiner
+from ._control import Operands, flatten, regroup
+from ._lines import Lines
+from ._memory import Buffer
+from ._shapes import Dims
+from ._trace import clauses, commas, integer
+from ._types import as_dtype
+from ._values import Operand, Value, as_value, make_all, stretch
 
 Values = TypeVar("Values", Value, tuple[Value, ...])
-Combiner = (
-    Literal["sum", "prod", "min", "max", "abssum", "absmax", "bitand", "bitor", "bitxor"]
-    | Callable[[Any, Any], Operands]
-)
-"""A name, or an associative function of an earlier and a later value. Given a tuple of values, it takes tuples."""
-
-KINDS = {"sum": "add", "prod": "mul", "bitand": "and", "bitor": "or", "bitxor": "xor"} | {
-    name: name for name in ("min", "max", "abssum", "absmax")
-}
-
-
-@dataclass
-class Combination:
-    """The parts of an op that say what is combined, and how."""
-
-    values: list[Value]
-    head: str
-    nan: str
-    body: str
-
-    @classmethod
-    def of(cls, operands: Operands, op: Combiner, nan_propagate: bool | None) -> "Combination":
-        values = flatten(operands)
-        if not values:
-            raise ValueError("there is no value to combine")
-        names, dtype = commas([each.name for each in values]), values[0].dtype
-        nan = clauses(nan=nan_policy(nan_propagate, dtype, required=op in ("min", "max", "absmax")))
-        if not callable(op):
-            return cls(values, f"{kind_for(KINDS[choice('op', op, list(KINDS))], dtype)} {names}", nan, "")
-        scalars = [Type(each.dtype) for each in values]
-        with region() as block:
-            earlier, later = block_arguments(scalars), block_arguments(scalars)
-            label(block, earlier + later)
-            end_with("tile.yield", op(regroup(earlier, operands), regroup(later, operands)), scalars, "the combiner")
-        return cls(values, names, nan, f" {block}")
-
-    @property
-    def types(self) -> list[Type]:
-        return [each.type for each in self.values]
-
-    def axis(self, dim: int) -> int:
-        if not all(each.is_tile for each in self.values):
-            raise TypeError(f"expected tiles, but got {self.values}; threads' values take warp_ and block_ functions")
-        return normal_axis(dim, len(self.values[0].shape))
-
-
-def without_axis(type: Type, axis: int) -> Type:
-    return tile_type(type.dtype, type.shape[:axis] + type.shape[axis + 1 :])
-
-
-def keep_axis(results: Sequence[Value], axis: int, keepdims: bool) -> list[Value]:
-    return [each[(*[slice(None)] * axis, None)] if keepdims else each for each in results]
 
 
 class ReduceOptions(TypedDict, total=False):
@@ -76,7 +27,7 @@ class ReduceOptions(TypedDict, total=False):
 def reduce(
     tile: Values,
     op: Combiner,
-    dim: int = -1,
+    dim: Dims = -1,
     *,
     mask: Operand | None = None,
     init: Operand | None = None,
@@ -84,25 +35,23 @@ def reduce(
     dtype: object = None,
     keepdims: bool = False,
 ) -> Values:
-    """Reduces along `dim`. `init` is an earlier result to combine with, and `dtype` may be wider than the tile's."""
+    """Reduces along one axis, a tuple of them, or with None all. A function sees the elements in row-major order.
+
+    `init` is an earlier result to combine with, and `dtype` may be wider than the tile's.
+    """
     operands: Operands = tile
     if dtype is not None and isinstance(tile, Value) and tile.dtype.kind != "float":
         # The dialect extends the sign, and compares as the tile's dtype does.
         wanted = as_dtype(dtype)
         if wanted.bits >= tile.dtype.bits and (tile.dtype.kind != "int" or wanted.kind == "uint"):
             operands = tile.astype(wanted)
-    parts = Combination.of(operands, op, nan_propagate)
-    axis = parts.axis(dim)
-    results = [without_axis(type if dtype is None else type.of(as_dtype(dtype)), axis) for type in parts.types]
-    start = None
-    if init is not None:
-        earlier = as_value(init, results[0].dtype)
-        if keepdims and earlier.axes[axis : axis + 1] == (None,):
-            earlier = Value(earlier.name, earlier.type, earlier.axes[:axis] + earlier.axes[axis + 1 :])
-        start = stretch(earlier, results[0]).name
-    options = spell_mask(mask, parts.types[0]) + clauses(axis=axis, init=start) + parts.nan
+    lines = Lines(operands, dim)
+    parts = Combination.of(lines.merged, op, nan_propagate)
+    results = [lines.reduced_type(type.dtype if dtype is None else as_dtype(dtype)) for type in parts.types]
+    start = None if init is None else lines.fit_result(as_value(init, results[0].dtype), keepdims).name
+    options = lines.spell_mask(mask) + clauses(axis=lines.axis, init=start) + parts.nan
     text = f"tile.reduce {parts.head}{options} : {commas(parts.types)} -> {commas(results)}{parts.body}"
-    reduced: Values = regroup(keep_axis(make_all(text, results), axis, keepdims), tile)
+    reduced: Values = regroup([lines.keep_axes(each, keepdims) for each in make_all(text, results)], tile)
     return reduced
 
 
@@ -110,7 +59,7 @@ def reduce(
 class Reduction:
     op: Combiner
 
-    def __call__(self, tile: Value, dim: int = -1, **options: Unpack[ReduceOptions]) -> Value:
+    def __call__(self, tile: Value, dim: Dims = -1, **options: Unpack[ReduceOptions]) -> Value:
         """`reduce` with this `op`."""
         return reduce(tile, self.op, dim, **options)
 
@@ -125,44 +74,25 @@ reduce_abssum, reduce_absmax = Reduction("abssum"), Reduction("absmax")
 reduce_bitand, reduce_bitor, reduce_bitxor = Reduction("bitand"), Reduction("bitor"), Reduction("bitxor")
 
 
-def arg_reduce(
-    tile: Value,
-    op: Literal["min", "max", "absmax"],
-    dim: int = -1,
-    *,
-    mask: Operand | None = None,
-    nan_propagate: bool | None = None,
-    keepdims: bool = False,
-) -> tuple[Value, Value]:
-    """The extreme along `dim`, and as int32 the lowest index that holds it."""
-    choice("op", op, ("min", "max", "absmax"))
-    parts = Combination.of(solid(tile), op, nan_propagate)
-    axis, (type,) = parts.axis(dim), parts.types
-    results = [without_axis(type, axis), without_axis(type.of(int32), axis)]
-    options = spell_mask(mask, type) + clauses(axis=axis) + parts.nan
-    text = f"tile.arg_reduce {parts.head}{options} : {type} -> {commas(results)}"
-    extreme, position = keep_axis(make_all(text, results), axis, keepdims)
-    return extreme, position
-
-
 def scan(
     tile: Values,
     op: Combiner,
-    dim: int = -1,
+    dim: int | None = -1,
     *,
     exclusive: bool = False,
     reverse: bool = False,
     nan_propagate: bool | None = None,
 ) -> Values:
-    """Gives each element the reduction of those up to it along `dim`."""
-    parts = Combination.of(tile, op, nan_propagate)
-    options = clauses(axis=parts.axis(dim), exclusive=bool(exclusive), reverse=bool(reverse)) + parts.nan
+    """Gives each element the reduction of those up to it along `dim`, or with None in the flattened tile."""
+    lines = Lines.along_one_axis(tile, dim)
+    parts = Combination.of(lines.merged, op, nan_propagate)
+    options = clauses(axis=lines.axis, exclusive=bool(exclusive), reverse=bool(reverse)) + parts.nan
     text = f"tile.scan {parts.head}{options} : {commas(parts.types)}{parts.body}"
     scanned: Values = regroup(make_all(text, parts.types), tile)
     return scanned
 
 
-def cumsum(tile: Value, dim: int = -1, *, exclusive: bool = False, reverse: bool = False) -> Value:
+def cumsum(tile: Value, dim: int | None = -1, *, exclusive: bool = False, reverse: bool = False) -> Value:
     return scan(tile, "sum", dim, exclusive=exclusive, reverse=reverse)
 
 

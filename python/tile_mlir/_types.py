@@ -114,6 +114,10 @@ class Type:
     container: Literal["scalar", "vector", "tensor"] = "scalar"
     shape: tuple[int, ...] = ()
 
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
     def of(self, dtype: DType) -> Self:
         return replace(self, dtype=dtype)
 

@@ -3,9 +3,10 @@
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from typing import NoReturn, SupportsIndex, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias, Union
 
 from ._bounds import Bounds, bounds_of_result
+from ._linear import LinearForm, form_of_result
 from ._trace import Name, commas, emit
 from ._types import (
     DType,
@@ -20,6 +21,11 @@ from ._types import (
     spell_number,
     tile_type,
 )
+
+if (
+    TYPE_CHECKING
+):  # `_shapes` and `_slices` build on this module, so the methods that need them import them when called.
+    from ._slices import Key, Parts
 
 Operand: TypeAlias = Union["Value", float]
 Axes = tuple[int | None, ...]
@@ -52,6 +58,7 @@ class Value:
         self.name, self.type, self.is_number = name, type, is_number
         self.axes: Axes = type.shape if axes is None else axes
         self.bounds = Bounds(type.dtype.lowest, type.dtype.highest)
+        self.form = LinearForm(0, {name: 1})
 
     def _within(self, bounds: Bounds | None) -> "Value":
         """Notes the bounds of a new integer's exact value. They say nothing if it may have wrapped."""
@@ -66,6 +73,14 @@ class Value:
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(extent or 1 for extent in self.axes)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.axes)
+
+    @property
+    def size(self) -> int:
+        return self.type.size
 
     @property
     def is_tile(self) -> bool:
@@ -116,21 +131,43 @@ class Value:
             raise TypeError(f"expected a scalar or a rank-0 tile, but got a {self.type!r}")
         return make(f"tensor.extract {self.name}[] : {self.type}", Type(self.dtype))
 
-    def __getitem__(self, key: int | slice | tuple[slice | None, ...] | None) -> "Value":
-        """`vector[2]` is an element. `tile[:, None]` has a new axis, which stretches to fit another operand."""
-        if self.type.container == "vector" and isinstance(key, SupportsIndex) and not isinstance(key, bool | Value):
-            return make(
-                f"vector.extract {self.name}[{range(self.shape[0])[key]}] : {self.dtype.mlir} from {self.type}",
-                Type(self.dtype),
-            )
-        keys = key if isinstance(key, tuple) else (key,)
-        kept = [each for each in keys if each is not None]
-        is_whole = all(isinstance(each, slice) and each == slice(None) for each in kept)
-        if not self.is_tile or not is_whole or len(kept) > len(self.axes):
-            raise IndexError(f"a tile is indexed only by `:` and None, and a vector by a Python int; this is {self!r}")
-        old = iter(self.axes)
-        axes = (*[None if each is None else next(old) for each in keys], *old)
-        return Value(self.name, self.type, axes)._within(self.bounds)
+    def reshape(self, *shape: int | Sequence[int]) -> "Value":
+        """`T.reshape`. The extents may also be separate arguments."""
+        from ._shapes import reshape
+
+        return reshape(self, unpack_integers(shape))
+
+    def transpose(self, *axes: int | Sequence[int]) -> "Value":
+        """`T.transpose`. The axes may also be separate arguments."""
+        from ._shapes import transpose
+
+        return transpose(self, unpack_integers(axes) if axes else None)
+
+    @property
+    def T(self) -> "Value":
+        return self.transpose()
+
+    @property
+    def at(self) -> "Parts":
+        """`tile.at[key].set(value)` is a copy of the tile in which `tile[key]` is `value`."""
+        from ._shapes import as_tile
+        from ._slices import Parts
+
+        return Parts(as_tile(self))
+
+    def __getitem__(self, key: "Key") -> "Value":
+        """NumPy's basic indexing of a tile, or one element of a vector."""
+        from ._slices import take_part
+
+        if self.is_tile:
+            return take_part(self, key)
+        if self.type.container != "vector" or not isinstance(key, SupportsIndex) or isinstance(key, bool | Value):
+            raise IndexError(f"a scalar takes no index, and a vector only a Python int; this is {self!r}")
+        lane = range(self.shape[0])[key]
+        return make(f"vector.extract {self.name}[{lane}] : {self.dtype.mlir} from {self.type}", Type(self.dtype))
+
+    def __setitem__(self, key: object, value: object) -> NoReturn:
+        raise TypeError("a traced value cannot change; for a new tile, write `tile = tile.at[key].set(value)`")
 
     def __iter__(self) -> Iterator["Value"]:
         if self.type.container != "vector":
@@ -202,6 +239,12 @@ class Value:
     # fmt: on
 
 
+def unpack_integers(arguments: Sequence[int | Sequence[int]]) -> list[int]:
+    """NumPy's methods take `(2, 3)` or `2, 3`."""
+    integers: Any = arguments[0] if len(arguments) == 1 and isinstance(arguments[0], Sequence) else arguments
+    return list(map(operator.index, integers))
+
+
 def make(text: str, type: Type, axes: Axes | None = None) -> Value:
     return Value(emit(text, 1)[0], type, axes)
 
@@ -214,7 +257,10 @@ def constant(number: float, dtype: object) -> Value:
     """A scalar of `dtype`."""
     type = Type(as_dtype(dtype))
     value = make(f"arith.constant {spell_number(number, type.dtype)} : {type}", type)
-    return value if type.dtype.kind == "float" else value._within(Bounds(int(number), int(number)))
+    if type.dtype.kind == "float":
+        return value
+    value.form = LinearForm(int(number), {})
+    return value._within(Bounds(int(number), int(number)))
 
 
 def as_value(operand: Operand, dtype: DType | None = None) -> Value:
@@ -354,7 +400,11 @@ def arithmetic(symbol: str, left: Operand, right: Operand) -> Value:
     if symbol == "%" and min(a.bounds.low, b.bounds.low) < 0:
         # Python's remainder has the divisor's sign, and `arith`'s has the dividend's.
         result = select(result < 0 if b.bounds.low >= 0 else (result != 0) & ((result ^ b) < 0), result + b, result)
-    return result if a.dtype.kind == "float" else result._within(bounds_of_result(symbol, a.bounds, b.bounds))
+    if a.dtype.kind == "float":
+        return result
+    if not result.axes:
+        result.form = form_of_result(symbol, a.form, b.form) or result.form
+    return result._within(bounds_of_result(symbol, a.bounds, b.bounds))
 
 
 def compare(relation: str, left: Operand, right: Operand) -> Value:

@@ -1,0 +1,36 @@
+"""Integers as linear forms, by which tracing knows that `tile[i * 8 : (i + 1) * 8]` has a constant length."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+
+# A longer sum counts as one unknown, so that tracing a long chain of additions stays linear in time.
+MAX_UNKNOWNS = 8
+
+
+@dataclass(frozen=True)
+class LinearForm:
+    """`constant` plus each unknown times its factor. No factor is 0."""
+
+    constant: int
+    factors: Mapping[Hashable, int]
+
+    def __add__(self, other: "LinearForm") -> "LinearForm":
+        sums = {
+            each: self.factors.get(each, 0) + other.factors.get(each, 0) for each in (*self.factors, *other.factors)
+        }
+        return LinearForm(self.constant + other.constant, {each: factor for each, factor in sums.items() if factor})
+
+    def __mul__(self, scale: int) -> "LinearForm":
+        return LinearForm(self.constant * scale, {each: old * scale for each, old in self.factors.items() if scale})
+
+    def __sub__(self, other: "LinearForm") -> "LinearForm":
+        return self + other * -1
+
+
+def form_of_result(symbol: str, a: LinearForm, b: LinearForm) -> LinearForm | None:
+    """The form of the exact result, before it wraps, or None if it has none."""
+    if symbol in ("+", "-") and len(a.factors.keys() | b.factors.keys()) <= MAX_UNKNOWNS:
+        return a + b if symbol == "+" else a - b
+    if symbol == "*" and not (a.factors and b.factors):
+        return a * b.constant if a.factors else b * a.constant
+    return None
