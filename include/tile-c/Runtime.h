@@ -34,6 +34,8 @@ typedef struct MlirTileCPUOptions {
   /// Run the code that a GPU would get, after LLVM's optimiser. Programs are
   /// then built without `simulate`, so their promises are not tested.
   bool optimize;
+  /// Fail a launch at its first data race. It excludes `optimize`.
+  bool checkRaces;
 } MlirTileCPUOptions;
 
 MLIR_CAPI_EXPORTED MlirTileDevice

@@ -46,7 +46,9 @@ MlirTileDevice mlirTileDeviceCreateCPU(uint64_t seed) {
 }
 
 MlirTileDevice mlirTileDeviceCreateCPUWithOptions(MlirTileCPUOptions options) {
-  return wrap(openCPUDevice({options.seed, options.optimize}).release());
+  return wrap(
+      openCPUDevice({options.seed, options.optimize, options.checkRaces})
+          .release());
 }
 
 void mlirTileDeviceDestroy(MlirTileDevice device) { delete unwrap(device); }

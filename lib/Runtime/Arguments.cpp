@@ -72,13 +72,17 @@ CallingConvention::get(const KernelSignature &signature,
   return convention;
 }
 
+std::string CallingConvention::describeArgument(unsigned position) const {
+  const std::string &name = uses[position].name;
+  return "argument " + std::to_string(position) +
+         (name.empty() ? "" : " '" + name + "'");
+}
+
 InFlightDiagnostic
 CallingConvention::emitArgumentError(unsigned position) const {
-  const std::string &name = uses[position].name;
   return emitError(kernel.loc)
-         << "argument " << position << (name.empty() ? "" : " '" + name + "'")
-         << " of '" << kernel.name << "' (" << kernel.argumentTypes[position]
-         << ") ";
+         << describeArgument(position) << " of '" << kernel.name << "' ("
+         << kernel.argumentTypes[position] << ") ";
 }
 
 std::pair<unsigned, unsigned>
@@ -92,6 +96,20 @@ CallingConvention::slotsOf(unsigned position) const {
                 : 1;
   }
   return {first, count};
+}
+
+std::pair<SmallVector<int64_t, 4>, SmallVector<int64_t, 4>>
+CallingConvention::layoutOf(unsigned position,
+                            const PackedArguments &packed) const {
+  const Parameter &parameter = expected[position];
+  if (barePointers)
+    return {parameter.shape, parameter.strides};
+  auto [first, count] = slotsOf(position);
+  size_t rank = parameter.shape.size();
+  ArrayRef<uint64_t> slots =
+      ArrayRef(packed.slots).slice(first, count).take_back(2 * rank);
+  return {SmallVector<int64_t, 4>(slots.take_front(rank)),
+          SmallVector<int64_t, 4>(slots.take_back(rank))};
 }
 
 LogicalResult CallingConvention::checkCount(size_t count) const {

@@ -26,8 +26,16 @@ add_tile_library(TileRuntime
   CPU/Memory.cpp
   CPU/NVIDIAModels.cpp
   CPU/Number.cpp
+  CPU/Ordering.cpp
+  CPU/PartOfWord.cpp
+  CPU/Races/Clock.cpp
+  CPU/Races/HappensBefore.cpp
+  CPU/Races/RaceChecker.cpp
+  CPU/Races/Report.cpp
+  CPU/Races/Shadow.cpp
   CPU/Simplify.cpp
   CPU/Synchronization.cpp
+  CPU/TranslateAccesses.cpp
   CPU/TranslateArithmetic.cpp
   CPU/TranslateCalls.cpp
   CPU/TranslateControl.cpp

@@ -20,10 +20,16 @@ CHIPS = ("sm_90", "gfx942", "gfx1100")
 CHIPS_THAT_RUN = {"mma_row_max": r"sm_(?!75)"}
 
 
+def runs_on(name, chip):
+    return re.match(CHIPS_THAT_RUN.get(name, ""), chip)
+
+
 @dataclass(frozen=True)
 class Example:
     name: str
     command: list
+    # What to run in place of the file's text.
+    source: str | None = None
 
     def __call__(self, *arguments, grid=1, block=None, passes=None):
         """Launches the kernel on arrays and numbers, and returns them all as it left them."""
@@ -35,8 +41,8 @@ class Example:
                     np.save(path, argument)
                 flags.append(f"--arg={path if path.exists() else argument}")
             file = FOLDER / f"{self.name}.mlir"
-            source = tools.output("tile-opt", file, passes) if passes else None
-            done = tools.call(*self.command, "-" if passes else file, *flags, source=source)
+            source = tools.output("tile-opt", passes, source=self.source or file.read_text()) if passes else self.source
+            done = tools.call(*self.command, "-" if source else file, *flags, source=source)
             require(done.returncode == 0, f"exit status {done.returncode}: {done.stderr[:2000]}{done.stdout[:4000]}")
             return [np.load(path) if path.exists() else same for path, same in zip(paths, arguments, strict=True)]
 
@@ -60,7 +66,7 @@ def main(*checks):
         command += tools.cpu_flags(optimized) if on_cpu else []
         for check in checks:
             name = check.__name__
-            if not re.search(options.only, name) or (chip and not re.match(CHIPS_THAT_RUN.get(name, ""), chip)):
+            if not re.search(options.only, name) or (chip and not runs_on(name, chip)):
                 continue
             ran += 1
             try:

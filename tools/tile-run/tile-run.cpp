@@ -57,6 +57,10 @@ struct Options {
       "optimize",
       cl::desc("Run on the CPU device, after LLVM's optimiser for the target"),
       cl::cat(category)};
+  cl::opt<bool> checkRaces{
+      "check-races",
+      cl::desc("Run on the CPU device, and report the first data race"),
+      cl::cat(category)};
   cl::opt<bool> remarks{
       "remarks", cl::desc("Print the compiler's remarks on what it chose"),
       cl::cat(category)};
@@ -66,10 +70,11 @@ struct Options {
 
 static llvm::Expected<std::unique_ptr<Device>>
 openDevice(const Options &options) {
-  CPUOptions cpu = {options.seed, options.optimize};
-  bool needsCPU = cpu.optimize;
+  CPUOptions cpu = {options.seed, options.optimize, options.checkRaces};
+  bool needsCPU = cpu.optimize || cpu.checkRaces;
   if (options.device == DeviceKind::GPU && needsCPU)
-    return llvm::createStringError("--optimize needs the CPU device");
+    return llvm::createStringError(
+        "--optimize and --check-races need the CPU device");
   if (options.device == DeviceKind::CPU || needsCPU)
     return openCPUDevice(cpu);
   llvm::Expected<std::unique_ptr<Device>> gpu = openGPUDevice();

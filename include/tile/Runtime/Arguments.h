@@ -83,6 +83,10 @@ public:
   /// The first of an argument's `PackedArguments::slots`, and how many it has.
   std::pair<unsigned, unsigned> slotsOf(unsigned position) const;
 
+  /// The shape and the strides that a memref argument was packed with.
+  std::pair<SmallVector<int64_t, 4>, SmallVector<int64_t, 4>>
+  layoutOf(unsigned position, const PackedArguments &packed) const;
+
   /// Checks each argument against its parameter. Copies no array.
   FailureOr<PackedArguments> pack(ArrayRef<Argument> arguments) const;
 
@@ -90,6 +94,8 @@ public:
   /// Checks all of an array but where it lies.
   LogicalResult checkArray(unsigned position, DType dtype,
                            ArrayRef<int64_t> shape) const;
+  /// Such as "argument 1 'out'".
+  std::string describeArgument(unsigned position) const;
   /// Starts an error that names an argument and its type.
   InFlightDiagnostic emitArgumentError(unsigned position) const;
 

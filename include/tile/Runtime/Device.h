@@ -128,6 +128,9 @@ struct CPUOptions {
   /// Run the code that a GPU would get, after LLVM's optimiser. Programs are
   /// then lowered without `simulate`, so their promises are not tested.
   bool optimize = false;
+  /// Fail a launch at its first data race. It excludes `optimize`, since LLVM
+  /// may add loads whose races are harmless.
+  bool checkRaces = false;
 };
 
 /// Simulates any chip in host memory.

@@ -243,7 +243,7 @@ static Model findSynchronizationModel(const CallInst &call, const Chip &chip) {
   case Intrinsic::amdgcn_s_barrier_wait:
     return namesWorkgroupBarrier() ? Model(&Thread::awaitBarrier) : nullptr;
   case Intrinsic::amdgcn_wave_barrier:
-    return [](Thread &thread) { thread.converge(); };
+    return together([](Lanes lanes) { lanes.orderMemory(); });
   // Every access is complete before the next begins.
   case Intrinsic::amdgcn_s_waitcnt:
   case Intrinsic::amdgcn_s_wait_dscnt:

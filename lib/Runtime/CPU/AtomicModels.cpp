@@ -2,6 +2,7 @@
 
 #include "Models.h"
 
+#include "Races/RaceChecker.h"
 #include "llvm/IR/DataLayout.h"
 
 #include <cmath>
@@ -83,18 +84,26 @@ static uint64_t combine(const Atomic &atomic, bool flushes, uint64_t old,
   return flush(format.encode(result));
 }
 
+AccessKind Atomic::kindOfAccess(bool writes) const {
+  if (!access.atomic)
+    return writes ? AccessKind::Store : AccessKind::Load;
+  return writes ? updateKind : AccessKind::AtomicLoad;
+}
+
 Atomic::Bytes Atomic::perform(Thread &thread, uint64_t address,
                               const Bytes &value, const Bytes &expected) const {
   thread.interleave();
-  bool global = resolve(access.space, address) == Space::Global;
+  Space space = resolve(access.space, address);
+  bool global = space == Space::Global;
   if (needsGlobal && !global)
     thread.fail("a vector atomic works only on global memory");
-  char *memory = cpu::access(thread, access, address);
+  char *memory = locate(thread, access, address);
   Bytes old = {};
   std::memcpy(old.data(), memory, access.bytes);
 
   Bytes updated = old;
-  if (kind == CompareExchange && old == expected)
+  bool fails = kind == CompareExchange && old != expected;
+  if (kind == CompareExchange && !fails)
     updated = value;
   size_t step = element.bits / 8;
   for (size_t at = 0; kind == Update && at < access.bytes; at += step) {
@@ -105,6 +114,10 @@ Atomic::Bytes Atomic::perform(Thread &thread, uint64_t address,
     uint64_t result = combine(*this, flushesOnGlobal && global, a, b);
     std::memcpy(&updated[at], &result, step);
   }
+  if (RaceChecker *races = thread.machine->races.get())
+    races->access(thread,
+                  {kindOfAccess(kind != Load && !fails), space, memory,
+                   access.bytes, updated.data(), fails ? onFailure : ordering});
   if (updated != old) {
     std::memcpy(memory, updated.data(), access.bytes);
     ++thread.machine->version;
@@ -127,10 +140,11 @@ static bool flushesOnGlobal(const RMW &update, const Chip &chip) {
           update.hasMetadata("amdgpu.ignore.denormal.mode"));
 }
 
-Model cpu::findAtomicModel(const llvm::Instruction &instruction,
-                           const Chip &chip) {
+MemoryModel cpu::findAtomicModel(const llvm::Instruction &instruction,
+                                 const Chip &chip) {
   Atomic atomic;
   atomic.givesCanonicalNaN = chip.vendor == Vendor::NVIDIA;
+  atomic.ordering = orderingOf(instruction);
   llvm::Type *type = nullptr;
   unsigned addressSpace = 0;
   llvm::Align align;
@@ -144,12 +158,14 @@ Model cpu::findAtomicModel(const llvm::Instruction &instruction,
   } else if (const auto *exchange =
                  llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
     atomic.kind = Atomic::CompareExchange;
+    atomic.onFailure = failureOrderingOf(instruction);
     type = exchange->getNewValOperand()->getType();
     addressSpace = exchange->getPointerAddressSpace();
     align = exchange->getAlign();
   } else {
     atomic.kind =
         llvm::isa<llvm::LoadInst>(instruction) ? Atomic::Load : Atomic::Update;
+    atomic.updateKind = AccessKind::AtomicStore;
     type = llvm::getLoadStoreType(&instruction);
     addressSpace = llvm::getLoadStoreAddressSpace(&instruction);
     align = llvm::getLoadStoreAlignment(&instruction);
@@ -161,11 +177,11 @@ Model cpu::findAtomicModel(const llvm::Instruction &instruction,
                                       ? Number::of(type)
                                       : Number{unsigned(8 * bytes)};
   if (!space || !element || bytes > 8)
-    return nullptr;
+    return {};
   atomic.element = *element;
   atomic.access = {*space, bytes, std::max(align, llvm::Align(bytes)), true};
 
-  return [atomic](Thread &thread) {
+  Model model = [atomic](Thread &thread) {
     using Words = std::array<uint64_t, 2>;
     auto bytesOf = [](uint64_t word) {
       return llvm::bit_cast<Atomic::Bytes>(Words{word, 0});
@@ -175,4 +191,5 @@ Model cpu::findAtomicModel(const llvm::Instruction &instruction,
     thread.out[0] = llvm::bit_cast<Words>(old)[0];
     thread.out[1] = thread.out[0] == thread.in[2];
   };
+  return {std::move(model), atomic};
 }

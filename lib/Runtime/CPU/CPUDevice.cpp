@@ -147,6 +147,12 @@ static Expected<std::unique_ptr<orc::LLJIT>> makeJIT() {
 
 std::unique_ptr<Executable> CPUDevice::makeExecutable(const Program &program,
                                                       Location loc) {
+  if (options.optimize && options.checkRaces) {
+    emitError(loc)
+        << "cannot check optimised code for races, since LLVM may "
+           "add loads whose races are harmless; run it once each way";
+    return nullptr;
+  }
   auto context = std::make_unique<llvm::LLVMContext>();
   std::unique_ptr<llvm::Module> source =
       options.optimize ? program.translateAndOptimize(*context)

@@ -139,6 +139,31 @@ static bool isLegalOrder(const Statement &statement) {
            statement.has(opcode == "ld" ? "release" : "acquire"));
 }
 
+/// An atomic with no `.sem` is relaxed, and one with no scope has `.gpu`.
+static Ordering orderingOf(const Statement &statement) {
+  Ordering ordering;
+  ordering.acquires = statement.has("acquire") || statement.has("acq_rel");
+  ordering.releases = statement.has("release") || statement.has("acq_rel");
+  if (statement.has("cta"))
+    ordering.scope = Scope::Block;
+  else if (statement.has("cluster"))
+    ordering.scope = Scope::Cluster;
+  return ordering;
+}
+
+/// Nothing for the proxy fences and others that order no ordinary access.
+static std::optional<Ordering> describeFence(const Statement &statement) {
+  for (StringRef word : llvm::drop_begin(statement.words))
+    if (!llvm::is_contained({"sc", "acq_rel", "acquire", "release", "cta",
+                             "cluster", "gpu", "gl", "sys"},
+                            word))
+      return std::nullopt;
+  Ordering ordering = orderingOf(statement);
+  if (!ordering.acquires && !ordering.releases)
+    ordering.acquires = ordering.releases = true;
+  return ordering;
+}
+
 static std::optional<Atomic> describe(const Statement &statement,
                                       const Chip &chip) {
   StringRef opcode = statement.words.front();
@@ -149,7 +174,16 @@ static std::optional<Atomic> describe(const Statement &statement,
     return std::nullopt;
 
   Atomic atomic;
-  atomic.access.atomic = true;
+  atomic.ordering = orderingOf(statement);
+  atomic.onFailure = atomic.ordering;
+  atomic.onFailure.releases = false;
+  // The ISA makes `.volatile` a relaxed access at system scope.
+  atomic.access.atomic = updates || statement.has("relaxed") ||
+                         statement.has("volatile") ||
+                         atomic.ordering.acquires || atomic.ordering.releases;
+  if (opcode != "atom")
+    atomic.updateKind =
+        updates ? AccessKind::AtomicReduction : AccessKind::AtomicStore;
   atomic.givesCanonicalNaN = true;
   unsigned vector = 1;
   StringRef operation;
@@ -161,13 +195,11 @@ static std::optional<Atomic> describe(const Statement &statement,
       atomic.access.space = Space::Workgroup;
     else if (word == "v2" || word == "v4" || word == "v8")
       vector = word[1] - '0';
-    else if (opcode == "ld" && word == "L1::no_allocate")
-      atomic.access.atomic = false;
     else if (updates && findOperation(word, kF32) != RMW::BAD_BINOP)
       operation = word;
     else if (!llvm::is_contained({"relaxed", "acquire", "release", "acq_rel",
                                   "weak", "volatile", "cta", "cluster", "gpu",
-                                  "sys", "noftz"},
+                                  "sys", "noftz", "L1::no_allocate"},
                                  word))
       return std::nullopt;
   }
@@ -240,23 +272,31 @@ static Model atomicModel(const Atomic &atomic, const Statement &statement,
   };
 }
 
-Model cpu::findInlinePTXModel(const llvm::CallInst &call, const Chip &chip) {
+MemoryModel cpu::findInlinePTXModel(const llvm::CallInst &call,
+                                    const Chip &chip) {
   llvm::Type *type = call.getType();
   Bindings bindings = {type->isStructTy() ? type->getStructNumElements()
                                           : !type->isVoidTy(),
                        call.arg_size(),
                        {}};
   SmallVector<Statement, 1> accesses;
+  SmallVector<Ordering, 1> fences;
+  size_t fencesBefore = 0;
   StringRef text =
       llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->getAsmString();
   for (StringRef piece : llvm::split(text, ';')) {
     piece = piece.ltrim("{} \t\n").rtrim();
-    // Memory is sequentially consistent, so a fence has nothing to do.
     if (piece.empty() || piece.starts_with(".reg") ||
-        piece.starts_with("prefetch.") || piece.starts_with("fence.") ||
-        piece.starts_with("membar."))
+        piece.starts_with("prefetch."))
       continue;
     Statement statement = parseStatement(piece);
+    if (piece.starts_with("fence.") || piece.starts_with("membar.")) {
+      if (std::optional<Ordering> fence = describeFence(statement)) {
+        fences.push_back(*fence);
+        fencesBefore += accesses.empty();
+      }
+      continue;
+    }
     if (!piece.starts_with("mov.b128") || statement.operands.size() != 2) {
       accesses.push_back(std::move(statement));
       continue;
@@ -266,9 +306,23 @@ Model cpu::findInlinePTXModel(const llvm::CallInst &call, const Chip &chip) {
         statement.operands[!unpacks];
   }
 
-  if (accesses.empty() && bindings.outputs == 0)
-    return [](Thread &) {};
   std::optional<Atomic> atomic =
       accesses.size() == 1 ? describe(accesses.front(), chip) : std::nullopt;
-  return atomic ? atomicModel(*atomic, accesses.front(), bindings) : nullptr;
+  Model access =
+      atomic ? atomicModel(*atomic, accesses.front(), bindings) : nullptr;
+  if (!access && (!accesses.empty() || bindings.outputs != 0))
+    return {};
+  if (access && fences.empty())
+    return {std::move(access), atomic};
+  Model model = [=](Thread &thread) {
+    for (const Ordering &fence :
+         llvm::ArrayRef(fences).take_front(fencesBefore))
+      thread.fence(fence);
+    if (access)
+      access(thread);
+    for (const Ordering &fence :
+         llvm::ArrayRef(fences).drop_front(fencesBefore))
+      thread.fence(fence);
+  };
+  return {std::move(model), atomic, fences};
 }

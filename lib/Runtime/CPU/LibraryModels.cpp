@@ -18,7 +18,7 @@ using Text = llvm::SmallString<256>;
 
 static Text readString(Thread &thread, Space space, uint64_t address) {
   Text text;
-  while (char next = *access(thread, {space, 1, llvm::Align(1)}, address++))
+  while (char next = *load(thread, {space, 1, llvm::Align(1)}, address++))
     text.push_back(next);
   return text;
 }
@@ -36,7 +36,7 @@ static void printConversion(Thread &thread, const Text &conversion,
   arguments = llvm::alignTo(arguments, size);
   uint64_t bits = 0;
   std::memcpy(&bits,
-              access(thread, {Space::Generic, size.value(), size}, arguments),
+              load(thread, {Space::Generic, size.value(), size}, arguments),
               size.value());
   arguments += size.value();
 
@@ -82,11 +82,9 @@ static Model sineAndCosine(Number format) {
     llvm::Align size(format.bits / 8);
     for (unsigned operand : {1, 2}) {
       uint64_t bits = format.encode(operand == 1 ? std::sin(x) : std::cos(x));
-      std::memcpy(access(thread, {Space::Generic, size.value(), size},
-                         thread.in[operand]),
-                  &bits, size.value());
+      store(thread, {Space::Generic, size.value(), size}, thread.in[operand],
+            reinterpret_cast<const char *>(&bits));
     }
-    ++thread.machine->version;
   };
 }
 
@@ -95,7 +93,7 @@ static Footprint readFootprint(Thread &thread, uint64_t address) {
     int64_t word = 0;
     std::memcpy(
         &word,
-        access(thread, {Space::Generic, sizeof(word), llvm::Align(1)}, address),
+        load(thread, {Space::Generic, sizeof(word), llvm::Align(1)}, address),
         sizeof(word));
     address += sizeof(word);
     return word;

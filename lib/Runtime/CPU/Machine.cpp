@@ -2,8 +2,10 @@
 
 #include "Machine.h"
 
+#include "Races/RaceChecker.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/FormatVariadic.h"
 
 // Boost's `fiber` class ends a suspended fiber by throwing through its frames,
 // which compiled kernels and LLVM's builds without exceptions do not allow.
@@ -28,17 +30,17 @@ static constexpr unsigned kRoundsToAdmit = 64;
 static constexpr unsigned kRoundsToGiveUp = 256;
 static constexpr std::chrono::milliseconds kTimeBetweenPolls(20);
 
-static uint64_t volume(const Dim3 &size) {
+uint64_t cpu::volume(const Dim3 &size) {
   return uint64_t{size[0]} * size[1] * size[2];
 }
 
 Machine::Machine(const Kernel &kernel, const KernelCode &code,
                  const Launch &launch, const PackedArguments &arguments,
                  const CPUOptions &options)
-    : code(code), chip(kernel.chip()), launch(launch),
+    : code(code), chip(kernel.chip()), convention(kernel.convention()),
+      arguments(arguments), launch(launch),
       clusterSize(kernel.signature().knownClusterSize.value_or(Dim3{1, 1, 1})),
-      arguments(arguments), generator(options.seed),
-      lastPoll(std::chrono::steady_clock::now()),
+      generator(options.seed), lastPoll(std::chrono::steady_clock::now()),
       blockThreads(volume(launch.block)),
       // The odd size spreads the stacks' tops over the cache's sets.
       stackBytes(llvm::alignTo((2 * code.frameBytes) + kModelStackBytes +
@@ -46,10 +48,26 @@ Machine::Machine(const Kernel &kernel, const KernelCode &code,
                                4096) +
                  4096 + 320),
       blockCount(volume(launch.grid)) {
-  describeMemory(kernel.convention());
+  describeMemory();
+  if (options.checkRaces)
+    startCheckingRaces();
 }
 
-void Machine::describeMemory(const CallingConvention &convention) {
+Machine::~Machine() = default;
+
+void Machine::startCheckingRaces() {
+  constexpr uint64_t kLimit = ThreadNumbering::kMaxThreads;
+  if (blockCount <= kLimit / blockThreads)
+    races = std::make_unique<RaceChecker>(*this);
+  else
+    fault = {llvm::formatv("races are checked in launches of up to {0} "
+                           "threads, but this one has {1} blocks of {2}",
+                           kLimit, blockCount, blockThreads),
+             {},
+             {}};
+}
+
+void Machine::describeMemory() {
   for (const auto &[position, begin, end] : arguments.extents)
     ranges.push_back({begin, end, "argument " + std::to_string(position),
                       arguments.slots[convention.slotsOf(position).first]});
@@ -104,7 +122,7 @@ void Machine::fillWithJunk(MutableArrayRef<char> bytes) {
   }
 }
 
-static Dim3 coordinates(uint64_t rank, const Dim3 &size) {
+Dim3 cpu::coordinates(uint64_t rank, const Dim3 &size) {
   return {unsigned(rank % size[0]), unsigned(rank / size[0] % size[1]),
           unsigned(rank / size[0] / size[1])};
 }
@@ -120,6 +138,7 @@ std::unique_ptr<Block> Machine::makeBlock() {
 
   auto block = std::make_unique<Block>();
   block->stacks = {stacks, [bytes](void *data) { munmap(data, bytes); }};
+  block->slot = inFlight.size() + spare.size();
   block->memory = code.workgroup;
   if (code.dynamicBuffer)
     block->memory.grow(*code.dynamicBuffer, launch.dynamicWorkgroupBytes);
@@ -178,6 +197,8 @@ void Machine::start(Block &block) {
     warp.live = warp.ready = warp.existing;
   for (Thread &thread : block.threads)
     start(thread);
+  if (races)
+    races->start(block);
 }
 
 void Machine::start(Thread &thread) {
@@ -190,6 +211,8 @@ void Machine::start(Thread &thread) {
         Machine &machine = *thread.machine;
         machine.schedulerContext = from.fctx;
         machine.code.entry(&thread, machine.arguments.slots.data());
+        if (machine.races)
+          machine.races->finish(thread);
         thread.warp->live &= ~thread.laneBit();
         --thread.block->live;
         ++machine.version;
@@ -266,10 +289,13 @@ bool Machine::runRound() {
 bool Machine::retire() {
   size_t before = inFlight.size();
   for (std::unique_ptr<Block> &block : inFlight) {
-    if (block->live == 0)
+    if (block->live == 0) {
+      if (races)
+        races->retire(*block);
       spare.push_back(std::move(block));
-    else if (!fault && llvm::none_of(block->warps, canRun))
+    } else if (!fault && llvm::none_of(block->warps, canRun)) {
       fault = block->diagnoseDeadlock();
+    }
   }
   llvm::erase(inFlight, nullptr);
   return inFlight.size() < before;

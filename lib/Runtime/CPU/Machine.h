@@ -9,6 +9,7 @@
 #define TILE_LIB_RUNTIME_CPU_MACHINE_H
 
 #include "Memory.h"
+#include "Ordering.h"
 #include "tile/Runtime/Device.h"
 
 #include <chrono>
@@ -16,6 +17,7 @@
 #include <random>
 
 namespace llvm {
+class GlobalVariable;
 class Instruction;
 } // namespace llvm
 
@@ -24,6 +26,7 @@ namespace mlir::tile::cpu {
 struct Block;
 class Lanes;
 class Machine;
+class RaceChecker;
 struct Warp;
 
 /// Computes a thread's `out` from its `in`.
@@ -40,6 +43,9 @@ struct Site {
   Model model;
   /// Which of `Machine::origins` its address comes from, if that is known.
   std::optional<unsigned> origin = std::nullopt;
+  /// If it accesses a word for the sake of a narrower element, that element's
+  /// size. `Thread::byteInWord` then says where the element starts.
+  unsigned partBytes = 0;
 };
 
 /// A kernel compiled for the host.
@@ -49,7 +55,10 @@ struct KernelCode {
   /// Variable `dynamicBuffer`, if there is one, gets its size from the launch.
   Variables workgroup;
   std::optional<size_t> dynamicBuffer;
+  /// The source of each variable in `workgroup`.
+  std::vector<const llvm::GlobalVariable *> workgroupGlobals;
   std::vector<GlobalRange> globals;
+  Capabilities capabilities;
   /// At least the sum of its functions' stack frames.
   size_t frameBytes = 0;
 };
@@ -79,6 +88,8 @@ struct BarrierUse {
   uint64_t threads = 0;
   /// Whether the whole block must arrive at the same instruction.
   bool aligned = true;
+  /// False if the thread only signals the barrier.
+  bool waits = true;
 };
 
 struct Thread {
@@ -92,6 +103,7 @@ struct Thread {
   static constexpr size_t kTripsOffset = sizeof(in) + sizeof(out);
   /// Where the thread is.
   const Site *site;
+  unsigned byteInWord;
 
   Machine *machine;
   Block *block;
@@ -120,6 +132,7 @@ struct Thread {
   const Site *idleLoop;
   uint64_t idleVersion, idleRound;
 
+  unsigned rank() const;
   uint64_t laneBit() const { return uint64_t{1} << lane; }
   /// Ends the launch. Nothing on any fiber's stack is destroyed.
   [[noreturn]] void fail(const Twine &message);
@@ -139,6 +152,7 @@ struct Thread {
   /// runs `model` on them.
   void meet(uint64_t mask, unsigned opcode, GroupModel model);
 
+  void fence(const Ordering &ordering) const;
   void arrive(const BarrierUse &use, bool vote = false);
   /// Waits for the barrier arrived at. If nothing came between the two, `out`
   /// then holds how many threads voted true and how many took part.
@@ -190,6 +204,9 @@ public:
       thread.out[0] = result;
   }
 
+  /// Orders their memory accesses as the chip's warp barrier does.
+  void orderMemory() const;
+
   struct Iterator {
     Thread *threads;
     uint64_t left;
@@ -207,6 +224,8 @@ private:
 
 struct Block {
   Dim3 index;
+  /// Tells the blocks in flight apart. A later block reuses it.
+  unsigned slot;
   std::vector<Thread> threads;
   std::vector<Warp> warps;
   std::array<Barrier, Barrier::kCount> barriers;
@@ -218,13 +237,20 @@ struct Block {
   Fault diagnoseDeadlock() const;
 };
 
+inline unsigned Thread::rank() const { return this - block->threads.data(); }
+
 /// Runs one launch.
 class Machine {
 public:
   Machine(const Kernel &kernel, const KernelCode &code, const Launch &launch,
           const PackedArguments &arguments, const CPUOptions &options);
 
+  ~Machine();
+
   std::optional<Fault> run();
+
+  /// Blocks start in the order of their ranks.
+  Dim3 blockIndexOf(uint64_t rank) const;
 
   /// Whether a warp's lanes share one program counter.
   bool inLockstep() const { return chip.vendor == Vendor::AMD; }
@@ -241,6 +267,8 @@ public:
 
   const KernelCode &code;
   const Chip &chip;
+  const CallingConvention &convention;
+  const PackedArguments &arguments;
   const Launch &launch;
   /// Without a known size, each block is a cluster.
   const Dim3 clusterSize;
@@ -257,14 +285,16 @@ public:
   /// In a round, each warp in flight gets one turn.
   uint64_t round = 0;
   std::optional<Fault> fault;
+  /// Null unless races are checked.
+  std::unique_ptr<RaceChecker> races;
 
 private:
-  void describeMemory(const CallingConvention &convention);
+  void describeMemory();
+  void startCheckingRaces();
   void describeLaunchToAMD();
   std::unique_ptr<Block> makeBlock();
   /// Starts the grid's next cluster. False if there is none, or no room.
   bool admit();
-  Dim3 blockIndexOf(uint64_t rank) const;
   void start(Block &block);
   void start(Thread &thread);
   void resume(Thread &thread);
@@ -276,7 +306,6 @@ private:
   bool retire();
   Fault diagnoseEndlessWait() const;
 
-  const PackedArguments &arguments;
   std::mt19937_64 generator;
   std::chrono::steady_clock::time_point lastPoll;
   unsigned blockThreads;
@@ -286,6 +315,11 @@ private:
   std::vector<Warp *> turns;
   void *schedulerContext = nullptr;
 };
+
+uint64_t volume(const Dim3 &size);
+/// The position of `rank` in a block or a grid, with x fastest.
+Dim3 coordinates(uint64_t rank, const Dim3 &size);
+std::string describeThread(const Dim3 &thread, const Dim3 &block);
 
 /// A fault at the thread's place, whose message ends by naming the thread.
 Fault faultAt(const Thread &thread, const Twine &message);

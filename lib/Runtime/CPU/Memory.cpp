@@ -2,7 +2,7 @@
 
 #include "Memory.h"
 
-#include "Machine.h"
+#include "Races/RaceChecker.h"
 
 using namespace mlir::tile;
 using namespace mlir::tile::cpu;
@@ -91,8 +91,7 @@ static bool covers(uint64_t begin, uint64_t end, const Access &what,
               " memory of the kernel");
 }
 
-/// The ranges that the thread's current instruction may access.
-static llvm::ArrayRef<GlobalRange> reachableRanges(const Thread &thread) {
+llvm::ArrayRef<GlobalRange> cpu::reachableRanges(const Thread &thread) {
   const Machine &machine = *thread.machine;
   if (std::optional<unsigned> origin = thread.site->origin)
     if (const GlobalRange *range = machine.origins[*origin])
@@ -167,7 +166,7 @@ bool cpu::isInBounds(Thread &thread, Space space, uint64_t address) {
   return variable && address - variable->address <= variable->bytes;
 }
 
-char *cpu::access(Thread &thread, const Access &what, uint64_t address) {
+char *cpu::locate(Thread &thread, const Access &what, uint64_t address) {
   if (!llvm::isAligned(what.align, address))
     thread.fail("misaligned " + Twine(what.atomic ? "atomic" : "access") +
                 " of " + Twine(what.bytes) + " bytes: the address is " +
@@ -186,4 +185,24 @@ char *cpu::access(Thread &thread, const Access &what, uint64_t address) {
     thread.fail("the address is poison: an offset that is marked 'inbounds' or "
                 "'nuw' starts outside the array, or is negative");
   return bytes;
+}
+
+const char *cpu::load(Thread &thread, const Access &what, uint64_t address) {
+  const char *memory = locate(thread, what, address);
+  if (RaceChecker *races = thread.machine->races.get())
+    races->access(thread,
+                  {what.atomic ? AccessKind::AtomicLoad : AccessKind::Load,
+                   resolve(what.space, address), memory, what.bytes});
+  return memory;
+}
+
+void cpu::store(Thread &thread, const Access &what, uint64_t address,
+                const char *bytes) {
+  char *memory = locate(thread, what, address);
+  if (RaceChecker *races = thread.machine->races.get())
+    races->access(thread,
+                  {what.atomic ? AccessKind::AtomicStore : AccessKind::Store,
+                   resolve(what.space, address), memory, what.bytes, bytes});
+  std::memmove(memory, bytes, what.bytes);
+  ++thread.machine->version;
 }

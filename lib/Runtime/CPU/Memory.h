@@ -2,7 +2,7 @@
 //
 // Global addresses are the host's. Workgroup and private addresses have 32
 // bits, and are generic once an aperture is added, as on the hardware. Kernels
-// never use an address directly: `access` checks it and finds its bytes.
+// never use an address directly: `locate` checks it and finds its bytes.
 //
 // A stray access must not land in a neighbour. Variables lie far apart. The
 // caller's arrays may touch, so an address that the translator can trace to one
@@ -13,6 +13,7 @@
 #ifndef TILE_LIB_RUNTIME_CPU_MEMORY_H
 #define TILE_LIB_RUNTIME_CPU_MEMORY_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Alignment.h"
 
 #include <optional>
@@ -79,9 +80,17 @@ constexpr uint64_t poisonBit(unsigned width) {
 /// Whether `address` is in an array or just past its end, as `inbounds` asks.
 bool isInBounds(Thread &thread, Space space, uint64_t address);
 
+/// The ranges that the thread's current instruction may access.
+llvm::ArrayRef<GlobalRange> reachableRanges(const Thread &thread);
+
 /// The bytes at `address`. Fails the launch if the hardware would fault, or if
 /// they are outside every array and variable.
-char *access(Thread &thread, const Access &what, uint64_t address);
+char *locate(Thread &thread, const Access &what, uint64_t address);
+
+/// These also tell the race checker. An atomic one is relaxed, at device scope.
+const char *load(Thread &thread, const Access &what, uint64_t address);
+void store(Thread &thread, const Access &what, uint64_t address,
+           const char *bytes);
 
 } // namespace mlir::tile::cpu
 

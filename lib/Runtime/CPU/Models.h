@@ -23,18 +23,12 @@ Model reading(Read read) {
 // These take each of a call's arguments, but for immediates, in one `in` slot,
 // and give each member of its result in one `out` slot.
 Model findNVIDIAModel(const llvm::CallInst &call, const Chip &chip);
-Model findInlinePTXModel(const llvm::CallInst &call, const Chip &chip);
 Model findAMDModel(const llvm::CallInst &call, const Chip &chip);
 Model findLibraryModel(const llvm::CallInst &call, const Chip &chip);
 
 /// For one element of a floating-point instruction, conversion, intrinsic or
 /// library call.
 Model findMathModel(const llvm::Instruction &instruction, const Chip &chip);
-
-/// For one of LLVM's atomic instructions. The operands are the
-/// address, the value and the expected value; the results are the old value
-/// and whether it was the expected one.
-Model findAtomicModel(const llvm::Instruction &instruction, const Chip &chip);
 
 /// One atomic instruction, on a scalar or a vector.
 struct Atomic {
@@ -49,11 +43,34 @@ struct Atomic {
   bool flushesOnGlobal = false;
   bool needsGlobal = false;
   bool givesCanonicalNaN = false;
+  /// `onFailure` is for a compare-and-swap that does not write.
+  Ordering ordering = {}, onFailure = {};
+  /// What an `Update` is to the memory model.
+  AccessKind updateKind = AccessKind::AtomicUpdate;
 
   /// Returns what memory held.
   Bytes perform(Thread &thread, uint64_t address, const Bytes &value,
                 const Bytes &expected) const;
+
+private:
+  AccessKind kindOfAccess(bool writes) const;
 };
+
+/// A model that accesses its first pointer operand or is a fence, and what it
+/// does.
+struct MemoryModel {
+  Model model = nullptr;
+  std::optional<Atomic> atomic = std::nullopt;
+  SmallVector<Ordering, 1> fences = {};
+};
+
+/// For one of LLVM's atomic instructions. The operands are the
+/// address, the value and the expected value; the results are the old value
+/// and whether it was the expected one.
+MemoryModel findAtomicModel(const llvm::Instruction &instruction,
+                            const Chip &chip);
+/// Takes its operands as the models of calls do.
+MemoryModel findInlinePTXModel(const llvm::CallInst &call, const Chip &chip);
 
 } // namespace mlir::tile::cpu
 

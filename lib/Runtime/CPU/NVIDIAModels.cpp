@@ -89,9 +89,7 @@ static Model specialRegister(StringRef name) {
           .Case("lanemask.gt", [](T t) { return -(2 * t.laneBit()); })
           .Case("cluster.ctarank", rankInCluster)
           .Case("cluster.nctarank",
-                [](T t) -> uint64_t {
-                  return llvm::product_of(t.machine->clusterSize);
-                })
+                [](T t) -> uint64_t { return volume(t.machine->clusterSize); })
           .Case("dynamic_smem_size",
                 [](T t) { return t.machine->launch.dynamicWorkgroupBytes; })
           .Default(nullptr);
@@ -200,8 +198,9 @@ static Model barrier(StringRef form) {
                   .Default(Sync);
   bool counted = form.ends_with("count");
   return [=, aligned = form.contains("aligned")](Thread &thread) {
-    thread.arrive({thread.in[0], counted ? thread.in[1] : 0, aligned},
-                  kind >= Count && thread.in[1 + counted]);
+    thread.arrive(
+        {thread.in[0], counted ? thread.in[1] : 0, aligned, kind != Arrive},
+        kind >= Count && thread.in[1 + counted]);
     if (kind == Arrive)
       return;
     thread.awaitBarrier();
@@ -270,7 +269,7 @@ Model cpu::findNVIDIAModel(const llvm::CallInst &call, const Chip &chip) {
   if (name.consume_front("barrier.cta."))
     return barrier(name);
   if (name == "bar.warp.sync")
-    return members.run([](Lanes) {});
+    return members.run([](Lanes lanes) { lanes.orderMemory(); });
   if (name == "elect.sync" && chip.family == Hopper)
     return members.run([](Lanes lanes) {
       for (Thread &thread : lanes) {
@@ -292,8 +291,7 @@ Model cpu::findNVIDIAModel(const llvm::CallInst &call, const Chip &chip) {
     return multiplyMatrices(members.opcode);
   if (name == "prmt")
     return reading(permuteBytes);
-  if (name == "nanosleep" || name.starts_with("membar.") ||
-      name.starts_with("prefetch.") || name == "fence.sc.cluster")
+  if (name == "nanosleep" || name.starts_with("prefetch."))
     return [](Thread &thread) { thread.interleave(); };
   return nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include "Machine.h"
 
+#include "Races/RaceChecker.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -9,11 +10,14 @@ using namespace mlir::tile;
 using namespace mlir::tile::cpu;
 using llvm::Twine;
 
-static std::string describe(const Thread &thread) {
-  const Dim3 &block = thread.block->index;
+std::string cpu::describeThread(const Dim3 &thread, const Dim3 &block) {
   return llvm::formatv("thread ({0}, {1}, {2}) of block ({3}, {4}, {5})",
-                       thread.index[0], thread.index[1], thread.index[2],
-                       block[0], block[1], block[2]);
+                       thread[0], thread[1], thread[2], block[0], block[1],
+                       block[2]);
+}
+
+static std::string describe(const Thread &thread) {
+  return describeThread(thread.index, thread.block->index);
 }
 
 Fault cpu::faultAt(const Thread &thread, const Twine &message) {
@@ -138,8 +142,18 @@ void Thread::meet(uint64_t mask, unsigned opcode, GroupModel model) {
 }
 
 //===----------------------------------------------------------------------===//
-// Barriers
+// Fences and barriers
 //===----------------------------------------------------------------------===//
+
+void Thread::fence(const Ordering &ordering) const {
+  if (machine->races)
+    machine->races->fence(*this, ordering);
+}
+
+void Lanes::orderMemory() const {
+  if (RaceChecker *races = first().machine->races.get())
+    races->synchronize(*this);
+}
 
 void Thread::arrive(const BarrierUse &use, bool vote) {
   unsigned warpSize = machine->chip.warpSize;
@@ -158,6 +172,9 @@ void Thread::arrive(const BarrierUse &use, bool vote) {
     fail(std::move(fault));
   }
 
+  if (machine->races)
+    machine->races->arrive(*this, use.id, use.waits);
+
   // A partial warp counts as a whole one.
   barrier->weight += lane ? 1 : 1 + warpSize - llvm::popcount(warp->existing);
   barrier->threads += 1;
@@ -166,6 +183,8 @@ void Thread::arrive(const BarrierUse &use, bool vote) {
       (use.threads ? use.threads : block->warps.size() * warpSize))
     return;
 
+  if (machine->races)
+    machine->races->complete(*block, use.id);
   barrier->waiting.push_back(this);
   for (Thread *thread : barrier->waiting) {
     thread->out[0] = barrier->votes;

@@ -118,8 +118,8 @@ Parts Translator::translateInlineAssembly(CallInst &call) {
       text.trim().starts_with("s_wait") && !text.trim().contains('\n'))
     return {};
   if (chip.vendor == Vendor::NVIDIA)
-    if (Model model = findInlinePTXModel(call, chip))
-      return invokeAccess(std::move(model), Parts(call.args()));
+    if (MemoryModel found = findInlinePTXModel(call, chip); found.model)
+      return invokeAccess(std::move(found), Parts(call.args()));
   return refuse("inline assembly '" + text + "'");
 }
 
@@ -129,6 +129,10 @@ Parts Translator::translateCall(CallInst &call) {
   Function *callee = call.getCalledFunction();
   if (!callee)
     return refuse("indirect calls");
+  if (!callee->isIntrinsic())
+    for (Value *argument : call.args())
+      if (argument->getType()->isPointerTy())
+        noteWrite(argument);
   if (!callee->isDeclaration())
     return translateFunctionCall(call);
 

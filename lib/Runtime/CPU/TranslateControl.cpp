@@ -78,10 +78,14 @@ void Translator::define(Function &function) {
   simplifyForTranslation(function);
   Function *twin = functions[&function];
   thread = twin->getArg(0);
+  staging = nullptr;
   llvm::Argument *next = twin->arg_begin() + 2;
-  for (llvm::Argument &argument : function.args())
+  for (llvm::Argument &argument : function.args()) {
+    if (argument.getType()->isPointerTy())
+      pointerParameters.insert(next);
     for (size_t i = partTypes(argument.getType()).size(); i > 0; --i)
       values[&argument].push_back(next++);
+  }
 
   // A loop stands among its parent's blocks as its header.
   llvm::LoopInfo loops{llvm::DominatorTree(function)};

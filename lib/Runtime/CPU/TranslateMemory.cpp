@@ -1,9 +1,8 @@
-//===- TranslateMemory.cpp - Addresses, variables and accesses ------------===//
+//===- TranslateMemory.cpp - Addresses and variables ----------------------===//
 
 #include "Translator.h"
 
 #include "llvm/IR/GetElementPtrTypeIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 
 using namespace mlir::tile;
 using namespace mlir::tile::cpu;
@@ -71,6 +70,7 @@ uint64_t Translator::addressOfWorkgroupBuffer(llvm::GlobalVariable &global,
   address = code.workgroup.add(bytes, align).value_or(0);
   if (!address)
     refuse("this much workgroup memory");
+  code.workgroupGlobals.push_back(&global);
   return address;
 }
 
@@ -171,100 +171,4 @@ Parts Translator::translateAlloca(llvm::AllocaInst &alloca) {
         thread.out[0] = aperture + *address;
       },
       alloca.getArraySize());
-}
-
-Parts Translator::translateAccess(Instruction &instruction) {
-  Type *type = llvm::getLoadStoreType(&instruction);
-  Value *pointer = llvm::getLoadStorePointerOperand(&instruction);
-  auto *store = dyn_cast<llvm::StoreInst>(&instruction);
-  Access what = {spaceOfPointer(pointer), layout.getTypeStoreSize(type),
-                 llvm::getLoadStoreAlignment(&instruction)};
-  bool isVolatile = instruction.isVolatile();
-  convergingSites += isVolatile && chip.vendor == Vendor::AMD;
-  Model model = [=, writes = store != nullptr](Thread &thread) {
-    if (isVolatile)
-      thread.interleave();
-    thread.out[0] =
-        reinterpret_cast<uint64_t>(access(thread, what, thread.in[0]));
-    thread.machine->version += writes;
-  };
-  Value *bytes = builder.CreateIntToPtr(
-      invoke(std::move(model), partOf(pointer), builder.getInt64Ty()).front(),
-      builder.getPtrTy());
-  code.sites.back().origin = originOf(partOf(pointer));
-
-  SmallVector<Field> fields;
-  appendFields(type, 0, fields);
-  if (store) {
-    for (auto [field, part] :
-         llvm::zip(fields, fieldValues(store->getValueOperand(), fields)))
-      builder.CreateAlignedStore(part, offsetFrom(bytes, field.offset),
-                                 Align(1));
-    return {};
-  }
-  Parts loaded;
-  for (const Field &field : fields) {
-    // Memory may hold anything above the bits of an i1.
-    Type *whole = builder.getIntNTy(layout.getTypeStoreSizeInBits(field.type));
-    loaded.push_back(builder.CreateTrunc(
-        builder.CreateAlignedLoad(whole, offsetFrom(bytes, field.offset),
-                                  Align(1)),
-        field.type));
-  }
-  return regroup(loaded, partTypes(type));
-}
-
-Parts Translator::translateAtomic(Instruction &atomic) {
-  Model model = findAtomicModel(atomic, chip);
-  if (!model)
-    return refuse("this atomic '" + Twine(atomic.getOpcodeName()) + "'");
-  convergingSites += chip.vendor == Vendor::AMD;
-  // The model takes the address first and the expected value last.
-  SmallVector<Value *, 3> operands(atomic.operands());
-  if (isa<llvm::StoreInst, llvm::AtomicCmpXchgInst>(atomic))
-    std::swap(operands.end()[-1], operands.end()[-2]);
-  return invokeAccess(std::move(model), operands);
-}
-
-Parts Translator::invokeAccess(Model model, ArrayRef<Value *> operands) {
-  Parts results = invokePacked(std::move(model), operands);
-  const auto *pointer = llvm::find_if(operands, [](Value *operand) {
-    return operand->getType()->isPointerTy();
-  });
-  if (pointer != operands.end() && !refusal)
-    code.sites.back().origin = originOf(partOf(*pointer));
-  return results;
-}
-
-std::optional<Parts> Translator::translateMemoryIntrinsic(CallInst &call) {
-  if (call.getIntrinsicID() == llvm::Intrinsic::stacksave)
-    return invokePacked(
-        reading([](Thread &thread) { return thread.memory.list.size(); }), {});
-  if (call.getIntrinsicID() == llvm::Intrinsic::stackrestore)
-    return invokePacked(
-        [](Thread &thread) { thread.memory.truncate(thread.in[0]); },
-        call.getArgOperand(0));
-
-  auto *fill = dyn_cast<llvm::MemIntrinsic>(&call);
-  if (!fill)
-    return std::nullopt;
-  Space to = spaceOfPointer(fill->getRawDest());
-  std::optional<Space> from;
-  if (auto *copy = dyn_cast<llvm::MemTransferInst>(fill))
-    from = spaceOfPointer(copy->getRawSource());
-  return invokePacked(
-      [=](Thread &thread) {
-        uint64_t bytes = thread.in[2];
-        if (bytes == 0)
-          return;
-        char *target = access(thread, {to, bytes, Align(1)}, thread.in[0]);
-        if (from)
-          std::memmove(target,
-                       access(thread, {*from, bytes, Align(1)}, thread.in[1]),
-                       bytes);
-        else
-          std::memset(target, int(thread.in[1]), bytes);
-        ++thread.machine->version;
-      },
-      {call.getArgOperand(0), call.getArgOperand(1), fill->getLength()});
 }

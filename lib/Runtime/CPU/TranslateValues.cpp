@@ -188,6 +188,8 @@ Parts Translator::translate(Instruction &instruction) {
     if (type->getIntegerBitWidth() > kMaxPartBits &&
         !isa<llvm::PHINode>(instruction))
       return refuse("integers of over " + Twine(kMaxPartBits) + " bits");
+  if (std::optional<Ordering> fence = findFence(instruction))
+    return translateFence(*fence);
   if (auto *cast = dyn_cast<llvm::CastInst>(&instruction))
     return translateCast(*cast);
   if (instruction.isBinaryOp() ||
@@ -218,8 +220,6 @@ Parts Translator::translate(Instruction &instruction) {
   case Instruction::AtomicRMW:
   case Instruction::AtomicCmpXchg:
     return translateAtomic(instruction);
-  case Instruction::Fence: // Memory is sequentially consistent.
-    return {};
   case Instruction::Call:
     return translateCall(cast<CallInst>(instruction));
   default:

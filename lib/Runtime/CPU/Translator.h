@@ -102,7 +102,7 @@ private:
   Parts translateCast(llvm::CastInst &cast);
   std::optional<Parts> translateArithmeticIntrinsic(CallInst &call);
 
-  // Memory: TranslateMemory.cpp.
+  // Addresses and variables: TranslateMemory.cpp.
   void appendFields(Type *type, uint64_t offset,
                     SmallVectorImpl<Field> &fields);
   /// The parts of `value`, in the types of its `fields`.
@@ -117,10 +117,17 @@ private:
   std::optional<unsigned> originOf(Value *address);
   Parts translateAddress(llvm::GetElementPtrInst &gep);
   Parts translateAlloca(llvm::AllocaInst &alloca);
+
+  // Accesses and fences: TranslateAccesses.cpp.
   Parts translateAccess(Instruction &access);
   Parts translateAtomic(Instruction &atomic);
-  /// `invokePacked` for a model that accesses its first pointer operand.
-  Parts invokeAccess(Model model, ArrayRef<Value *> operands);
+  Parts translateFence(const Ordering &ordering);
+  /// Like `invokePacked`, and describes the access to the race checker.
+  Parts invokeAccess(MemoryModel found, ArrayRef<Value *> operands);
+  /// Adds what `pointer` points into to `KernelCode::capabilities`.
+  void noteWrite(Value *pointer);
+  /// Room in the current function for a store's value.
+  Value *stagingBuffer(uint64_t bytes);
   std::optional<Parts> translateMemoryIntrinsic(CallInst &call);
 
   // Flags that give poison: TranslatePoison.cpp.
@@ -156,6 +163,8 @@ private:
   DenseMap<Value *, Parts> values;
   /// For each address that adds offsets to another, the one it started from.
   DenseMap<Value *, Value *> roots;
+  /// Each call counts as a write through the pointers that it passes here.
+  DenseSet<Value *> pointerParameters;
   DenseMap<BasicBlock *, BasicBlock *> hostBlocks, sourceBlocks;
   /// The host's block on each edge from a latch to its loop's header.
   DenseMap<std::pair<BasicBlock *, BasicBlock *>, BasicBlock *> backEdges;
@@ -163,6 +172,7 @@ private:
   /// The instruction being translated, and its function's `Thread *`.
   Instruction *current = nullptr;
   Value *thread = nullptr;
+  llvm::AllocaInst *staging = nullptr;
   /// How many sites so far may wait for other lanes in `Thread::converge`.
   unsigned convergingSites = 0;
 };
