@@ -20,6 +20,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   kernels.addPass(createConvertGPUToTile({name}));
   kernels.addPass(createTileDeclareWorkgroupBuffers());
   kernels.addPass(createTileInlineFunctions());
+  kernels.addPass(createTileRecognizeKinds());
   kernels.addPass(createTileInferLayouts({name}));
   kernels.addPass(createTilePlaceBarriers({name}));
   kernels.addPass(createTileDistribute({name, options.simulate}));

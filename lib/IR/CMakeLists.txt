@@ -3,6 +3,7 @@ add_tile_library(TileIR
     ArithOps.cpp
     AtomicOps.cpp
     Bytecode.cpp
+    Combiners.cpp
     Folds.cpp
     GroupOps.cpp
     IntegerRanges.cpp
@@ -24,6 +25,7 @@ add_tile_library(TileIR
     VoteOps.cpp
   MLIR_LIBS
     MLIRArithDialect
+    MLIRControlFlowDialect
     MLIRDialectUtils
     MLIRGPUDialect
     MLIRInferIntRangeInterface

@@ -2,10 +2,12 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/CommonFolders.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/PatternMatch.h"
+#include "tile/IR/Combiners.h"
 #include "tile/IR/TileOps.h"
 
 using namespace mlir;
@@ -27,6 +29,20 @@ OpFoldResult MaximumNumOp::fold(FoldAdaptor adaptor) {
 
 OpFoldResult MinimumNumOp::fold(FoldAdaptor adaptor) {
   return foldExtremum(*this, adaptor, llvm::minimumnum);
+}
+
+OpFoldResult TruncFSatOp::fold(FoldAdaptor adaptor) {
+  const llvm::fltSemantics &format =
+      cast<FloatType>(getElementTypeOrSelf(getType())).getFloatSemantics();
+  return constFoldCastOp<FloatAttr, FloatAttr>(
+      adaptor.getOperands(), getType(), [&](APFloat value, bool &folds) {
+        // The bits of a NaN are for the lowering to choose.
+        folds = !value.isNaN();
+        bool isNegative = value.isNegative(), losesInfo = false;
+        value.convert(format, APFloat::rmNearestTiesToEven, &losesInfo);
+        return value.isFinite() ? value
+                                : APFloat::getLargest(format, isNegative);
+      });
 }
 
 /// Drops a mask that is always on, looks through a cast that hides a memref's
@@ -84,31 +100,42 @@ static LogicalResult eraseIfUnused(Operation *op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// The same for a reduction or scan, unless its combiner asserts. If it stays,
+/// a kind may replace the combiner.
+static LogicalResult simplifyCombining(Operation *op,
+                                       PatternRewriter &rewriter) {
+  bool asserts = op->walk([](cf::AssertOp) {
+                     return WalkResult::interrupt();
+                   }).wasInterrupted();
+  if (!asserts && succeeded(eraseIfUnused(op, rewriter)))
+    return success();
+  return recognizeKind(op, rewriter);
+}
+
 LogicalResult GroupReduceOp::canonicalize(GroupReduceOp op,
                                           PatternRewriter &rewriter) {
   // These kinds change even a lone value.
-  bool transforms = op.getKind() == Kind::AbsSum ||
-                    op.getKind() == Kind::AbsMax ||
+  bool transforms = (op.getKind() && takesMagnitudes(*op.getKind())) ||
                     op.getNan() == NanPolicy::Ignore;
   if (op.getSize() != 1 || transforms)
-    return eraseIfUnused(op, rewriter);
+    return simplifyCombining(op, rewriter);
   rewriter.replaceOp(op, op.getValues());
   return success();
 }
 
 LogicalResult GroupScanOp::canonicalize(GroupScanOp op,
                                         PatternRewriter &rewriter) {
-  return eraseIfUnused(op, rewriter);
+  return simplifyCombining(op, rewriter);
 }
 LogicalResult ReduceOp::canonicalize(ReduceOp op, PatternRewriter &rewriter) {
-  return eraseIfUnused(op, rewriter);
+  return simplifyCombining(op, rewriter);
 }
 LogicalResult ArgReduceOp::canonicalize(ArgReduceOp op,
                                         PatternRewriter &rewriter) {
   return eraseIfUnused(op, rewriter);
 }
 LogicalResult ScanOp::canonicalize(ScanOp op, PatternRewriter &rewriter) {
-  return eraseIfUnused(op, rewriter);
+  return simplifyCombining(op, rewriter);
 }
 LogicalResult TopKOp::canonicalize(TopKOp op, PatternRewriter &rewriter) {
   return eraseIfUnused(op, rewriter);

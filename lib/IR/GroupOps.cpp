@@ -42,7 +42,11 @@ static LogicalResult verifyGroupOp(GroupOp op, unsigned resultsPerValue) {
   return success();
 }
 
-LogicalResult GroupReduceOp::verify() { return verifyGroupOp(*this, 1); }
+LogicalResult GroupReduceOp::verify() {
+  if (failed(verifyGroupOp(*this, 1)))
+    return failure();
+  return verifyCommutative(*this, getKind(), getCommutative());
+}
 
 LogicalResult GroupReduceOp::verifyRegions() {
   return verifyCombinerBody(*this, getValues().getTypes(), getCombiner());

@@ -26,7 +26,8 @@ static MaybeRange inferRange(Operation *, Operands operands) {
 }
 
 static MaybeRange pickOne(std::optional<Kind> kind, Operands operands) {
-  return kind && isExtremum(*kind) ? MaybeRange(operands[0]) : std::nullopt;
+  bool picks = kind && isExtremum(*kind) && !takesMagnitudes(*kind);
+  return picks ? MaybeRange(operands[0]) : std::nullopt;
 }
 
 static MaybeRange inferRange(GroupReduceOp op, Operands operands) {

@@ -28,7 +28,8 @@ LogicalResult ReduceOp::verify() {
       failed(verifyKindOrCombiner(*this, getKind(), getNan(), types,
                                   getCombiner())) ||
       failed(verifyAxis(*this, getAxis(), types[0])) ||
-      failed(verifyMask(*this, getMask(), types[0])))
+      failed(verifyMask(*this, getMask(), types[0])) ||
+      failed(verifyCommutative(*this, getKind(), getCommutative())))
     return failure();
   if (getNumResults() != types.size())
     return emitOpError("needs one result for each value");
@@ -39,16 +40,19 @@ LogicalResult ReduceOp::verify() {
         getElementTypeOrSelf(type) != getElementTypeOrSelf(result))
       return emitOpError("keeps its element types with a combiner");
   }
-  if (!getKind()) {
-    if (getMask() || getInit())
-      return emitOpError("takes neither a mask nor init with a combiner");
-    return success();
-  }
-  auto result = cast<RankedTensorType>(getResult(0).getType());
-  if (getInit() && getInit().getType().dropEncoding() != result.dropEncoding())
-    return emitOpError("needs init of the result's type, not ")
-           << getInit().getType();
-  return verifyWidens(*this, *getKind(), getNan(), types[0], result);
+  if (!getInit().empty() && getInit().size() != types.size())
+    return emitOpError("needs one init for each value, or none");
+  for (auto [init, result] : llvm::zip(getInit().getTypes(), getResultTypes()))
+    if (cast<RankedTensorType>(init).dropEncoding() !=
+        cast<RankedTensorType>(result).dropEncoding())
+      return emitOpError("needs init of the result's type, not ") << init;
+  if (getKind())
+    return verifyWidens(*this, *getKind(), getNan(), types[0],
+                        getResult(0).getType());
+  if (getMask() && getInit().empty())
+    return emitOpError("has a mask and a combiner, so it needs init(...) for "
+                       "the lines in which no element counts");
+  return success();
 }
 
 LogicalResult ReduceOp::verifyRegions() {

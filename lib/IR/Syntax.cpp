@@ -92,6 +92,25 @@ void tile::printUntypedOperand(OpAsmPrinter &printer, Operation *op,
     printer << " : " << type;
 }
 
+ParseResult tile::parseUntypedOperands(OpAsmParser &parser,
+                                       SmallVectorImpl<ParsedOperand> &operands,
+                                       SmallVectorImpl<Type> &types) {
+  return parser.parseCommaSeparatedList([&]() -> ParseResult {
+    std::optional<ParsedOperand> operand;
+    if (parseUntypedOperand(parser, operand, types.emplace_back()))
+      return failure();
+    operands.push_back(*operand);
+    return success();
+  });
+}
+
+void tile::printUntypedOperands(OpAsmPrinter &printer, Operation *op,
+                                OperandRange operands, TypeRange) {
+  llvm::interleaveComma(operands, printer, [&](Value operand) {
+    printUntypedOperand(printer, op, operand, operand.getType());
+  });
+}
+
 ParseResult tile::parseMask(OpAsmParser &parser,
                             std::optional<ParsedOperand> &mask, Type &type) {
   if (succeeded(parser.parseOptionalLParen()))

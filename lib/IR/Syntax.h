@@ -25,7 +25,14 @@ ParseResult parseUntypedOperand(OpAsmParser &parser,
 void printUntypedOperand(OpAsmPrinter &printer, Operation *op, Value operand,
                          Type type);
 
-/// The same, with the second form in parentheses.
+/// One or more of those, with commas between them.
+ParseResult parseUntypedOperands(OpAsmParser &parser,
+                                 SmallVectorImpl<ParsedOperand> &operands,
+                                 SmallVectorImpl<Type> &types);
+void printUntypedOperands(OpAsmPrinter &printer, Operation *op,
+                          OperandRange operands, TypeRange types);
+
+/// One of those, with the second form in parentheses.
 ParseResult parseMask(OpAsmParser &parser, std::optional<ParsedOperand> &mask,
                       Type &type);
 void printMask(OpAsmPrinter &printer, Operation *op, Value mask, Type type);

@@ -6,6 +6,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
+#include "tile/IR/Combiners.h"
 #include "tile/IR/TileOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -27,12 +28,15 @@ struct TileInliner : DialectInlinerInterface {
   }
   bool isLegalToInline(Region *destination, Region *source, bool,
                        IRMapping &) const final {
-    // Every other region is a combiner, which must stay free of effects.
+    // Every other region is a combiner.
+    auto check = [](Operation *op) {
+      return mayStandInCombiner(op) || op->hasTrait<OpTrait::ReturnLike>()
+                 ? WalkResult::advance()
+                 : WalkResult::interrupt();
+    };
     return source->hasOneBlock() &&
            (isa<PrivatizeOp>(destination->getParentOp()) ||
-            llvm::all_of(source->front(), [](Operation &op) {
-              return isMemoryEffectFree(&op) || isa<CallOpInterface>(op);
-            }));
+            !source->walk(check).wasInterrupted());
   }
 };
 

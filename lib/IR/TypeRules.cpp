@@ -3,6 +3,7 @@
 #include "TypeRules.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "tile/IR/Combiners.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -79,8 +80,13 @@ bool tile::isArithmeticInteger(Type type) {
          type.isSignlessInteger(64);
 }
 
-static bool isArithmeticFloat(Type type) {
-  return type.isF16() || type.isBF16() || type.isF32() || type.isF64();
+bool tile::isArithmeticFloat(Type type) {
+  return type.isF16() || type.isBF16() || type.isF32() || type.isF64() ||
+         isFloat8(type);
+}
+
+bool tile::combinesFlags(Kind kind) {
+  return isBitwise(kind) || (isExtremum(kind) && kind != Kind::AbsMax);
 }
 
 /// `type` as it is spelled, without the quotes that diagnostics add.
@@ -96,17 +102,22 @@ LogicalResult tile::verifyKind(Operation *op, Kind kind, Type element,
     return op->emitOpError() << stringifyKind(kind) << " on " << spell(element);
   };
   bool isFloat = isArithmeticFloat(element);
-  bool isFlag = element.isSignlessInteger(1) && isBitwise(kind);
+  bool isFlag = element.isSignlessInteger(1);
   if (!isFloat && !isArithmeticInteger(element) && !isFlag)
-    return complain() << " is not supported; the element types are i8, i16, "
-                         "i32, i64, index, f16, bf16, f32 and f64";
+    return complain() << " is not supported; the element types are i1, i8, "
+                         "i16, i32, i64, index, f16, bf16, f32, f64, f8E4M3FN, "
+                         "f8E5M2, f8E4M3FNUZ and f8E5M2FNUZ";
+  if (isFlag && !combinesFlags(kind))
+    return complain() << " is not supported; i1 takes and, or, xor, min, max, "
+                         "umin and umax";
+  if (isFloat8(element) && isa<AtomicOpInterface>(op))
+    return complain() << " is not supported; atomics do no arithmetic on 8-bit "
+                         "floats";
   bool needsInteger = isBitwise(kind) || kind == Kind::UMin ||
                       kind == Kind::UMax || kind == Kind::Inc ||
                       kind == Kind::Dec;
   if (needsInteger && isFloat)
     return complain() << " needs an integer type";
-  if ((kind == Kind::AbsSum || kind == Kind::AbsMax) && !isFloat)
-    return complain() << " needs a float type";
   if (nan && !isFloat)
     return complain() << " takes no nan policy";
   if (!nan && isFloat && isExtremum(kind))
@@ -177,17 +188,23 @@ LogicalResult tile::verifyCombinerBody(Operation *op, TypeRange valueTypes,
     return op->emitOpError("needs a combiner that ends in a tile.yield of ")
            << elements;
   WalkResult result = combiner.walk([&](Operation *inner) {
-    // Calls are let through: MLIR cannot tell whether a function has effects.
-    if (!isTileLevel(inner) &&
-        (isa<CallOpInterface>(inner) || isMemoryEffectFree(inner) ||
-         inner->hasTrait<OpTrait::HasRecursiveMemoryEffects>()))
+    if (mayStandInCombiner(inner))
       return WalkResult::advance();
-    op->emitOpError("needs a combiner that is free of side effects and tiles")
+    op->emitOpError("needs a combiner that has no tiles, and no side effects "
+                    "but reads and assertions")
             .attachNote(inner->getLoc())
-        << "this op is not";
+        << "this op cannot be in a combiner";
     return WalkResult::interrupt();
   });
   return failure(result.wasInterrupted());
+}
+
+LogicalResult tile::verifyCommutative(Operation *op, std::optional<Kind> kind,
+                                      bool commutative) {
+  if (kind && commutative)
+    return op->emitOpError("takes commutative only with a combiner; every kind "
+                           "commutes");
+  return success();
 }
 
 LogicalResult tile::verifyTileShapes(Operation *op) {

@@ -32,6 +32,10 @@ LogicalResult verifyPositionType(Operation *op, Type positions, int64_t extent);
 LogicalResult verifySameElement(Operation *op);
 
 bool isArithmeticInteger(Type type);
+bool isArithmeticFloat(Type type);
+
+/// Whether `kind` takes i1.
+bool combinesFlags(Kind kind);
 
 /// An element type whose bits an op can move.
 LogicalResult verifyMovable(Operation *op, Type element);
@@ -50,6 +54,10 @@ LogicalResult verifyKindOrCombiner(Operation *op, std::optional<Kind> kind,
 
 LogicalResult verifyCombinerBody(Operation *op, TypeRange valueTypes,
                                  Region &combiner);
+
+/// Only a combiner takes the promise.
+LogicalResult verifyCommutative(Operation *op, std::optional<Kind> kind,
+                                bool commutative);
 
 /// The value's shape, the destination, indices, mask and promises.
 LogicalResult verifyAccess(AccessOpInterface op);

@@ -8,7 +8,7 @@ using namespace mlir::tile;
 constexpr uint32_t kSm75 = Match | VotingBarrier | MemberMasks | VectorLoads |
                            CompareAndSwap16 | AcquiringAtomics | CanonicalNaN;
 constexpr uint32_t kSm80 = kSm75 | IntegerRedux | FloatExtrema;
-constexpr uint32_t kSm90 = kSm80 | Clusters | CompareAndSwap128;
+constexpr uint32_t kSm90 = kSm80 | Clusters | CompareAndSwap128 | Float8OCP;
 constexpr uint32_t kCDNA =
     RowShuffles | RowBroadcast | LosesWriteBackWait | LaneOffsets;
 constexpr uint32_t kRDNA = RowShuffles | RowExchange | LaneOffsets;
@@ -22,7 +22,7 @@ constexpr Chip kChips[] = {
     {"sm_80",   Vendor::NVIDIA, Turing, 32,  48 * kKiB, 163 * kKiB, 74, "+ptx78", kSm80},
     {"sm_86",   Vendor::NVIDIA, Turing, 32,  48 * kKiB,  99 * kKiB, 74, "+ptx78", kSm80},
     {"sm_87",   Vendor::NVIDIA, Turing, 32,  48 * kKiB, 163 * kKiB, 74, "+ptx78", kSm80},
-    {"sm_89",   Vendor::NVIDIA, Turing, 32,  48 * kKiB,  99 * kKiB, 78, "+ptx78", kSm80},
+    {"sm_89",   Vendor::NVIDIA, Turing, 32,  48 * kKiB,  99 * kKiB, 78, "+ptx78", kSm80 | Float8OCP},
     {"sm_90",   Vendor::NVIDIA, Hopper, 32,  48 * kKiB, 227 * kKiB, 78, "+ptx86", kSm90},
     {"sm_90a",  Vendor::NVIDIA, Hopper, 32,  48 * kKiB, 227 * kKiB, 80, "+ptx86", kSm90},
     {"sm_100",  Vendor::NVIDIA, Hopper, 32,  48 * kKiB, 227 * kKiB, 86, "+ptx86", kSm90},
@@ -36,16 +36,16 @@ constexpr Chip kChips[] = {
     {"sm_121",  Vendor::NVIDIA, Hopper, 32,  48 * kKiB,  99 * kKiB, 88, "+ptx88", kSm90},
     {"sm_121a", Vendor::NVIDIA, Hopper, 32,  48 * kKiB,  99 * kKiB, 88, "+ptx88", kSm90},
     {"gfx90a",  Vendor::AMD,    CDNA2,  64,  64 * kKiB,  64 * kKiB,  0, "",       kCDNA},
-    {"gfx942",  Vendor::AMD,    CDNA3,  64,  64 * kKiB,  64 * kKiB,  0, "",       kCDNA},
-    {"gfx950",  Vendor::AMD,    CDNA3,  64, 160 * kKiB, 160 * kKiB,  0, "",       kCDNA | RowSwap},
+    {"gfx942",  Vendor::AMD,    CDNA3,  64,  64 * kKiB,  64 * kKiB,  0, "",       kCDNA | Float8FNUZ},
+    {"gfx950",  Vendor::AMD,    CDNA3,  64, 160 * kKiB, 160 * kKiB,  0, "",       kCDNA | RowSwap | Float8OCP},
     {"gfx1030", Vendor::AMD,    RDNA2,  32,  64 * kKiB,  64 * kKiB,  0, "",       kRDNA},
     {"gfx1100", Vendor::AMD,    RDNA3,  32,  64 * kKiB,  64 * kKiB,  0, "",       kRDNA},
     {"gfx1101", Vendor::AMD,    RDNA3,  32,  64 * kKiB,  64 * kKiB,  0, "",       kRDNA},
     {"gfx1102", Vendor::AMD,    RDNA3,  32,  64 * kKiB,  64 * kKiB,  0, "",       kRDNA},
     {"gfx1150", Vendor::AMD,    RDNA3,  32,  64 * kKiB,  64 * kKiB,  0, "",       kRDNA},
     {"gfx1151", Vendor::AMD,    RDNA3,  32,  64 * kKiB,  64 * kKiB,  0, "",       kRDNA},
-    {"gfx1200", Vendor::AMD,    RDNA4,  32,  64 * kKiB,  64 * kKiB,  0, "",       kRDNA},
-    {"gfx1201", Vendor::AMD,    RDNA4,  32,  64 * kKiB,  64 * kKiB,  0, "",       kRDNA},
+    {"gfx1200", Vendor::AMD,    RDNA4,  32,  64 * kKiB,  64 * kKiB,  0, "",       kRDNA | Float8OCP},
+    {"gfx1201", Vendor::AMD,    RDNA4,  32,  64 * kKiB,  64 * kKiB,  0, "",       kRDNA | Float8OCP},
 };
 // clang-format on
 
@@ -65,7 +65,9 @@ bool Chip::isArchSpecific() const {
 }
 
 bool Chip::isPortableTo(const Chip &other) const {
-  if (vendor != other.vendor || (features & ~other.features) != 0)
+  // Conversions of 8-bit floats are selected only if all targets have them.
+  uint32_t needed = features & ~(Float8OCP | Float8FNUZ);
+  if (vendor != other.vendor || (needed & ~other.features) != 0)
     return false;
   if (vendor == Vendor::NVIDIA)
     return computeCapability() <= other.computeCapability();

@@ -30,6 +30,7 @@ add_tile_library(TileTransforms
     Legalize/VoteOps.cpp
     Legalize/WarpTree.cpp
     PlaceBarriers.cpp
+    RecognizeKinds.cpp
     Privatize/Aliases.cpp
     Privatize/Plan.cpp
     Privatize/Privatize.cpp

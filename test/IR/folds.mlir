@@ -155,3 +155,15 @@ func.func @not_there_and_back(%t: !plain, %u: !pairs) -> (!plain, !halves) {
   %3 = tile.from_fragment %2 : vector<2xf32> -> !halves
   return %1, %3 : !plain, !halves
 }
+
+// CHECK-LABEL: @saturation
+// CHECK-DAG: %[[SMALL:.*]] = arith.constant dense<[4.480000e+02, -4.480000e+02, 1.000000e+00]>
+// CHECK-DAG: %[[HALF:.*]] = arith.constant 6.550400e+04 : f16
+// CHECK: return %[[SMALL]], %[[HALF]]
+func.func @saturation() -> (vector<3xf8E4M3FN>, f16) {
+  %wide = arith.constant dense<[1000.0, 0xFF800000, 1.0625]> : vector<3xf32>
+  %small = tile.truncf_sat %wide : vector<3xf32> to vector<3xf8E4M3FN>
+  %large = arith.constant 1.0e9 : f32
+  %half = tile.truncf_sat %large : f32 to f16
+  return %small, %half : vector<3xf8E4M3FN>, f16
+}

@@ -155,7 +155,7 @@ func.func @bitwise_float(%v: f32, %m: !llvm.ptr) {
 // -----
 
 func.func @arithmetic_on_f8(%v: f8E5M2, %m: !llvm.ptr) {
-  // expected-error@+1 {{add on f8E5M2 is not supported; the element types are i8, i16}}
+  // expected-error@+1 {{add on f8E5M2 is not supported; atomics do no arithmetic on 8-bit floats}}
   tile.atomic_rmw add %v, %m order(relaxed) : f8E5M2, !llvm.ptr
   return
 }

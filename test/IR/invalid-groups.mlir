@@ -58,9 +58,9 @@ func.func @no_policy(%v: bf16) {
 
 // -----
 
-func.func @magnitude_of_integers(%v: i32) {
-  // expected-error@+1 {{abssum on i32 needs a float type}}
-  tile.group_reduce abssum %v over(warp) : i32
+func.func @magnitude_of_flags(%v: i1) {
+  // expected-error@+1 {{absmax on i1 is not supported}}
+  tile.group_reduce absmax %v over(warp) : i1
   return
 }
 
@@ -74,9 +74,9 @@ func.func @unsigned_float(%v: f32) {
 
 // -----
 
-func.func @max_of_flags(%v: i1) {
-  // expected-error@+1 {{max on i1 is not supported}}
-  tile.group_reduce max %v over(warp) : i1
+func.func @sum_of_flags(%v: i1) {
+  // expected-error@+1 {{add on i1 is not supported; i1 takes and, or, xor, min, max, umin and umax}}
+  tile.group_reduce add %v over(warp) : i1
   return
 }
 
@@ -213,10 +213,10 @@ func.func @other_yield(%v: i32) {
 // -----
 
 func.func @combiner_with_effects(%v: i32) {
-  // expected-error@+1 {{needs a combiner that is free of side effects and tiles}}
+  // expected-error@+1 {{needs a combiner that has no tiles, and no side effects but reads and assertions}}
   tile.group_reduce %v over(warp) : i32 {
   ^bb0(%a: i32, %b: i32):
-    // expected-note@+1 {{this op is not}}
+    // expected-note@+1 {{this op cannot be in a combiner}}
     gpu.barrier
     tile.yield %a : i32
   }
@@ -226,10 +226,10 @@ func.func @combiner_with_effects(%v: i32) {
 // -----
 
 func.func @combiner_with_tiles(%v: i32) {
-  // expected-error@+1 {{needs a combiner that is free of side effects and tiles}}
+  // expected-error@+1 {{needs a combiner that has no tiles, and no side effects but reads and assertions}}
   tile.group_reduce %v over(warp) : i32 {
   ^bb0(%a: i32, %b: i32):
-    // expected-note@+1 {{this op is not}}
+    // expected-note@+1 {{this op cannot be in a combiner}}
     tile.iota axis(0) : tensor<4xi32>
     tile.yield %a : i32
   }
@@ -305,9 +305,9 @@ func.func @shuffled_matrix(%v: vector<2x2xi32>, %by: i32) {
 
 // -----
 
-func.func @extremum_of_f8(%v: f8E5M2) {
-  // expected-error@+1 {{max on f8E5M2 is not supported}}
-  tile.maximumnum %v, %v : f8E5M2
+func.func @extremum_of_another_f8(%v: f8E3M4) {
+  // expected-error@+1 {{max on f8E3M4 is not supported}}
+  tile.maximumnum %v, %v : f8E3M4
   return
 }
 
@@ -316,5 +316,44 @@ func.func @extremum_of_f8(%v: f8E5M2) {
 func.func @extremum_of_f128(%v: f128) {
   // expected-error@+1 {{min on f128 is not supported}}
   tile.minimumnum %v, %v : f128
+  return
+}
+
+// -----
+
+func.func @combiner_that_writes(%v: i32, %m: memref<i32>, %flag: i1) {
+  // expected-error@+1 {{no side effects but reads and assertions}}
+  tile.group_reduce %v over(warp) : i32 {
+  ^bb0(%a: i32, %b: i32):
+    scf.if %flag {
+      // expected-note@+1 {{this op cannot be in a combiner}}
+      memref.store %a, %m[] : memref<i32>
+    }
+    tile.yield %a : i32
+  }
+  return
+}
+
+// -----
+
+func.func @commutative_kind(%v: i32) {
+  // expected-error@+1 {{takes commutative only with a combiner}}
+  tile.group_reduce add %v over(warp) commutative : i32
+  return
+}
+
+// -----
+
+func.func @saturation_that_widens(%v: f16) {
+  // expected-error@+1 {{needs a result that is narrower than 'f16', not 'bf16'}}
+  tile.truncf_sat %v : f16 to bf16
+  return
+}
+
+// -----
+
+func.func @saturation_to_another_f8(%v: f32) {
+  // expected-error@+1 {{f8E5M2FNUZ, not 'f8E3M4'}}
+  tile.truncf_sat %v : f32 to f8E3M4
   return
 }

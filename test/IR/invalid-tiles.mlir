@@ -182,7 +182,7 @@ func.func @combiner_widens(%t: tensor<4x8xi32>) {
 // -----
 
 func.func @combiner_with_mask(%t: tensor<4x8xi32>, %on: i1) {
-  // expected-error@+1 {{takes neither a mask nor init with a combiner}}
+  // expected-error@+1 {{has a mask and a combiner, so it needs init(...)}}
   tile.reduce %t if %on axis(1) : tensor<4x8xi32> -> tensor<4xi32> {
   ^bb0(%a: i32, %b: i32):
     tile.yield %a : i32
@@ -278,5 +278,16 @@ func.func @fragment_without_layout(%t: vector<2xf32>) {
 func.func @long_fragment(%t: tensor<64xf32, #tile.layout<[r2:1, t32:1]>>) {
   // expected-error@+1 {{has a fragment of 4 elements for a layout of 2 registers}}
   tile.to_fragment %t : tensor<64xf32, #tile.layout<[r2:1, t32:1]>> -> vector<4xf32>
+  return
+}
+
+// -----
+
+func.func @too_few_inits(%t: tensor<4x8xi32>, %first: tensor<4xi32>) {
+  // expected-error@+1 {{needs one init for each value, or none}}
+  tile.reduce %t, %t axis(1) init(%first) : tensor<4x8xi32>, tensor<4x8xi32> -> tensor<4xi32>, tensor<4xi32> {
+  ^bb0(%a: i32, %b: i32, %c: i32, %d: i32):
+    tile.yield %a, %d : i32, i32
+  }
   return
 }

@@ -30,6 +30,9 @@ for path in inputs.glob("*.mlir"):
     assert generic(tile_opt(text).stdout) == meaning, f"printing {path.name} changes its meaning"
     written = tile_opt(text, "--emit-bytecode").stdout
     assert generic(written) == meaning, f"writing {path.name} as bytecode changes its meaning"
+    # Up to its version 5, MLIR's format holds the sizes of operand groups as an attribute.
+    older = tile_opt(text, "--emit-bytecode", "--emit-bytecode-version=5").stdout
+    assert generic(older) == meaning, f"writing {path.name} in MLIR's older format changes its meaning"
 for path in inputs.glob("*.mlirbc"):
     source = path.with_suffix(".mlir").read_bytes()
     assert generic(path.read_bytes()) == generic(source), f"{path.name} does not mean what its text does"
@@ -37,7 +40,10 @@ defined = set(re.findall(rb"^### `(tile\.[\w.]+)`", reference, re.M))
 assert stored == defined, f"the stored files and the dialect differ in {sorted(stored ^ defined)}"
 
 # The dialect's entry is followed by section 7, of one byte, which holds the version. A small n is stored as 2n + 1.
-version = re.search(rb"\x07\x03(.)", written, re.S)
+section = re.compile(rb"\x07\x03(.)", re.S)
+version = section.search(written)
+assert version[1][0] // 2 == 2
+assert section.search((inputs / "every-op.mlirbc").read_bytes())[1][0] // 2 == 1, "no file of version 1 was read"
 later = written[: version.start(1)] + bytes([version[1][0] + 2]) + written[version.end(1) :]
 refusal = tile_opt(later)
 wanted = f"holds version {version[1][0] // 2 + 1} of the tile dialect, but this build reads version"

@@ -29,4 +29,24 @@ class Tile_ExtremumOp<string mnemonic, string which, string zero>
 def Tile_MaximumNumOp : Tile_ExtremumOp<"maximumnum", "greater", "+0">;
 def Tile_MinimumNumOp : Tile_ExtremumOp<"minimumnum", "lesser", "-0">;
 
+def Tile_TruncFSatOp
+    : Tile_Op<"truncf_sat", [Pure, SameOperandsAndResultShape] # ElementwiseMappable.traits> {
+  let summary = "Rounds to a narrower float, saturating at its greatest finite value";
+  let description = [{
+    ```mlir
+    %r = tile.truncf_sat %x : tensor<8x128xf32> to tensor<8x128xf8E4M3FN>
+    ```
+
+    It rounds to nearest even, as `arith.truncf` does. But whatever lies beyond the
+    result's finite values, infinities too, becomes the nearest of them. A NaN stays
+    a NaN. The types are f64, f32, f16, bf16, f8E4M3FN, f8E5M2, f8E4M3FNUZ and
+    f8E5M2FNUZ. `tile-expand-math` lowers it.
+  }];
+  let arguments = (ins FloatLike:$in);
+  let results = (outs FloatLike:$out);
+  let assemblyFormat = "$in attr-dict `:` type($in) `to` type($out)";
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
 #endif // TILE_IR_ARITHOPS_TD

@@ -37,7 +37,8 @@ class Tile_GroupBuilder<string extras = "">
             nan ? $_builder.getAttr<NanPolicyAttr>(*nan) : nullptr,
             /*scratch=*/nullptr}] # extras # ");">;
 
-def Tile_GroupReduceOp : Tile_GroupOp<"group_reduce", (ins), "",
+def Tile_GroupReduceOp : Tile_GroupOp<"group_reduce",
+    (ins UnitAttr:$commutative), "| `commutative` $commutative",
     "custom<SameTypes>(type($values), type($results))"> {
   let summary = "Reduces one value from each thread of a group";
   let description = [{
@@ -53,15 +54,21 @@ def Tile_GroupReduceOp : Tile_GroupOp<"group_reduce", (ins), "",
     }
     ```
 
-    The kinds are `add`, `mul`, `min` and `max`; for integers also `umin`,
-    `umax`, `and`, `or` and `xor` (the last three take i1); for floats also
-    `abssum` and `absmax`. Float `min`, `max` and `absmax` require `nan`. The
-    other float kinds propagate NaN unless `nan(ignore)` skips it. f16 and bf16
-    sums and products accumulate in f32 and round once.
+    The kinds are `add`, `mul`, `min`, `max`, `abssum` and `absmax`, and for
+    integers also `umin`, `umax`, `and`, `or` and `xor`. An integer's magnitude is
+    unsigned, so the least integer has the greatest. i1 takes the bitwise kinds and
+    the minima and maxima. As in `arith`, true is -1 to `min` and `max`, and 1 to
+    `umin` and `umax`.
+
+    Float `min`, `max` and `absmax` require `nan`. The other float kinds propagate
+    NaN unless `nan(ignore)` skips it. Sums and products of 8-bit and 16-bit floats
+    accumulate in f32, and round once as `arith.truncf` does.
 
     In place of a kind, a combiner region reduces several values at once. It
-    takes the lower ranks' values and then the higher ranks'. It is associative
-    and free of side effects, and need not commute.
+    takes the lower ranks' values and then the higher ranks'. It must be
+    associative, and need not commute. `commutative` promises that it does, and
+    lets it take the values in any order. It may read memory and assert, but not
+    write. A combiner that spells out a kind becomes that kind.
 
     Every thread of a group gets the same bits, and the same on every run. The
     elements of a vector reduce independently.
@@ -78,7 +85,8 @@ def Tile_GroupReduceOp : Tile_GroupOp<"group_reduce", (ins), "",
     again. A reduction in a loop may instead add one barrier at the kernel's
     start.
   }];
-  let builders = [Tile_GroupBuilder<>];
+  let builders = [Tile_GroupBuilder<", /*commutative=*/false">];
+  let useCustomPropertiesEncoding = 1;
 }
 
 def Tile_GroupScanOp : Tile_GroupOp<"group_scan",

@@ -12,30 +12,42 @@ def Tile_ReduceOp : Tile_SharedOp<"reduce", [AttrSizedOperandSegments,
     ```mlir
     %r = tile.reduce max %t axis(1) init(%acc) nan(propagate) : tensor<8x128xf16> -> tensor<8xf16>
     %s = tile.reduce add %t if %mask axis(0) : tensor<8x128xf16> -> tensor<128xf32>
+    %last = tile.reduce %t if %mask axis(1) init(%acc) : tensor<8x128xf16> -> tensor<8xf16> {
+    ^bb0(%earlier: f16, %later: f16):
+      tile.yield %later : f16
+    }
     ```
 
-    Kinds and combiners are those of `tile.group_reduce`; a combiner sees the
-    lower coordinates first. With a kind, the result's element type may be wider,
-    and integers are then sign-extended, or zero-extended for `umin` and `umax`.
-    Masked-off elements do not count, and if none counts the result is the kind's
-    identity. `init` is an earlier result, combined once and as it stands. A
-    combiner takes neither a mask nor `init`.
+    Kinds, combiners and `commutative` are those of `tile.group_reduce`. A
+    combiner takes the lower coordinates first, and sees only elements that count.
+    Its reads are in program order with the block's other accesses.
+
+    With a kind, the result's element type may be wider. Integers are then
+    sign-extended, but zero-extended for `umin` and `umax`, as are magnitudes and
+    the i1s of `and`, `or` and `xor`.
+
+    `init` has an earlier result for each value. It is combined once, first, and as
+    it stands. Masked-off elements do not count. If none counts, the result is
+    `init` or else the kind's identity. A combiner has no identity, so it takes a
+    mask only with `init`.
 
     A rank-1 tile reduces to a rank-0 one, which every thread holds and
     `tensor.extract` reads.
   }];
   let arguments = (ins OptionalAttr<Tile_KindAttr>:$kind,
                        Variadic<AnyRankedTensor>:$values, Optional<Tile_Mask>:$mask,
-                       Tile_RequiredAxis:$axis, Optional<AnyRankedTensor>:$init,
-                       OptionalAttr<Tile_NanPolicyAttr>:$nan);
+                       Tile_RequiredAxis:$axis, Variadic<AnyRankedTensor>:$init,
+                       OptionalAttr<Tile_NanPolicyAttr>:$nan, UnitAttr:$commutative);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let regions = (region MaxSizedRegion<1>:$combiner);
   let assemblyFormat = [{
     `` custom<OptionalKind>($kind) $values
     oilist(`if` custom<Mask>($mask, type($mask)) | `axis` `(` $axis `)`
-      | `init` `(` custom<UntypedOperand>($init, type($init)) `)` | `nan` `` custom<Keyword>($nan))
+      | `init` `(` custom<UntypedOperands>($init, type($init)) `)`
+      | `nan` `` custom<Keyword>($nan) | `commutative` $commutative)
     attr-dict `:` type($values) `->` type($results) ($combiner^)?
   }];
+  let useCustomPropertiesEncoding = 1;
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
   let hasCanonicalizeMethod = 1;

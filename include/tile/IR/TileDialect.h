@@ -32,6 +32,16 @@ inline bool isExtremum(Kind kind) {
   return kind == Kind::Min || kind == Kind::Max || kind == Kind::UMin ||
          kind == Kind::UMax || kind == Kind::AbsMax;
 }
+/// Whether `kind` combines the absolute values of its inputs.
+inline bool takesMagnitudes(Kind kind) {
+  return kind == Kind::AbsSum || kind == Kind::AbsMax;
+}
+/// Whether `type` is one of the 8-bit floats that chips convert, and that ops
+/// reduce.
+inline bool isFloat8(Type type) {
+  return isa<Float8E4M3FNType, Float8E5M2Type, Float8E4M3FNUZType,
+             Float8E5M2FNUZType>(type);
+}
 
 } // namespace mlir::tile
 

@@ -26,7 +26,8 @@ def Tile_Dialect : Dialect {
     quotient that overflows wraps, a shift by the width or more shifts everything
     out, and a float that does not fit an integer saturates, with 0 for NaN.
 
-    Arithmetic takes i8, i16, i32, i64, index, f16, bf16, f32 and f64. Ops that
+    Arithmetic takes i8, i16, i32, i64, index, f16, bf16, f32 and f64. Reductions
+    and scans also take i1, f8E4M3FN, f8E5M2, f8E4M3FNUZ and f8E5M2FNUZ. Ops that
     only move bits take any integer, float or pointer of 8 to 64 bits. An op's
     clauses parse in any order.
 

@@ -47,6 +47,10 @@ enum Feature : uint32_t {
   MemberMasks = 1U << 16,
   /// An access adds each lane's 32-bit offset to a base that the warp shares.
   LaneOffsets = 1U << 17,
+  /// Converts pairs of f8E4M3FN and f8E5M2.
+  Float8OCP = 1U << 18,
+  /// Converts pairs of f8E4M3FNUZ and f8E5M2FNUZ.
+  Float8FNUZ = 1U << 19,
 };
 
 /// Chips of one family have the same atomic instructions.
@@ -73,7 +77,7 @@ struct Chip {
   /// 0 on AMD.
   unsigned oldestPTX;
   /// LLVM's subtarget features, with a PTX version that has every instruction
-  /// that `tile` can select for the chip.
+  /// that `tile` cannot do without on the chip.
   StringLiteral targetFeatures;
   uint32_t features;
 

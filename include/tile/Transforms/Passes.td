@@ -38,6 +38,17 @@ def TileInlineFunctions : Tile_Pass<"tile-inline-functions"> {
   }];
 }
 
+def TileRecognizeKinds : Pass<"tile-recognize-kinds"> {
+  let summary = "Replace combiners that spell out a kind by that kind";
+  let description = [{
+    Kinds have warp instructions, packed arithmetic and cheap masks, which a
+    combiner cannot use. A combiner of one value becomes a kind if it is a single
+    `arith` op or `tile` extremum, or an integer comparison and a select, and the kind
+    means the same. A sum or product of 16-bit floats, which a kind would accumulate
+    in f32, only becomes `commutative`. Canonicalisation does the same.
+  }];
+}
+
 def TileInferLayouts : Tile_Pass<"tile-infer-layouts"> {
   let summary = "Give every tile a layout";
   let description = [{

@@ -108,7 +108,8 @@ Tiles tile::distribute(Emitter &b, ReduceOp op, const Distribution &all) {
 
   Type element = getElementTypeOrSelf(op.getResult(0));
   Type accumulator = getAccumulatorType(how.kind, element);
-  Registers init = op.getInit() ? all.get(op.getInit()) : Registers();
+  Registers init =
+      op.getInit().empty() ? Registers() : all.get(op.getInit()[0]);
   Registers results;
   for (auto [i, total] : llvm::enumerate(totals)) {
     PartialResult result = {convertTerm(b, how.kind, total[0], accumulator)};

@@ -9,3 +9,29 @@ func.func @shapes(%t: tensor<8x128xf16>, %at: tensor<8x4xi32>, %i: index, %mask:
   %best, %places = tile.top_k min %t if %mask axis(1) nan(ignore) : tensor<8x128xf16> -> tensor<8x8xf16>, tensor<8x8xi32>
   return
 }
+
+func.func @combiners(%t: tensor<8x128xf32>, %mask: tensor<8x128xi1>, %acc: tensor<8xf32>, %v: i32, %table: memref<16xi32>) {
+  %low, %high = tile.reduce %t, %t if %mask axis(1) init(%acc, %acc) commutative
+      : tensor<8x128xf32>, tensor<8x128xf32> -> tensor<8xf32>, tensor<8xf32> {
+  ^bb0(%l0: f32, %l1: f32, %r0: f32, %r1: f32):
+    %min = arith.minimumf %l0, %r0 : f32
+    %max = arith.maximumf %l1, %r1 : f32
+    tile.yield %min, %max : f32, f32
+  }
+  %looked_up = tile.group_reduce %v over(block) size(64) stride(2) commutative : i32 {
+  ^bb0(%l: i32, %r: i32):
+    %sum = arith.addi %l, %r : i32
+    %at = arith.index_cast %sum : i32 to index
+    %entry = memref.load %table[%at] : memref<16xi32>
+    tile.yield %entry : i32
+  }
+  return
+}
+
+func.func @kinds(%t: tensor<8x128xf32>, %flag: i1, %v: i32) {
+  %small = tile.truncf_sat %t : tensor<8x128xf32> to tensor<8x128xf8E4M3FN>
+  %peak = tile.reduce absmax %small axis(1) nan(ignore) : tensor<8x128xf8E4M3FN> -> tensor<8xf8E4M3FN>
+  %any = tile.group_reduce umax %flag over(warp) : i1
+  %norm = tile.group_scan abssum %v over(warp) : i32
+  return
+}
