@@ -11,6 +11,14 @@ add_tile_library(TileTransforms
     Distribute/ThreadShare.cpp
     Distribute/Reduce.cpp
     Distribute/Scan.cpp
+    Distribute/Selection/Extraction.cpp
+    Distribute/Selection/Keys.cpp
+    Distribute/Selection/Looped.cpp
+    Distribute/Selection/Network.cpp
+    Distribute/Selection/Plan.cpp
+    Distribute/Selection/Radix.cpp
+    Distribute/Selection/Team.cpp
+    Distribute/Selection/TopK.cpp
     Distribute/TileAccess.cpp
     Distribute/TotalArithmetic.cpp
     InlineTileFunctions.cpp

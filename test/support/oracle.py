@@ -95,6 +95,23 @@ def arg_reduce(operation, values, axis, mask=True):
     return best, np.argmax(holds & mask, axis).astype(np.int32)
 
 
+def top_k(operation, values, axis, k, mask=True):
+    """The k best elements that count, the earlier of equals first, and their indices. Then the identity and 0."""
+    terms = np.abs(values) if operation.kind == "absmax" else values
+    mask, nan = np.broadcast_to(mask, values.shape), np.zeros(values.shape, bool)
+    if is_float(terms.dtype):
+        wide = terms.astype(np.float64)
+        nan, magnitude = np.isnan(wide), np.abs(wide).view(np.int64)
+        rank = np.where(nan, 0, np.where(np.signbit(wide), ~magnitude, magnitude))
+    else:
+        rank = bits(terms) if operation.kind in ("umin", "umax", "absmax") else terms
+    rank = rank if operation.kind in ("min", "umin") else ~rank
+    order = np.lexsort((rank, nan ^ (operation.nan == "propagate"), ~mask), axis).take(range(k), axis)
+    counts = np.take_along_axis(mask, order, axis)
+    best = np.where(counts, np.take_along_axis(terms, order, axis), identity(operation, terms.dtype))
+    return best, np.where(counts, order, 0).astype(np.int32)
+
+
 def update(operation, old, operand):
     """What one atomic leaves in memory, rounded to the element type."""
     if operation.kind == "xchg":

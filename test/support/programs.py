@@ -193,6 +193,26 @@ class Program:
         text = f"$ = tile.scan add %{x.name} axis({axis}) {'reverse' * reverse} : {self.type(x.axes)}"
         return self.define(x.axes, text, lambda a: oracle.scan(Operation("add"), a, axis, reverse=reverse), x)
 
+    def top_k(self, x):
+        """The whole axis gives a tile of the same shape. A part of it is summed, and spread out again."""
+        if not x.axes:
+            return self.binary(x)
+        axis, extents = self.draw.between(0, len(x.axes) - 1), self.extents(x.axes)
+        kind, k = self.draw.pick(["max", "umin"]), min(extents[axis], self.draw.pick([2, 5, extents[axis]]))
+        best = I32.tensor((*extents[:axis], k, *extents[axis + 1 :]))
+        text = f"""
+            $.best, $.at = tile.top_k {kind} %{x.name} axis({axis}) : {self.type(x.axes)} -> {best}, {best}
+            $.both = arith.xori $.best, $.at : {best}"""
+
+        def both(a):
+            return np.bitwise_xor(*oracle.top_k(Operation(kind), a, axis, k))
+
+        if k == extents[axis]:
+            return self.define(x.axes, text.replace("$.both", "$"), both, x)
+        kept = x.axes[:axis] + x.axes[axis + 1 :]
+        text += f"\n$ = tile.reduce add $.both axis({axis}) : {best} -> {self.type(kept)}"
+        return self.binary(x, self.fit(self.define(kept, text, lambda a: both(a).sum(axis), x), x.axes))
+
     def pin_layout(self, x):
         type = self.type(x.axes)
         pinned = I32.tensor(self.extents(x.axes), self.case.layout(self.extents(x.axes)))
@@ -285,7 +305,7 @@ class Program:
         return self.merge(results)
 
     def ops(self):
-        once = [self.binary, self.select, self.change_width, self.scan, self.pin_layout]
+        once = [self.binary, self.select, self.change_width, self.scan, self.top_k, self.pin_layout]
         ragged = [self.divide_or_shift, self.divide_or_shift, self.convert] if len(self.case.buffers) < 16 else []
         return once + ragged + [self.normalize] * 3
 

@@ -132,7 +132,8 @@ FailureOr<Tiles> Distributor::expand(Emitter &b, Operation *op) {
     return distributeSource(b, op);
   return llvm::TypeSwitch<Operation *, FailureOr<Tiles>>(op)
       .Case<BroadcastOp, ConvertLayoutOp, LoadOp, StoreOp, AtomicOpInterface,
-            ArgReduceOp>([&](auto known) { return distribute(b, known, all); })
+            ArgReduceOp, TopKOp>(
+          [&](auto known) { return distribute(b, known, all); })
       .Case<ReduceOp, ScanOp>([&](auto fold) {
         return reconcileCopies(b, fold, all.chip, *fold.getAxis(),
                                fold.getKind(), distribute(b, fold, all));

@@ -39,6 +39,7 @@ Tiles distribute(Emitter &b, AtomicOpInterface op, const Distribution &all);
 Tiles distribute(Emitter &b, ReduceOp op, const Distribution &all);
 Tiles distribute(Emitter &b, ArgReduceOp op, const Distribution &all);
 Tiles distribute(Emitter &b, ScanOp op, const Distribution &all);
+Tiles distribute(Emitter &b, TopKOp op, const Distribution &all);
 
 /// Rewrites an op on scalars or packed pairs so that no operand makes it
 /// undefined or poison, as the dialect defines for tiles. Returns what now

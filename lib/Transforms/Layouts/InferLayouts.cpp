@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Distribute/Selection/Plan.h"
 #include "Layouts/ChooseLayouts.h"
 #include "Layouts/Relations.h"
 #include "Support/AccessShape.h"
@@ -192,10 +193,14 @@ void Inference::describe(Operation *op) {
            return isTile(index);
          })});
   }
-  if (isa<ReduceOp, ArgReduceOp, ScanOp, TopKOp>(op))
+  if (isa<ReduceOp, ArgReduceOp, ScanOp>(op))
     cohort.workload.folds.push_back(
         {static_cast<unsigned>(op->getAttrOfType<IntegerAttr>("axis").getInt()),
          isa<ScanOp>(op)});
+  if (auto best = dyn_cast<TopKOp>(op); best && !best->use_empty())
+    cohort.workload.others.emplace_back([best, this](const Layout &layout) {
+      return SelectionPlan(best, layout, block.threads, chip).cost;
+    });
   // A gather reads across its axis, and so is cheap where a reduction is.
   if (auto gather = dyn_cast<GatherOp>(op);
       gather && !isFree(gather.getValue()))

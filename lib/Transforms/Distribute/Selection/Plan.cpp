@@ -1,0 +1,201 @@
+//===- Plan.cpp - The cheapest way to run a top_k in a layout -------------===//
+
+#include "Distribute/Selection/Plan.h"
+
+#include "Distribute/Selection/Network.h"
+#include "Layouts/Costs.h"
+#include "Support/WorkgroupMemory.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+using llvm::Log2_64_Ceil;
+
+/// Past this many instructions, a network's steps between threads are loops.
+constexpr double kMostUnrolledInstructions = 1500;
+/// A method that emits more instructions than this takes LLVM and ptxas over
+/// ten seconds.
+constexpr double kMostInstructions = 16000;
+/// How much more a comparator costs in loops over private memory.
+constexpr double kLoopedFactor = 16;
+/// What a shuffled word adds, when it overlaps with the comparisons.
+constexpr double kNetworkShuffleCost = 1.5;
+/// The same for a word that is written to scratch and read back.
+constexpr double kScratchWordCost = 3;
+/// What radix selection spends on each element in all of its passes, and on
+/// each pass besides. Two or three passes are usual.
+constexpr double kRadixElementCost = 22, kRadixPassCost = 6 * kBarrierCost;
+constexpr double kUsualRadixPasses = 2.5;
+
+constexpr unsigned kMostDigitBits = 11;
+constexpr int64_t kMostBinsEach = 8;
+constexpr int64_t kMostScratchWords = 2 * kScratchRoundBytes / 4;
+
+RadixShape::RadixShape(const Team &team, int64_t threads, int64_t k)
+    : teams(threads / team.size) {
+  int64_t mostBins =
+      std::min(kMostBinsEach * team.size, kMostScratchWords / teams);
+  digitBits = std::min(kMostDigitBits, llvm::Log2_64(mostBins));
+  binsEach = llvm::divideCeilSigned(int64_t{1} << digitBits, team.size);
+  auto capacity = static_cast<int64_t>(llvm::PowerOf2Ceil(k));
+  sorters = std::min<int64_t>(capacity, llvm::bit_floor<uint64_t>(team.size));
+  winnersEach = capacity / sorters;
+}
+
+namespace {
+/// For one line in one thread.
+struct Estimate {
+  void add(double instructions, double times = 1) {
+    executed += instructions * times;
+    emitted += instructions;
+  }
+
+  double executed = 0;
+  /// With the steps between threads as loops.
+  double emitted = 0;
+};
+
+class Estimator {
+public:
+  Estimator(const SelectionPlan &plan, int64_t words)
+      : plan(plan), team(plan.team), words(words) {}
+
+  Estimate extraction(const Chip &chip) const;
+  Estimate network(int64_t k) const;
+  Estimate radix(const RadixShape &shape) const;
+
+private:
+  /// One word has instructions for min and max. More compare and select.
+  double comparator() const { return words == 1 ? 2 : 3.0 * words; }
+  double sortRegisters(int64_t count) const;
+  double mergeRegisters(int64_t count) const {
+    return comparator() * count / 2 * Log2_64_Ceil(count);
+  }
+  double keepLeast(int64_t count) const;
+  /// A step between members that differ in `bit`, and perhaps lower ones.
+  double step(int64_t registers, unsigned bit) const;
+  /// One step on each bit from `first` to before `end`.
+  double steps(int64_t registers, unsigned first, unsigned end) const;
+  void sortAcross(Estimate &estimate, int64_t registers, unsigned firstBit,
+                  unsigned endBit) const;
+
+  const SelectionPlan &plan;
+  const Team &team;
+  int64_t words;
+};
+} // namespace
+
+double Estimator::sortRegisters(int64_t count) const {
+  double bits = Log2_64_Ceil(count);
+  return comparator() * (count * (bits * bits - bits + 4) / 4 - 1);
+}
+
+double Estimator::keepLeast(int64_t count) const {
+  int64_t runs = llvm::divideCeilSigned(plan.keysEach, count);
+  double lesser = words == 1 ? 1 : 2.0 * words;
+  return runs * sortRegisters(std::min(count, plan.keysEach)) +
+         (runs - 1) * (count * lesser + mergeRegisters(count));
+}
+
+double Estimator::step(int64_t registers, unsigned bit) const {
+  double all = registers * words;
+  if (bit < team.laneBits)
+    return all * (2 + kNetworkShuffleCost);
+  return all * (2 + kScratchWordCost) + kBarrierCost / plan.lines;
+}
+
+double Estimator::steps(int64_t registers, unsigned first, unsigned end) const {
+  double sum = 0;
+  for (unsigned bit = first; bit < end; ++bit)
+    sum += step(registers, bit);
+  return sum;
+}
+
+void Estimator::sortAcross(Estimate &estimate, int64_t registers,
+                           unsigned firstBit, unsigned endBit) const {
+  if (firstBit == endBit)
+    return;
+  estimate.add(mergeRegisters(registers), endBit - firstBit);
+  estimate.emitted += 2 * step(registers, endBit - 1);
+  for (unsigned bit = firstBit; bit < endBit; ++bit)
+    estimate.executed += steps(registers, firstBit, bit + 1);
+}
+
+Estimate Estimator::extraction(const Chip &chip) const {
+  bool hasInstruction =
+      chip.has(IntegerRedux) && team.laneBits == llvm::Log2_64(chip.warpSize);
+  double reduction =
+      (1 + kNetworkShuffleCost) * (hasInstruction ? 1 : team.laneBits);
+  if (team.laneBits < team.getNumBits())
+    reduction += kBarrierCost + kAccessCost;
+  int64_t held = std::min(plan.k, plan.keysEach);
+  // On average a round shifts those that later rounds can still reach.
+  double shifted = held - held * held / (2.0 * plan.k);
+  Estimate estimate;
+  estimate.add(keepLeast(llvm::PowerOf2Ceil(held)));
+  estimate.add(plan.k * words * (reduction + shifted + 3));
+  return estimate;
+}
+
+Estimate Estimator::network(int64_t k) const {
+  NetworkShape shape(team, plan.keysEach, k);
+  int64_t registers = shape.registers;
+  unsigned runBits = shape.endSortBit;
+  Estimate estimate;
+  estimate.add(keepLeast(registers));
+  sortAcross(estimate, registers, shape.firstSortBit, runBits);
+  for (unsigned bit = shape.firstSortBit; bit-- > 0;) {
+    registers /= 2;
+    estimate.add(step(registers, runBits - 1) + steps(registers, bit, runBits) +
+                 mergeRegisters(registers));
+  }
+  if (unsigned levels = team.getNumBits() - runBits) {
+    estimate.add(steps(registers, 0, runBits) + mergeRegisters(registers),
+                 levels);
+    estimate.executed += steps(registers, runBits, team.getNumBits());
+  }
+  return estimate;
+}
+
+Estimate Estimator::radix(const RadixShape &shape) const {
+  Estimate estimate;
+  estimate.add(kRadixElementCost * plan.keysEach);
+  // Narrow digits take more passes.
+  estimate.add(kRadixPassCost + 4.0 * shape.binsEach,
+               kUsualRadixPasses * kMostDigitBits / shape.digitBits);
+  estimate.add(sortRegisters(shape.winnersEach));
+  sortAcross(estimate, shape.winnersEach, 0, llvm::Log2_64(shape.sorters));
+  return estimate;
+}
+
+SelectionPlan::SelectionPlan(TopKOp op, const Layout &layout, int64_t threads,
+                             const Chip &chip)
+    : team(layout, *op.getAxis(), chip.warpSize),
+      k(op.getResult().getType().getDimSize(*op.getAxis())),
+      lines(layout.dropAxis(*op.getAxis()).getNumRegisters()),
+      keysEach(layout.getNumRegisters() / lines),
+      keysHavePositions(!op.getPosition().use_empty()) {
+  int64_t words = KeyFormat(op, keysHavePositions).getNumWords();
+  Estimator estimator(*this, words);
+  cost = kLoopedFactor * lines *
+         (1 + estimator.network(keysEach * team.size).executed);
+  auto consider = [&](SelectionMethod candidate, Estimate estimate) {
+    if (lines * estimate.emitted > kMostInstructions ||
+        lines * estimate.executed >= cost)
+      return;
+    method = candidate;
+    cost = lines * estimate.executed;
+  };
+
+  consider(SelectionMethod::Network, estimator.network(k));
+  if (team.digits.size() == 1) {
+    RadixShape shape(team, threads, k);
+    if (shape.teams * shape.getCapacity() * words <= kMostScratchWords)
+      consider(SelectionMethod::Radix, estimator.radix(shape));
+  }
+  // Only one member may drop the least key, so keys must differ.
+  consider(SelectionMethod::Extraction,
+           Estimator(*this, KeyFormat(op, /*hasPosition=*/true).getNumWords())
+               .extraction(chip));
+  keysHavePositions |= method == SelectionMethod::Extraction;
+  rolls = cost > kMostUnrolledInstructions;
+}

@@ -1,0 +1,58 @@
+//===- Plan.h - The cheapest way to run a top_k in a layout -----*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_DISTRIBUTE_SELECTION_PLAN_H
+#define TILE_LIB_TRANSFORMS_DISTRIBUTE_SELECTION_PLAN_H
+
+#include "Distribute/Selection/Keys.h"
+#include "Distribute/Selection/Team.h"
+
+namespace mlir::tile {
+
+enum class SelectionMethod : uint8_t {
+  /// k times, the team finds its least key, whose holder then drops it.
+  Extraction,
+  /// A sorting network, which drops the keys that can no longer be in the
+  /// result.
+  Network,
+  /// Histograms find the k-th key, and a network sorts those up to it.
+  Radix,
+  /// A whole sort in loops over private memory, for a share so large that the
+  /// others would take too long to compile.
+  Looped,
+};
+
+/// The sizes of a radix selection.
+struct RadixShape {
+  RadixShape(const Team &team, int64_t threads, int64_t k);
+
+  int64_t teams;
+  /// The bits of a key that one histogram settles.
+  unsigned digitBits;
+  /// How many bins each member sums.
+  int64_t binsEach;
+  /// A power of two of members sort the winners, and each takes `winnersEach`.
+  int64_t sorters, winnersEach;
+
+  int64_t getCapacity() const { return sorters * winnersEach; }
+};
+
+struct SelectionPlan {
+  /// `layout` is that of the op's operand.
+  SelectionPlan(TopKOp op, const Layout &layout, int64_t threads,
+                const Chip &chip);
+
+  Team team;
+  int64_t k;
+  /// How many lines a thread holds a part of, and how many elements of each.
+  int64_t lines, keysEach;
+  SelectionMethod method = SelectionMethod::Looped;
+  bool keysHavePositions;
+  /// Whether a network's steps between threads are loops.
+  bool rolls = false;
+  /// In the units of Layouts/Costs.h.
+  double cost;
+};
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_DISTRIBUTE_SELECTION_PLAN_H

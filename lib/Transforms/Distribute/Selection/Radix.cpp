@@ -1,0 +1,251 @@
+//===- Radix.cpp - Selection by histograms --------------------------------===//
+//
+// The team narrows down the range of keys that holds the k-th least. Each pass
+// counts the keys in that range by their next digit, and keeps the bin in which
+// the count reaches k. It stops once the keys up to the end of that bin fit the
+// network that sorts them, which is usually before the position's digits.
+//
+// The winners reach the network in no fixed order. Their keys differ or are
+// interchangeable, so the result is the same on every run.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Distribute/Monoid.h"
+#include "Distribute/Selection/Methods.h"
+#include "Distribute/Selection/Network.h"
+#include "Support/WorkgroupMemory.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+constexpr int64_t kWordBytes = 4;
+
+namespace {
+/// The keys that differ from `low` only in their last `openBits` bits, counting
+/// those of the score and then those of the position.
+struct KeyRange {
+  Entry low;
+  Value openBits;
+  /// How many of them are among the least k.
+  Value wanted;
+};
+
+class RadixSelection {
+public:
+  RadixSelection(Emitter &b, const Selection &selection,
+                 ArrayRef<Entry> entries)
+      : b(b), plan(selection.plan), format(selection.format),
+        member(selection.member), entries(entries),
+        shape(plan.team, *member.threads.knownCount, plan.k),
+        sum(b, {Kind::Add, std::nullopt}) {}
+
+  Keys emit();
+
+private:
+  /// This team's part of a new scratch buffer.
+  Value takeScratch(int64_t words);
+  Value wordAt(Value buffer, Value index) {
+    return b.offsetBytes(buffer, b.mul(index, kWordBytes));
+  }
+  /// How many of `bits` open bits belong to the score.
+  Value countScoreBits(Value bits) {
+    return b.sub(b.max(bits, format.positionBits), format.positionBits);
+  }
+  Values countByDigit(const KeyRange &range, Value shift);
+  /// Also returns whether the winners now fit.
+  std::pair<KeyRange, Value> narrow(const KeyRange &range);
+  KeyRange findLastRange();
+  Keys collectWinners(const KeyRange &last);
+
+  Emitter &b;
+  const SelectionPlan &plan;
+  const KeyFormat &format;
+  const TeamMember &member;
+  ArrayRef<Entry> entries;
+  RadixShape shape;
+  Monoid sum;
+};
+} // namespace
+
+Value RadixSelection::takeScratch(int64_t words) {
+  Value all = HwScratchOp::create(b, b.pointerType(Space::Workgroup),
+                                  shape.teams * words * kWordBytes);
+  return wordAt(all, b.mul(member.getTeamNumber(), words));
+}
+
+/// Returns this member's bins of the histogram of the range's open bits from
+/// `shift` up, which are either all of the score or all of the position.
+Values RadixSelection::countByDigit(const KeyRange &range, Value shift) {
+  Value bins = takeScratch(shape.binsEach * plan.team.size);
+  Value ownBins = wordAt(bins, b.mul(member.number, shape.binsEach));
+  int64_t run = std::gcd(shape.binsEach, kScratchAlignment / kWordBytes);
+  Type runType = withLength(b.getI32Type(), run);
+  for (int64_t i = 0; i < shape.binsEach; i += run)
+    b.store(b.zero(runType), wordAt(ownBins, b.i32(i)), run * kWordBytes);
+  HwBarrierOp::create(b);
+
+  // A key below the range wraps around, and so is past the last bin too.
+  Value numBins = b.shl(b.i32(1), b.sub(range.openBits, shift));
+  auto count = [&](Value number, Value low, Value by, Value condition) {
+    Type type = number.getType();
+    Value digit = b.shr(b.sub(number, low), b.zext(by, type));
+    Value inRange = b.both(condition, b.lt(digit, b.zext(numBins, type)));
+    AtomicRMWOp::create(b, Kind::Add, b.i32(1),
+                        wordAt(bins, b.zext(digit, b.getI32Type())),
+                        ValueRange(), Order::Relaxed, Scope::Block, inRange);
+  };
+  b.ifElse(
+      b.ge(shift, format.positionBits),
+      [&] {
+        Value by = b.sub(shift, format.positionBits);
+        for (Entry entry : entries)
+          count(entry.score, range.low.score, by, Value());
+        return Values();
+      },
+      [&] {
+        auto ones = llvm::maskTrailingOnes<unsigned>(format.positionBits);
+        for (Entry entry : entries)
+          count(b.bitAnd(entry.position, ones), range.low.position, shift,
+                b.eq(entry.score, range.low.score));
+        return Values();
+      });
+  HwBarrierOp::create(b);
+
+  Values counts;
+  for (int64_t i = 0; i < shape.binsEach; i += run)
+    counts.append(b.elements(
+        b.load(runType, wordAt(ownBins, b.i32(i)), run * kWordBytes)));
+  return counts;
+}
+
+std::pair<KeyRange, Value> RadixSelection::narrow(const KeyRange &range) {
+  Value scoreBits = countScoreBits(range.openBits);
+  Value isInScore = b.ne(scoreBits, 0);
+  Value digitBits =
+      b.min(b.select(isInScore, scoreBits, range.openBits), shape.digitBits);
+  Value shift = b.sub(range.openBits, digitBits);
+  Values counts = countByDigit(range, shift);
+
+  Value total = b.i32(0);
+  for (Value count : counts)
+    total = b.add(total, count);
+  Digit team = plan.team.digits[0];
+  Value before = sum.scanAcross(team, {{total}}, /*exclusive=*/true,
+                                /*reverse=*/false, /*withTotals=*/false)
+                     .prefixes[0][0];
+
+  // One bin holds the last wanted key. Its member tells the others the bin,
+  // whether the winners fit, and how many keys of it are wanted, in one word.
+  unsigned fitsBit = shape.digitBits, wantedBit = fitsBit + 1;
+  Value found = b.i32(0), wanted = b.sub(range.wanted, before);
+  Value firstBin = b.mul(member.number, shape.binsEach);
+  for (auto [i, count] : llvm::enumerate(counts)) {
+    Value fits = b.ge(b.add(wanted, shape.getCapacity() - plan.k), count);
+    Value word = b.bitOr(b.shl(wanted, wantedBit),
+                         b.shl(b.zext(fits, b.getI32Type()), fitsBit));
+    word = b.bitOr(word, b.add(firstBin, static_cast<int64_t>(i)));
+    found = b.select(b.lt(b.sub(wanted, 1), count), word, found);
+    wanted = b.sub(wanted, count);
+  }
+  found = sum.reduceAcross(team, {{found}})[0][0];
+
+  Value bin = b.bitAnd(found, (1 << fitsBit) - 1), none = b.i32(0);
+  Type type = range.low.score.getType();
+  Value scoreStep = b.shl(b.zext(b.select(isInScore, bin, none), type),
+                          b.zext(countScoreBits(shift), type));
+  Value positionStep =
+      b.shl(b.select(isInScore, none, bin), b.min(shift, format.positionBits));
+  Entry low = {b.add(range.low.score, scoreStep),
+               b.add(range.low.position, positionStep)};
+  return {{low, shift, b.shr(found, wantedBit)},
+          b.ne(b.bitAnd(found, 1 << fitsBit), 0)};
+}
+
+KeyRange RadixSelection::findLastRange() {
+  auto toRange = [](ValueRange state) {
+    return KeyRange{{state[0], state[1]}, state[2], state[3]};
+  };
+  Values all = {b.zero(entries[0].score.getType()), b.i32(0),
+                b.i32(format.scoreBits + format.positionBits), b.i32(plan.k)};
+  return toRange(b.doWhile(all, [&](ValueRange state) {
+    auto [range, fits] = narrow(toRange(state));
+    // The passes have barriers, so all teams go on for as long as one must.
+    Value isOpen = b.bitNot(fits);
+    if (shape.teams > 1)
+      isOpen =
+          GroupReduceOp::create(b, Kind::Or, isOpen, Level::Block).getResult(0);
+    // With no bits left, only elements that do not count can be too many.
+    return std::pair(b.both(isOpen, b.ne(range.openBits, 0)),
+                     Values{range.low.score, range.low.position, range.openBits,
+                            range.wanted});
+  }));
+}
+
+/// Deals the keys up to the end of `last` out to the sorters.
+Keys RadixSelection::collectWinners(const KeyRange &last) {
+  auto toNumber = [&](Entry entry) {
+    Key number(llvm::reverse(b.toWords(entry.score)));
+    number.push_back(entry.position);
+    return number;
+  };
+  auto fill = [&](Value low, Value bits) {
+    Value one = b.constant(low.getType(), 1);
+    return b.bitOr(low, b.sub(b.shl(one, b.zext(bits, low.getType())), 1));
+  };
+  // Elements that do not count have positions past this one.
+  Key end = toNumber(
+      {fill(last.low.score, countScoreBits(last.openBits)),
+       fill(last.low.position, b.min(last.openBits, format.positionBits))});
+  Values wins;
+  Value count = b.i32(0);
+  for (Entry entry : entries) {
+    wins.push_back(b.bitNot(isLess(b, end, toNumber(entry))));
+    count = b.add(count, b.zext(wins.back(), b.getI32Type()));
+  }
+  Monoid::Scanned places =
+      sum.scanAcross(plan.team.digits[0], {{count}}, /*exclusive=*/true,
+                     /*reverse=*/false, /*withTotals=*/true);
+
+  int64_t words = format.getNumWords();
+  unsigned alignment = std::gcd<int64_t>(words * kWordBytes, kScratchAlignment);
+  Value winners = takeScratch(shape.getCapacity() * words);
+  Value next = places.prefixes[0][0];
+  for (auto [entry, isWinner] : llvm::zip_equal(entries, wins)) {
+    Key key = format.pack(b, entry);
+    b.ifThen(isWinner, [&] {
+      for (auto [i, word] : llvm::enumerate(key))
+        b.store(
+            word,
+            wordAt(winners, b.add(b.mul(next, words), static_cast<int64_t>(i))),
+            i == 0 ? alignment : kWordBytes);
+    });
+    next = b.add(next, b.zext(isWinner, b.getI32Type()));
+  }
+  HwBarrierOp::create(b);
+
+  Keys keys;
+  Key absent = format.makeAbsent(b);
+  for (int64_t i = 0; i < shape.winnersEach; ++i) {
+    Value place = b.add(b.rem(member.number, shape.sorters), i * shape.sorters);
+    Key key;
+    for (int64_t word = 0; word < words; ++word)
+      key.push_back(b.load(b.getI32Type(),
+                           wordAt(winners, b.add(b.mul(place, words), word)),
+                           word == 0 ? alignment : kWordBytes));
+    keys.push_back(select(b, b.lt(place, places.totals[0][0]), key, absent));
+  }
+  return keys;
+}
+
+Keys RadixSelection::emit() {
+  KeyLines winners = {
+      keepLeast(b, collectWinners(findLastRange()), shape.winnersEach)};
+  Network(b, member, plan.rolls)
+      .sortAcross(winners, 0, llvm::Log2_64(shape.sorters));
+  return winners[0];
+}
+
+Keys tile::selectByRadix(Emitter &b, const Selection &selection,
+                         ArrayRef<Entry> entries) {
+  return RadixSelection(b, selection, entries).emit();
+}
