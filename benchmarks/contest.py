@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .kernel import Failure
 from .peers import precompile
-from .results import OURS, Device, KernelResults, RowResult, Trials
+from .results import OURS, PYTORCH, Device, KernelResults, RowResult, Trials
 from .rows import Problem, Row
 from .worker import Worker
 
@@ -45,7 +45,7 @@ def installed_peers(worker: Worker, rows: list[Row], device: Device, folder: Pat
         return lambda problem: Trials(failures=[Failure("all candidates", str(error))])
 
     return {
-        "PyTorch": lambda problem: attempt(worker, "time_pytorch", problem),
+        PYTORCH: lambda problem: attempt(worker, "time_pytorch", problem),
         **precompiled_peers(worker, folder),
         "CUB": lambda problem: attempt(worker, "time_cub", problem, library),
         **{name: failed(error) for name, build in builds.items() if (error := build.exception())},
@@ -75,6 +75,6 @@ def run(rows: list[Row], ours_only: bool, extra_folder: Path | None) -> KernelRe
             floor = traffic / device.read_bytes_per_microsecond if traffic else None
             contenders = {name: timer(row.problem) for name, timer in timers.items()}
             contenders[OURS] = attempt(worker, "time_ours", row, device)
-            results.rows.append(RowResult(row.name, row.target, row.headline, floor, contenders))
+            results.rows.append(RowResult(row.name, row.target, row.headline, floor, contenders, row.pytorch_target))
             log(row, contenders[OURS], every_candidate=ours_only)
         return results

@@ -52,6 +52,13 @@ def compact(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
         yield Kernel("compact", grid=problem.input.size // tile, threads=threads, TILE=tile)
 
 
+def top_k(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
+    length, width = problem.input.shape
+    for threads, share in product((64, 128), (16, 32)):
+        rows = threads * share >> (width - 1).bit_length()
+        yield Kernel("top_k", grid=length // rows, threads=threads, ROWS=rows)
+
+
 # The scattered families have one candidate each, since one kernel must serve every distribution of the keys.
 
 

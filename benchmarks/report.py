@@ -4,7 +4,7 @@ import statistics
 from collections import defaultdict
 from pathlib import Path
 
-from .results import OURS, KernelResults, RowResult, Table
+from .results import OURS, PYTORCH, KernelResults, RowResult, Table
 from .rows import ROWS
 
 MEAN_TARGET = 3.0
@@ -23,7 +23,13 @@ def verdict(row: RowResult, peers: list[str]) -> str:
     ratio = row.ratio(peers)
     if row.target is None or ratio is None:
         return ""
-    return "met" if ratio >= row.target else "**missed**"
+    beats_pytorch = row.pytorch_target is None or (row.ratio([PYTORCH]) or 0) >= row.pytorch_target
+    return "met" if ratio >= row.target and beats_pytorch else "**missed**"
+
+
+def target_cell(row: RowResult) -> str:
+    second = f", and {row.pytorch_target:.2f} over {PYTORCH}" if row.pytorch_target else ""
+    return number(row.target, 2) + second
 
 
 def table(results: KernelResults) -> Table:
@@ -45,7 +51,7 @@ def table(results: KernelResults) -> Table:
         times = [time_cell(row, contender) for contender in contenders]
         ratios = [number(row.ratio(peers), 2) for peers in rivals.values()]
         result.rows.append(
-            [row.name, number(row.floor, 1), *times, *ratios, number(row.target, 2), verdict(row, results.peers)]
+            [row.name, number(row.floor, 1), *times, *ratios, target_cell(row), verdict(row, results.peers)]
         )
 
     # A mean over fewer rows would pass for the whole.

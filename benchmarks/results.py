@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from .kernel import Failure
 
 OURS = "tile"
+PYTORCH = "PyTorch"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class RowResult:
     headline: bool
     floor: float | None
     contenders: dict[str, Trials] = field(default_factory=dict)
+    pytorch_target: float | None = None
 
     def time(self, contender: str) -> float | None:
         return self.contenders.get(contender, Trials()).microseconds

@@ -35,6 +35,7 @@ class Problem:
     slots: int = 0
     keys: str = ""
     half_zeros: bool = False
+    k: int = 0
 
     @property
     def buffers(self) -> dict[str, Buffer]:
@@ -53,6 +54,9 @@ class Problem:
                 return {"x": x, "out": Buffer(x.type, x.shape[:1])}
             case "compact":
                 return {"x": x, "out": x, "count": one}
+            case "top_k":
+                best = x.shape[0], self.k
+                return {"x": x, "out": Buffer(x.type, best), "places": Buffer("i32", best)}
             case "scatter_rows" | "scatter_keys":
                 return {"x": x, "keys": keys, "out": Buffer(x.type, (self.slots, *x.shape[1:]))}
             case "histogram":
@@ -70,6 +74,7 @@ class Problem:
             "ALIGN": math.gcd(16, self.input.shape[-1] * ITEM_BYTES[self.input.type]),
             "KIND": self.kind,
             "SLOTS": self.slots,
+            "K": self.k,
             "STEPS": CHAIN_STEPS,
             "PARTIALS": MAX_PARTIALS,
         }
@@ -82,6 +87,8 @@ class Problem:
                 return None
             case "compact":
                 return self.input.bytes * 3 // 2
+            case "top_k":
+                return sum(buffer.bytes for buffer in self.buffers.values())
             case "scatter_rows" | "scatter_keys":  # the destination fits in L2
                 return self.input.bytes + self.buffers["keys"].bytes
         return self.input.bytes + self.buffers["out"].bytes
@@ -97,6 +104,8 @@ class Row:
     """What our atomic or reduction says beyond its kind and order."""
     headline: bool = False
     """Whether the row counts in the geometric mean."""
+    pytorch_target: float | None = None
+    """The least ratio of PyTorch's time to ours, where that is a target too."""
 
 
 def on_chip() -> Iterator[Row]:
@@ -148,4 +157,11 @@ def scattered_keys() -> Iterator[Row]:
         yield Row(f"histogram {keys}", task, 4.3, headline=True)
 
 
-ROWS = {row.name: row for group in (on_chip, streaming, scattered_rows, scattered_keys) for row in group()}
+def selection() -> Iterator[Row]:
+    yield Row("top 8 of 256 bf16", Problem("top_k", Buffer("bf16", (1 << 18, 256)), "max", k=8), 2.5, "nan(propagate)")
+    for width in (32, 128, 1000):
+        task = Problem("top_k", Buffer("f32", ((1 << 26) // width, width)), "min", k=width)
+        yield Row(f"sort f32 x{width}", task, 1.0, "nan(ignore)", pytorch_target=2.0)
+
+
+ROWS = {row.name: row for group in (on_chip, streaming, selection, scattered_rows, scattered_keys) for row in group()}

@@ -8,9 +8,11 @@ from torch import Tensor
 
 from .rows import CHAIN_STEPS, LONG_TYPE_NAMES, Problem
 
-Check = Callable[[Tensor], None]
-Run = Callable[[], Tensor | None]
-"""Solves a problem, into the workload's buffers or into the tensor that it returns."""
+Result = Tensor | tuple[Tensor, Tensor]
+"""A selection gives values and their indices."""
+Check = Callable[[Result], None]
+Run = Callable[[], Result | None]
+"""Solves a problem, into the workload's buffers or into the result that it returns."""
 
 
 class Workload:
@@ -35,8 +37,10 @@ class Workload:
             elif name not in ("x", "keys"):
                 tensor.fill_(math.nan if tensor.is_floating_point() else -2)
 
-    def result(self) -> Tensor:
+    def result(self) -> Result:
         out = self.buffers["out"]
+        if self.problem.family == "top_k":
+            return out, self.buffers["places"]
         return out[: int(self.buffers["count"])] if self.problem.family == "compact" else out
 
 
@@ -124,6 +128,20 @@ def compact(problem: Problem, x: Tensor, **outputs: Tensor) -> Check:
         if len(result) != len(expected):
             raise AssertionError(f"kept {len(result)} elements, not {len(expected)}")
         require(result.sort().values == expected)
+
+    return check
+
+
+def top_k(problem: Problem, x: Tensor, **outputs: Tensor) -> Check:
+    """Accepts ties in any order, since PyTorch promises none."""
+    expected = x.normal_().sort(descending=problem.kind == "max").values[:, : problem.k]
+
+    def check(result: Result) -> None:
+        values, places = result
+        require(values == expected)
+        require((places >= 0) & (places < x.shape[1]))
+        require(x.gather(1, places.long()) == expected)
+        require(places.sort().values.diff() > 0)
 
     return check
 

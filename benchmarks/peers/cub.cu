@@ -1,9 +1,12 @@
 //===- cub.cu - CUB's solutions, called from cub.py -----------------------===//
 
+#include <cub/block/block_merge_sort.cuh>
+#include <cub/block/block_radix_sort.cuh>
 #include <cub/block/block_reduce.cuh>
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_select.cuh>
+#include <cub/warp/warp_merge_sort.cuh>
 
 #include <array>
 
@@ -49,6 +52,63 @@ auto chainKernelFor(int algorithm) {
   return kernels[algorithm];
 }
 
+enum class Sorter { WarpMerge, BlockMerge, BlockRadix };
+constexpr int kWarpSortThreads = 128;
+
+/// `Team` threads sort a row, and hold `Share` neighbours each. Accesses are
+/// vectors of four, for which that arrangement needs no exchange.
+template <Sorter How, int Width, int Team, int Share>
+__global__ void __launch_bounds__(How == Sorter::WarpMerge ? kWarpSortThreads
+                                                           : Team)
+    sortKernel(const float *x, float *out, int *places) {
+  static_assert(Width % 4 == 0 && Share % 4 == 0 && Team * Share >= Width);
+  const int first = threadIdx.x % Team * Share;
+  const int start = (blockIdx.x * blockDim.x + threadIdx.x) / Team * Width;
+  alignas(16) float values[Share];
+  alignas(16) int indices[Share];
+#pragma unroll
+  for (int i = 0; i < Share; i += 4)
+    reinterpret_cast<float4 &>(values[i]) =
+        first + i < Width
+            ? reinterpret_cast<const float4 &>(x[start + first + i])
+            : float4{INFINITY, INFINITY, INFINITY, INFINITY};
+#pragma unroll
+  for (int i = 0; i < Share; ++i)
+    indices[i] = first + i;
+
+  if constexpr (How == Sorter::WarpMerge) {
+    using Sort = cub::WarpMergeSort<float, Share, Team, int>;
+    __shared__ typename Sort::TempStorage storage[kWarpSortThreads / Team];
+    Sort(storage[threadIdx.x / Team])
+        .StableSort(values, indices, cuda::std::less<>());
+  } else if constexpr (How == Sorter::BlockMerge) {
+    using Sort = cub::BlockMergeSort<float, Team, Share, int>;
+    __shared__ typename Sort::TempStorage storage;
+    Sort(storage).StableSort(values, indices, cuda::std::less<>());
+  } else {
+    using Sort = cub::BlockRadixSort<float, Team, Share, int>;
+    __shared__ typename Sort::TempStorage storage;
+    Sort(storage).Sort(values, indices);
+  }
+
+#pragma unroll
+  for (int i = 0; i < Share; i += 4)
+    if (first + i < Width) {
+      reinterpret_cast<float4 &>(out[start + first + i]) =
+          reinterpret_cast<float4 &>(values[i]);
+      reinterpret_cast<int4 &>(places[start + first + i]) =
+          reinterpret_cast<int4 &>(indices[i]);
+    }
+}
+
+template <Sorter How, int Width, int Team, int Share>
+cudaError_t sortRows(const float *x, float *out, int *places, int rows) {
+  const int threads = How == Sorter::WarpMerge ? kWarpSortThreads : Team;
+  sortKernel<How, Width, Team, Share>
+      <<<rows / (threads / Team), threads>>>(x, out, places);
+  return cudaGetLastError();
+}
+
 } // namespace
 
 extern "C" {
@@ -60,6 +120,21 @@ cudaError_t chain(const float *x, float *out, int steps, int isMax,
   kernel<<<1, kChainThreads>>>(x, out, steps);
   return cudaGetLastError();
 }
+
+#define SORT(How, Width, Team, Share)                                          \
+  cudaError_t How##_##Width##_##Team(const float *x, float *out, int *places,  \
+                                     int rows) {                               \
+    return sortRows<Sorter::How, Width, Team, Share>(x, out, places, rows);    \
+  }
+SORT(WarpMerge, 32, 4, 8)
+SORT(WarpMerge, 32, 8, 4)
+SORT(WarpMerge, 128, 16, 8)
+SORT(WarpMerge, 128, 32, 4)
+SORT(BlockMerge, 1000, 128, 8)
+SORT(BlockMerge, 1000, 256, 4)
+SORT(BlockRadix, 1000, 64, 16)
+SORT(BlockRadix, 1000, 128, 8)
+#undef SORT
 
 cudaError_t total(void *scratch, unsigned scratchBytes, const float *x,
                   float *out, int size) {

@@ -11,6 +11,12 @@ from ..workloads import Run, Workload
 
 BLOCK_ALGORITHMS = ("raking_commutative_only", "raking", "warp_reductions")
 SCRATCH_BYTES = 1 << 26
+# For each width, the sorts that cub.cu has, and how many threads share a row.
+ROW_SORTS = {
+    32: [("WarpMerge", 4), ("WarpMerge", 8)],
+    128: [("WarpMerge", 16), ("WarpMerge", 32)],
+    1000: [("BlockMerge", 128), ("BlockMerge", 256), ("BlockRadix", 64), ("BlockRadix", 128)],
+}
 
 
 def candidates(workload: Workload, path: Path) -> dict[str, Run]:
@@ -36,6 +42,12 @@ def candidates(workload: Workload, path: Path) -> dict[str, Run]:
             return {"DeviceReduce::ArgMax": device_wide(buffers["x"], buffers["peaks"], buffers["out"])}
         case "compact":
             return {"DeviceSelect::If": device_wide(*buffers.values())}
+        case "top_k" if problem.k == problem.input.shape[1]:
+            rows, width = problem.input.shape
+            return {
+                f"{sort}Sort by {threads} threads": partial(call, f"{sort}_{width}_{threads}", *buffers.values(), rows)
+                for sort, threads in ROW_SORTS[width]
+            }
         case "histogram":
             return {"DeviceHistogram::HistogramEven": device_wide(*buffers.values(), problem.slots)}
     return {}

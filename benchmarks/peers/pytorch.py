@@ -25,6 +25,14 @@ def candidates(workload: Workload) -> dict[str, Run]:
             return {"softmax": lambda: x.softmax(1)}
         case "compact":
             return {"masked_select": lambda: x.masked_select((x & 1).bool()), "index": lambda: x[x & 1 == 1]}
+        case "top_k":
+            largest = problem.kind == "max"
+            if problem.k < x.shape[1]:
+                return {"topk": lambda: x.topk(problem.k, largest=largest)}
+            return {
+                "sort": lambda: x.sort(descending=largest),
+                "stable sort": lambda: x.sort(descending=largest, stable=True),
+            }
         case "histogram":
             bins = problem.slots
             return {"histc": lambda: x.histc(bins, 0, bins), "bincount": lambda: x.bincount(minlength=bins)}

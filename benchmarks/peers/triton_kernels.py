@@ -84,6 +84,31 @@ def compact(x, out, count, TILE: tl.constexpr):
 
 
 @triton.jit
+def top_k(x, out, places, WIDTH: tl.constexpr, K: tl.constexpr, KIND: tl.constexpr, ROWS: tl.constexpr):
+    """`tl.topk` and `tl.sort` give no indices, so each value's bits are joined to its index. NaNs get no care."""
+    BITS: tl.constexpr = x.dtype.element_ty.primitive_bitwidth
+    Half: tl.constexpr = tl.uint16 if BITS == 16 else tl.uint32
+    Key: tl.constexpr = tl.uint32 if BITS == 16 else tl.uint64
+    SIGN: tl.constexpr = 1 << (BITS - 1)
+    ONES: tl.constexpr = (1 << BITS) - 1
+    rows = tl.program_id(0) * ROWS + tl.arange(0, ROWS)[:, None]
+    columns = tl.arange(0, triton.next_power_of_2(WIDTH))[None, :]
+    bits = tl.load(x + rows * WIDTH + columns, columns < WIDTH).to(Half, bitcast=True)
+
+    # The greatest key is the best element.
+    FLIP: tl.constexpr = 0 if KIND == "max" else ONES
+    order = bits ^ tl.where(bits >= SIGN, ONES ^ FLIP, SIGN ^ FLIP).to(Half)
+    keys = tl.where(columns < WIDTH, order.to(Key) << BITS | (WIDTH - 1 - columns).to(Key), 0)
+    keys = tl.sort(keys, descending=True) if K == WIDTH else tl.topk(keys, triton.next_power_of_2(K))
+    order = (keys >> BITS).to(Half) ^ FLIP
+    bits = order ^ tl.where(order >= SIGN, SIGN, ONES).to(Half)
+
+    ranks = tl.arange(0, triton.next_power_of_2(K))[None, :]
+    tl.store(out + rows * K + ranks, bits.to(x.dtype.element_ty, bitcast=True), ranks < K)
+    tl.store(places + rows * K + ranks, WIDTH - 1 - keys.to(Half).to(tl.int32), ranks < K)
+
+
+@triton.jit
 def plain_rows(x, keys, out, WIDTH: tl.constexpr, KIND: tl.constexpr, ROWS: tl.constexpr, EVICT: tl.constexpr):
     rows = tl.program_id(0) * ROWS + tl.arange(0, ROWS)
     columns = tl.arange(0, WIDTH)[None, :]

@@ -46,6 +46,10 @@ def candidates(problem: Problem) -> Iterator[Kernel]:
         case "compact":
             for tile, threads in product((1024, 2048, 4096, 8192), (128, 256, 512)):
                 yield Kernel("compact", grid=length // tile, threads=threads, TILE=tile)
+        case "top_k":
+            for threads, share in product((32, 128), (4, 8, 16, 32)):
+                if rows := threads * share // triton.next_power_of_2(width):
+                    yield Kernel("top_k", grid=length // rows, threads=threads, ROWS=rows)
         case "scatter_rows":
             for (rows, threads), evict in product(((1, 128), (4, 128), (16, 128), (16, 256), (64, 256)), EVICTIONS):
                 yield Kernel("plain_rows", grid=length // rows, threads=threads, ROWS=rows, EVICT=evict)
