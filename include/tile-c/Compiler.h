@@ -80,6 +80,18 @@ MLIR_CAPI_EXPORTED bool
 mlirTileProgramIsArgumentWritten(MlirTileProgram program, intptr_t kernel,
                                  intptr_t position);
 
+/// The workgroup memory that each block of a kernel needs.
+typedef struct MlirTileWorkgroupMemory {
+  uint64_t staticBytes;
+  /// For buffers past the static limit. `mlirTileKernelLaunch` supplies it. A
+  /// host that calls the driver itself adds it to the size of the kernel's own
+  /// `gpu.dynamic_shared_memory`.
+  uint64_t dynamicBytes;
+} MlirTileWorkgroupMemory;
+
+MLIR_CAPI_EXPORTED MlirTileWorkgroupMemory
+mlirTileProgramGetWorkgroupMemory(MlirTileProgram program, intptr_t kernel);
+
 typedef enum MlirTileFormat MLIR_TILE_ENUM_BASE {
   /// PTX or AMDGCN text.
   MlirTileFormatAssembly,

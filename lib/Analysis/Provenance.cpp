@@ -114,7 +114,7 @@ RootKind tile::classifyRoot(Value root) {
   if (isa<memref::GetGlobalOp, LLVM::AddressOfOp, gpu::DynamicSharedMemoryOp>(
           op))
     return RootKind::Global;
-  return isa<memref::AllocOp, memref::AllocaOp, LLVM::AllocaOp>(op)
+  return isa<memref::AllocOp, memref::AllocaOp, LLVM::AllocaOp, HwAllocOp>(op)
              ? RootKind::Local
              : RootKind::Opaque;
 }

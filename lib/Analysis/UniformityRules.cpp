@@ -152,8 +152,8 @@ Uniformity Rules::infer(OpResult result) const {
     return Uniformity::Block;
   return llvm::TypeSwitch<Operation *, Uniformity>(owner)
       .Case<gpu::BlockDimOp, gpu::GridDimOp, gpu::ClusterDimOp,
-            gpu::ClusterDimBlocksOp, gpu::SubgroupSizeOp, gpu::NumSubgroupsOp>(
-          [](Operation *) { return Uniformity::Grid; })
+            gpu::ClusterDimBlocksOp, gpu::SubgroupSizeOp, gpu::NumSubgroupsOp,
+            HwAllocOp>([](Operation *) { return Uniformity::Grid; })
       .Case<gpu::BlockIdOp, gpu::ClusterIdOp, gpu::ClusterBlockIdOp>(
           [](Operation *) { return Uniformity::Block; })
       .Case([&](gpu::SubgroupIdOp) { return perWarp; })

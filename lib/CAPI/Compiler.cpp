@@ -136,6 +136,12 @@ bool mlirTileProgramIsArgumentWritten(MlirTileProgram program, intptr_t kernel,
   return getUse(program, kernel, position).written;
 }
 
+MlirTileWorkgroupMemory
+mlirTileProgramGetWorkgroupMemory(MlirTileProgram program, intptr_t kernel) {
+  const KernelSignature &signature = getKernel(program, kernel);
+  return {signature.staticWorkgroupBytes, signature.dynamicWorkgroupBytes};
+}
+
 static FailureOr<std::string> emit(const ProgramHandle &handle,
                                    MlirTileFormat format) {
   if (handle.program.options().simulate)

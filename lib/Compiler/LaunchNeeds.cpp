@@ -6,6 +6,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "tile/IR/Memory.h"
+#include "tile/Utils/DynamicMemory.h"
 #include "tile/Utils/Kernels.h"
 
 using namespace mlir;
@@ -51,6 +52,12 @@ static void measureWorkgroupMemory(Operation *kernel,
       bytes = llvm::alignTo(bytes, alignment) + size;
     }
   }
+  if (auto onGPU = kernel->getAttrOfType<IntegerAttr>(kStaticBytesAttr))
+    bytes = onGPU.getValue().getLimitedValue();
+  signature.dynamicWorkgroupBytes = getReservedBytes(kernel);
+  if (signature.dynamicWorkgroupBytes != 0)
+    signature.usesDynamicWorkgroupMemory =
+        kernel->hasAttr(kOwnDynamicMemoryAttr);
   bytes = llvm::alignTo(bytes, dynamicAlignment);
 }
 

@@ -28,7 +28,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   if (options.simulate)
     kernels.addPass(createTileCheckPromises({name}));
   kernels.addPass(createTileLegalize({name}));
-  kernels.addPass(createTileAllocateScratch({name}));
+  kernels.addPass(createTileAllocateScratch({name, options.simulate}));
   kernels.addPass(createTileExpandMath({name}));
   kernels.addPass(createTileExpandUpstreamOps({name}));
   kernels.addPass(createCSEPass());
@@ -38,6 +38,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   kernels.addPass(createConvertKernelsToLLVM(
       {name, options.barePointers,
        options.simulate ? kAssertionHandler.str() : ""}));
+  manager.addPass(createTileUpdateLaunches());
 }
 
 void tile::buildTilePipeline(OpPassManager &manager, const Chip &chip,

@@ -314,8 +314,19 @@ FailureOr<std::string> Program::emitLLVM() const {
 }
 
 FailureOr<std::string> Program::emitAssembly() const {
-  return emit(*lowered, chip(), getLoweredTarget(targetOptions, *lowered),
-              Output::Assembly);
+  FailureOr<std::string> code =
+      emit(*lowered, chip(), getLoweredTarget(targetOptions, *lowered),
+           Output::Assembly);
+  if (failed(code))
+    return failure();
+  // PTX has no directive for this, and whoever launches the text must know.
+  std::string notes;
+  for (const KernelSignature &kernel : signatures)
+    if (kernel.dynamicWorkgroupBytes != 0)
+      notes += "// Launch " + kernel.name + " with " +
+               std::to_string(kernel.dynamicWorkgroupBytes) +
+               " bytes of dynamic shared memory, beside any of its own.\n";
+  return notes + *code;
 }
 
 FailureOr<std::string> Program::emitPTXForDriver(unsigned newestVersion) const {

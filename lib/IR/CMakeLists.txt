@@ -6,6 +6,7 @@ add_tile_library(TileIR
     Combiners.cpp
     Folds.cpp
     GroupOps.cpp
+    HardwareOps.cpp
     IntegerRanges.cpp
     Layout.cpp
     LayoutAttr.cpp

@@ -58,6 +58,8 @@ static LogicalResult checkWorkgroupMemory(const KernelSignature &kernel,
               "bytes";
   }
   uint64_t limit = chip.totalWorkgroupBytes;
+  dynamicBytes =
+      llvm::SaturatingAdd(dynamicBytes, kernel.dynamicWorkgroupBytes);
   if (llvm::SaturatingAdd(kernel.staticWorkgroupBytes, dynamicBytes) > limit)
     return emitError(kernel.loc)
            << "'" << kernel.name << "' needs " << kernel.staticWorkgroupBytes
@@ -92,7 +94,11 @@ LogicalResult Kernel::launch(const Launch &launch,
       failed(
           checkWorkgroupMemory(kernel, launch.dynamicWorkgroupBytes, target)))
     return failure();
-  return start(launch, arguments);
+  if (kernel.dynamicWorkgroupBytes == 0)
+    return start(launch, arguments);
+  Launch whole = launch;
+  whole.dynamicWorkgroupBytes += kernel.dynamicWorkgroupBytes;
+  return start(whole, arguments);
 }
 
 std::unique_ptr<Kernel> Executable::loadKernel(const KernelSignature &signature,

@@ -52,7 +52,8 @@ private:
     void *function = nullptr;
     Driver::Result result = device.call(device.driver.getFunction, &function,
                                         module, kernel.name.c_str());
-    if (!result && kernel.usesDynamicWorkgroupMemory)
+    if (!result && (kernel.usesDynamicWorkgroupMemory ||
+                    kernel.dynamicWorkgroupBytes != 0))
       result = device.allowAllWorkgroupMemory(function);
     if (result) {
       emitError(kernel.loc) << "cannot load '" << kernel.name

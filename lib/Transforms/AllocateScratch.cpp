@@ -1,18 +1,17 @@
-//===- AllocateScratch.cpp - One workgroup buffer for all exchanges -------===//
+//===- AllocateScratch.cpp - The allocator of workgroup memory ------------===//
 //
-// An exchange writes scratch, passes a barrier and reads. If exchanges take
-// turns between two halves, a half is written again only after the next
-// exchange's barrier, which every thread passes once it has done its reading.
+// For each kernel this lists the buffers (Inventory), finds which are in use at
+// the same time (Lifetimes), chooses their addresses (MemoryPlan), and rewrites
+// the code to use them (ApplyPlan).
 //
 //===----------------------------------------------------------------------===//
 
-#include "Support/Addressing.h"
 #include "Support/PassDialects.h"
-#include "Support/WorkgroupMemory.h"
-#include "tile/Analysis/ControlFlow.h"
+#include "Workgroup/ApplyPlan.h"
 #include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
-#include "tile/Utils/Threads.h"
+#include "tile/Utils/Inlining.h"
+#include "tile/Utils/Kernels.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_TILEALLOCATESCRATCH
@@ -22,74 +21,127 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static LogicalResult allocateIn(FunctionOpInterface function,
-                                const Chip &chip) {
-  SmallVector<HwScratchOp> exchanges;
-  function.walk([&](HwScratchOp op) { exchanges.push_back(op); });
-  int64_t declared = countWorkgroupBytes(function);
-  if (declared > chip.workgroupBytes)
-    return function.emitOpError("needs ")
-           << declared << " bytes of workgroup memory, but " << chip.name
-           << " has " << chip.workgroupBytes;
-  if (exchanges.empty())
-    return success();
+namespace {
+class Allocator {
+public:
+  Allocator(Operation *module, const Chip &chip, bool separateBuffers)
+      : module(module), chip(chip), separateBuffers(separateBuffers) {}
 
-  HwScratchOp largest =
-      *llvm::max_element(exchanges, [](HwScratchOp a, HwScratchOp b) {
-        return a.getBytes() < b.getBytes();
-      });
-  int64_t bytes = llvm::alignToPowerOf2(largest.getBytes(), kScratchAlignment);
-  int64_t available = chip.workgroupBytes - declared;
-  if (bytes > available)
-    return emitError(largest.getLoc())
-           << "this op needs " << bytes
-           << " bytes of scratch in workgroup memory, but only " << available
-           << " of the " << chip.workgroupBytes << " on " << chip.name
-           << " are free";
-  bool isReused = exchanges.size() > 1 || canRunAgain(exchanges[0]);
-  // Outside a kernel nothing tells which half the previous call ended on.
-  bool takesTurns = isReused && isKernel(function) && 2 * bytes <= available;
+  LogicalResult run();
 
-  Emitter b(&function.front().front());
-  b.setLoc(function.getLoc());
-  Value buffer = declareWorkgroupBuffer(
-      b, function, "scratch",
-      MemRefType::get({takesTurns ? 2 * bytes : bytes}, b.getI8Type()));
-  Value start = emitOrigin(b, buffer);
-  // LLVM keeps the turn in a register, and folds it outside loops.
-  Value turn;
-  if (takesTurns) {
-    turn = memref::AllocaOp::create(b, MemRefType::get({}, b.getI32Type()));
-    memref::StoreOp::create(b, b.i32(0), turn);
+private:
+  SmallVector<FunctionOpInterface> listFunctions(bool kernels) const;
+  LogicalResult allocateInKernel(FunctionOpInterface kernel);
+  SmallVector<Operation *> copyCallees(FunctionOpInterface kernel);
+  void eraseUnusedOriginals();
+
+  Operation *module;
+  const Chip &chip;
+  bool separateBuffers;
+  /// The functions that some kernel has copied, and the globals that one moved.
+  llvm::SetVector<Operation *> copiedFunctions, movedGlobals;
+};
+} // namespace
+
+SmallVector<FunctionOpInterface> Allocator::listFunctions(bool kernels) const {
+  SmallVector<FunctionOpInterface> functions;
+  module->walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
+    if (isKernel(function) == kernels && !function.isExternal())
+      functions.push_back(function);
+    return WalkResult::skip();
+  });
+  return functions;
+}
+
+/// Gives `kernel` a copy of each function that it calls, so that their buffers
+/// can move without regard to other kernels. Returns the copies.
+SmallVector<Operation *> Allocator::copyCallees(FunctionOpInterface kernel) {
+  SymbolTableCollection symbols;
+  DenseMap<Operation *, Operation *> copies;
+  SmallVector<Operation *> functions = {kernel};
+  for (size_t i = 0; i < functions.size(); ++i)
+    functions[i]->walk([&](CallOpInterface call) {
+      FunctionOpInterface callee = getVisibleCallee(call);
+      if (!callee)
+        return;
+      Operation *&copy = copies[callee];
+      if (!copy) {
+        copy = callee->clone();
+        symbols.getSymbolTable(callee->getParentOp())
+            .insert(copy, callee->getIterator());
+        functions.push_back(copy);
+        copiedFunctions.insert(callee);
+      }
+      call.setCalleeFromCallable(SymbolRefAttr::get(copy));
+    });
+  functions.erase(functions.begin());
+  return functions;
+}
+
+static bool ownsEverything(const Inventory &inventory) {
+  return llvm::all_of(inventory.buffers,
+                      [](const Buffer &buffer) { return buffer.isOwned; }) &&
+         llvm::all_of(inventory.dynamicValues,
+                      [&](Value value) { return inventory.owns(value); });
+}
+
+LogicalResult Allocator::allocateInKernel(FunctionOpInterface kernel) {
+  Inventory inventory(kernel);
+  if (countUnsharedBytes(inventory) <= chip.workgroupBytes) {
+    // Linked code may name a global, so it stays unless space is short.
+    for (Buffer &buffer : inventory.buffers)
+      buffer.isMovable &= buffer.kind != Buffer::Kind::Global;
+  } else if (!ownsEverything(inventory)) {
+    inventory = Inventory(kernel, copyCallees(kernel));
   }
+  FailureOr<MemoryPlan> plan = planMemory(inventory, chip);
+  if (failed(plan))
+    return failure();
+  for (const Buffer &buffer : inventory.buffers)
+    if (buffer.global && plan->offsets.contains(&buffer))
+      movedGlobals.insert(buffer.global);
+  return applyPlan(inventory, *plan, separateBuffers);
+}
 
-  for (HwScratchOp exchange : exchanges) {
-    b.setInsertionPoint(exchange);
-    b.setLoc(exchange.getLoc());
-    Value address = start;
-    if (takesTurns) {
-      Value offset = memref::LoadOp::create(b, turn);
-      memref::StoreOp::create(b, b.bitXor(offset, bytes), turn);
-      address = b.offsetBytes(start, offset);
-    } else if (isReused) {
-      HwBarrierOp::create(b);
-    }
-    exchange.replaceAllUsesWith(address);
-    exchange.erase();
+void Allocator::eraseUnusedOriginals() {
+  if (!copiedFunctions.empty()) {
+    // Going by uses would keep functions that only call each other.
+    DenseSet<Operation *> used;
+    module->walk([&](FunctionOpInterface function) {
+      if (isKernel(function) || !copiedFunctions.contains(function))
+        used.insert_range(Inventory(function).reached);
+    });
+    for (Operation *function : copiedFunctions)
+      if (!used.contains(function))
+        function->erase();
   }
+  for (Operation *global : movedGlobals)
+    if (SymbolTable::symbolKnownUseEmpty(global, global->getParentOp()))
+      global->erase();
+}
+
+LogicalResult Allocator::run() {
+  // Kernels go first, since they may take over the buffers of their callees.
+  SmallVector<FunctionOpInterface> kernels = listFunctions(/*kernels=*/true);
+  for (FunctionOpInterface kernel : kernels)
+    if (failed(allocateInKernel(kernel)))
+      return failure();
+  eraseUnusedOriginals();
+  for (FunctionOpInterface function : listFunctions(/*kernels=*/false)) {
+    // Beside kernels, a function has been counted by them or is dead code. In a
+    // library, it must fit by itself.
+    Inventory inventory(function);
+    FailureOr<MemoryPlan> plan =
+        kernels.empty() ? planMemory(inventory, chip) : MemoryPlan();
+    if (failed(plan) || failed(applyPlan(inventory, *plan, separateBuffers)))
+      return failure();
+  }
+  updateLaunches(module);
   return success();
 }
 
 LogicalResult tile::allocateScratch(Operation *root, const Chip &chip) {
-  SmallVector<FunctionOpInterface> functions, kernels;
-  root->walk([&](FunctionOpInterface function) {
-    (isKernel(function) ? kernels : functions).push_back(function);
-  });
-  // Kernels go last, so that they count their callees' scratch.
-  functions.append(kernels);
-  return success(llvm::all_of(functions, [&](FunctionOpInterface function) {
-    return succeeded(allocateIn(function, chip));
-  }));
+  return Allocator(root, chip, /*separateBuffers=*/false).run();
 }
 
 namespace {
@@ -102,7 +154,8 @@ struct AllocateScratch : tile::impl::TileAllocateScratchBase<AllocateScratch> {
 
   void runOnOperation() override {
     const Chip *target = resolveChip(getOperation(), chip);
-    if (!target || failed(allocateScratch(getOperation(), *target)))
+    if (!target ||
+        failed(Allocator(getOperation(), *target, separateBuffers).run()))
       signalPassFailure();
   }
 };

@@ -49,6 +49,12 @@ add_tile_library(TileTransforms
     Support/Disjointness.cpp
     Support/TileRules.cpp
     Support/WorkgroupMemory.cpp
+    UpdateLaunches.cpp
+    Workgroup/Accesses.cpp
+    Workgroup/ApplyPlan.cpp
+    Workgroup/Inventory.cpp
+    Workgroup/Lifetimes.cpp
+    Workgroup/MemoryPlan.cpp
   LINK_LIBS
     TileAnalysis
     TileIR

@@ -1,4 +1,4 @@
-//===- DeclareWorkgroupBuffers.cpp - Allocations become globals -----------===//
+//===- DeclareWorkgroupBuffers.cpp - Allocations become `hw.alloc` --------===//
 
 #include "Support/PassDialects.h"
 #include "Support/WorkgroupMemory.h"
@@ -49,7 +49,7 @@ static Operation *findReturnedAllocation(FunctionOpInterface function) {
 }
 
 namespace {
-/// All executions of an allocation share one global. This finds those that can
+/// All executions of an allocation share one buffer. This finds those that can
 /// run again, and refuses the ones for which the sharing would show.
 class Reuse {
 public:
@@ -163,12 +163,18 @@ static LogicalResult declare(Operation *allocation, bool isRepeated) {
         "in workgroup memory must be in a function, and "
         "have a static shape and the default layout");
   auto alignment = allocation->getAttrOfType<IntegerAttr>("alignment");
+  if (alignment && !llvm::isPowerOf2_64(alignment.getInt()))
+    return allocation->emitOpError("needs an alignment that is a power of 2");
   Emitter b(allocation);
   // Slower threads may still be using the buffer of the previous execution.
   if (isRepeated)
     gpu::BarrierOp::create(b);
-  allocation->replaceAllUsesWith(ValueRange(declareWorkgroupBuffer(
-      b, function, "buffer", type, alignment ? alignment.getInt() : 1)));
+  // A later pass may inline a function that is not a kernel.
+  Attribute id;
+  if (isRepeated && !isKernel(function))
+    id = DistinctAttr::create(b.getUnitAttr());
+  allocation->replaceAllUsesWith(ValueRange(allocateWorkgroupBuffer(
+      b, type, alignment ? alignment.getInt() : 1, id)));
   allocation->erase();
   return success();
 }

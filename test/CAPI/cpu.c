@@ -27,6 +27,9 @@ static const char *const kSource =
     "    %next = arith.addi %n, %one : i32\n"
     "    cf.br ^loop(%next : i32)\n"
     "  }\n"
+    "  gpu.func @large() workgroup(%b: memref<60000xi8, 3>) kernel {\n"
+    "    gpu.return\n"
+    "  }\n"
     "}\n";
 
 static bool stopOnSecondCall(void *calls) { return ++*(int *)calls == 2; }
@@ -92,6 +95,15 @@ int main(void) {
   // CHECK-NEXT: the launch was stopped
   // CHECK-NEXT: idle 0
   launch(module, plain, "idle", stopping);
+
+  // CHECK-NEXT: 0 static, 60000 dynamic
+  MlirTileProgram program = mlirTileProgramCreate(
+      module, (MlirTileCompileOptions){.chip = STRING("sm_90")});
+  MlirTileWorkgroupMemory memory =
+      mlirTileProgramGetWorkgroupMemory(program, 3);
+  printf("%d static, %d dynamic\n", (int)memory.staticBytes,
+         (int)memory.dynamicBytes);
+  mlirTileProgramDestroy(program);
 
   mlirModuleDestroy(module);
   mlirContextDestroy(context);

@@ -115,11 +115,18 @@ limit("sm_90", private_buffer, [500 << 10], [(512 << 10) + 1, HUGE], "524288")
 limit("gfx942", private_buffer, [127 << 10], [128 << 10], "stack frame size")
 limit("gfx942", private_buffer, [], [1 << 32, HUGE], "524288")
 limit("sm_90", table, [1 << 16], [(16 << 20) + 1, HUGE], "limit of 16 MiB")
-for chip, size in {"sm_90": 48 << 10, "gfx942": 64 << 10, "gfx950": 160 << 10}.items():
+for chip, size in {"sm_75": 64 << 10, "sm_90": 227 << 10, "gfx942": 64 << 10, "gfx950": 160 << 10}.items():
     limit(chip, workgroup_buffer, [size], [size + 1, HUGE], f"{chip} has {size}")
-limit("sm_90", workgroup_global, [48 << 10], [HUGE], "sm_90 has 49152")
+limit("sm_90", workgroup_global, [227 << 10], [HUGE], "sm_90 has 232448")
 block_sum = "%s = tile.group_reduce add %x over(block) : f32"
-limit("sm_90", lambda size: workgroup_buffer(size, block_sum), [47 << 10], [48 << 10], "bytes of scratch")
+
+
+def buffer_beside_scratch(size):
+    load = f"memref.load %b[%c0] : memref<{size}xi8, {WORKGROUP}>"
+    return workgroup_buffer(size, f"%before = {load}\n{block_sum}\n%after = {load}")
+
+
+limit("sm_90", buffer_beside_scratch, [226 << 10], [227 << 10], "bytes of scratch")
 
 for flags, message in {
     "--block=1025": "between 1 and 1024",

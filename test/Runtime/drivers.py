@@ -71,6 +71,13 @@ def an_unsupported_gpu_leaves_the_cpu():
 def dynamic_memory_reaches_the_launch():
     assert "with 60000 bytes" in run(HIP, "--dynamic-workgroup-bytes=60000", body=DYNAMIC)
     assert "with 200000 dynamic bytes" in run(cuda(13000), "--dynamic-workgroup-bytes=200000", body=DYNAMIC)
+    large = f"""%large = memref.alloc() : memref<100000xi8, {WORKGROUP}>
+        %any = memref.cast %large : memref<100000xi8, {WORKGROUP}> to memref<?xi8, {WORKGROUP}>
+        %first = arith.trunci %n : i32 to i8
+        tile.atomic_store %first, %any[%c0] order(relaxed) scope(block) : i8, memref<?xi8, {WORKGROUP}>
+        """
+    assert "with 100000 dynamic bytes" in run(cuda(13000), body=large)
+    assert "with 100852 dynamic bytes" in run(cuda(13000), "--dynamic-workgroup-bytes=500", body=large + DYNAMIC)
 
 
 def ptx_suits_the_driver():

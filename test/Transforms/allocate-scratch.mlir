@@ -38,12 +38,15 @@ gpu.module @m {
     return
   }
 
+  // Static memory with a second barrier comes before dynamic memory.
   // CHECK-LABEL: @no_room_for_halves_scratch : memref<1024xi8,
-  gpu.func @no_room_for_halves() workgroup(%own: memref<48000xi8, 3>) kernel {
+  gpu.func @no_room_for_halves(%v: i8, %i: index) workgroup(%own: memref<48000xi8, 3>) kernel {
     // CHECK: tile.hw.address
     // CHECK-COUNT-2: tile.hw.barrier
     %0 = tile.hw.scratch 1024 : !llvm.ptr<3>
     %1 = tile.hw.scratch 1024 : !llvm.ptr<3>
+    llvm.store %v, %1 : i8, !llvm.ptr<3>
+    memref.store %v, %own[%i] : memref<48000xi8, 3>
     gpu.return
   }
 }
@@ -51,9 +54,12 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
-  gpu.func @no_room() workgroup(%own: memref<49136xi8, 3>) kernel {
-    // expected-error@+1 {{needs 32 bytes of scratch in workgroup memory, but only 16 of the 49152 on sm_90 are free}}
+  gpu.func @no_room(%v: i8, %i: index) workgroup(%own: memref<232432xi8, 3>) kernel {
+    memref.store %v, %own[%i] : memref<232432xi8, 3>
+    // expected-error@+1 {{needs 32 bytes of scratch in workgroup memory, but only 16 of the 232448 on sm_90 are free}}
     %0 = tile.hw.scratch 32 : !llvm.ptr<3>
+    llvm.store %v, %0 : i8, !llvm.ptr<3>
+    memref.store %v, %own[%i] : memref<232432xi8, 3>
     gpu.return
   }
 }
@@ -61,13 +67,16 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
-  func.func @callee() {
+  func.func @callee(%v: i8) {
+    // expected-error@+1 {{needs 32 bytes of scratch in workgroup memory, but only 0}}
     %0 = tile.hw.scratch 32 : !llvm.ptr<3>
+    llvm.store %v, %0 : i8, !llvm.ptr<3>
     return
   }
-  // expected-error@+1 {{needs 49184 bytes of workgroup memory, but sm_90 has 49152}}
-  gpu.func @callees_count() workgroup(%own: memref<49152xi8, 3>) kernel {
-    func.call @callee() : () -> ()
+  gpu.func @callees_count(%v: i8, %i: index) workgroup(%own: memref<232448xi8, 3>) kernel {
+    memref.store %v, %own[%i] : memref<232448xi8, 3>
+    func.call @callee(%v) : (i8) -> ()
+    memref.store %v, %own[%i] : memref<232448xi8, 3>
     gpu.return
   }
 }

@@ -3,13 +3,11 @@
 !shared = memref<8xf32, #gpu.address_space<workgroup>>
 
 gpu.module @m {
-  // CHECK: memref.global "private" @k_buffer : {{.*}} = uninitialized {alignment = 16 : i64}
-  // CHECK: memref.global "private" @k_buffer1 : {{.*}} = uninitialized {alignment = 128 : i64}
   // CHECK: gpu.func @k
   gpu.func @k() kernel {
-    // CHECK-NEXT: memref.get_global @k_buffer :
+    // CHECK-NEXT: tile.hw.alloc align(16) :
     %a = memref.alloc() : !shared
-    // CHECK-NEXT: memref.get_global @k_buffer1 :
+    // CHECK-NEXT: tile.hw.alloc align(128) :
     %b = memref.alloca() {alignment = 128} : memref<8xf32, 3>
     // CHECK-NEXT: memref.alloca() : memref<8xf32>
     %own = memref.alloca() : memref<8xf32>
@@ -49,7 +47,7 @@ gpu.module @m {
   }
 
   // CHECK-LABEL: func.func @called_once
-  // CHECK-NEXT: memref.get_global
+  // CHECK-NEXT: tile.hw.alloc align(16) :
   func.func @called_once() {
     %a = memref.alloc() : !shared
     return
@@ -57,7 +55,7 @@ gpu.module @m {
 
   // CHECK-LABEL: func.func @called_twice
   // CHECK-NEXT: gpu.barrier
-  // CHECK-NEXT: memref.get_global
+  // CHECK-NEXT: tile.hw.alloc align(16) id(
   func.func @called_twice() {
     %a = memref.alloc() : !shared
     return
@@ -65,8 +63,8 @@ gpu.module @m {
 
   // CHECK-LABEL: gpu.func @again
   gpu.func @again(%n: index) kernel {
-    // CHECK-NEXT: memref.get_global @again_buffer :
-    // CHECK-NEXT: memref.get_global @again_buffer1 :
+    // CHECK-NEXT: tile.hw.alloc align(16) :
+    // CHECK-NEXT: tile.hw.alloc align(16) :
     %a = func.call @make() : () -> !shared
     %b = func.call @make() : () -> !shared
     func.call @called_once() : () -> ()

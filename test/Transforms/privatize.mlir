@@ -4,9 +4,9 @@
 // RUN:   --verify-diagnostics | FileCheck %s --implicit-check-not=tile.privatize
 
 gpu.module @m {
-  // CHECK: memref.global {{.*}}@a_copy{{.*}} : memref<256xf32, #gpu.address_space<workgroup>>
   // CHECK-LABEL: gpu.func @a_copy
   gpu.func @a_copy(%m: memref<256xf16>, %v: f16, %k: index) kernel {
+    // CHECK: tile.hw.alloc {{.*}} : memref<256xf32, #gpu.address_space<workgroup>>
     // CHECK: gpu.barrier
     // CHECK: tile.atomic_rmw add {{.*}} scope(block) {{.*}} : f32
     // CHECK-NOT: tile.atomic_rmw
@@ -43,7 +43,7 @@ gpu.module @m {
 // -----
 
 // CHECK-LABEL: gpu.module @no_memory
-// CHECK-NOT: memref.global
+// CHECK-NOT: tile.hw.alloc
 gpu.module @no_memory {
   // CHECK: gpu.func @no_budget
   gpu.func @no_budget(%m: memref<256xi32>, %v: vector<2xi32>, %k: index) kernel {
@@ -57,7 +57,7 @@ gpu.module @no_memory {
     gpu.return
   }
 
-  // CHECK-NOT: memref.global
+  // CHECK-NOT: tile.hw.alloc
   // CHECK: gpu.func @no_room
   gpu.func @no_room(%m: memref<256xi32>, %v: i32, %k: index) workgroup(%own: memref<49152xi8, 3>) kernel {
     // expected-remark@+1 {{privatized by merging runs of equal keys}}

@@ -32,7 +32,7 @@ class Context(Draw):
     def __init__(self, target, full, seed, generator):
         chip = target.chip or "sm_90"
         super().__init__(chip, seed, generator)
-        self.seed = seed
+        self.seed, self.chip = seed, chip
         self.lanes, self.full, self.on_gpu = target.lanes, full, target.device == "gpu"
         self.turn = seed + (MAIN_CHIPS.index(chip) if chip in MAIN_CHIPS else 0)
         self.scopes = ("block", "device", "system") + (("cluster",) if target.has_clusters else ())

@@ -5,7 +5,9 @@
 #include "tile/Target/ModuleTargets.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -13,7 +15,7 @@ using namespace mlir::tile;
 namespace cl = llvm::cl;
 
 namespace {
-enum class Format : uint8_t { Assembly, Binary, LLVM };
+enum class Format : uint8_t { Assembly, Binary, LLVM, Signatures };
 
 struct Options {
   cl::OptionCategory category{"tile-compile options"};
@@ -29,7 +31,9 @@ struct Options {
       cl::values(
           clEnumValN(Format::Assembly, "asm", "PTX or AMDGCN text (default)"),
           clEnumValN(Format::Binary, "bin", "A cubin or hsaco"),
-          clEnumValN(Format::LLVM, "llvm", "Optimised LLVM IR")),
+          clEnumValN(Format::LLVM, "llvm", "Optimised LLVM IR"),
+          clEnumValN(Format::Signatures, "signatures",
+                     "What a launch of each kernel needs, as JSON")),
       cl::cat(category)};
   cl::opt<std::string> output{"o", cl::desc("Where to write it"), cl::init("-"),
                               cl::value_desc("file"), cl::cat(category)};
@@ -42,7 +46,26 @@ struct Options {
 };
 } // namespace
 
+static llvm::json::Value describe(const KernelSignature &kernel) {
+  auto size = [](const std::optional<std::array<unsigned, 3>> &known) {
+    return known ? llvm::json::Value(llvm::json::Array(*known)) : nullptr;
+  };
+  return llvm::json::Object{
+      {"name", kernel.name},
+      {"block_size", size(kernel.knownBlockSize)},
+      {"grid_size", size(kernel.knownGridSize)},
+      {"cluster_size", size(kernel.knownClusterSize)},
+      {"static_workgroup_bytes", kernel.staticWorkgroupBytes},
+      {"dynamic_workgroup_bytes", kernel.dynamicWorkgroupBytes},
+      {"own_dynamic_memory", kernel.usesDynamicWorkgroupMemory}};
+}
+
 static FailureOr<std::string> emit(const Program &program, Format format) {
+  if (format == Format::Signatures) {
+    llvm::json::Value kernels =
+        llvm::json::Array(llvm::map_range(program.kernels(), describe));
+    return llvm::formatv("{0:2}\n", kernels).str();
+  }
   if (format == Format::LLVM)
     return program.emitLLVM();
   return format == Format::Binary ? program.emitBinary()

@@ -43,10 +43,14 @@ struct KernelSignature {
   unsigned indexWidth = 64;
   /// The blocks in a cluster. It divides the grid of every launch.
   std::optional<std::array<unsigned, 3>> knownClusterSize = std::nullopt;
-  /// The workgroup memory that the kernel declares, scratch included.
+  /// The static workgroup memory of the kernel's buffers and scratch.
   uint64_t staticWorkgroupBytes = 0;
   /// Whether a launch must give the size of `gpu.dynamic_shared_memory`.
   bool usesDynamicWorkgroupMemory = false;
+  /// The dynamic workgroup memory that holds the buffers and scratch if they
+  /// exceed the static limit. `Kernel::launch` supplies it. A host that calls
+  /// the driver itself adds it to the size of `gpu.dynamic_shared_memory`.
+  uint64_t dynamicWorkgroupBytes = 0;
 };
 
 /// Each kernel under `source`, and its name in a program. That is its own,

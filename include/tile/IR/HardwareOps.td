@@ -111,11 +111,35 @@ def Tile_HwReduxOp : Tile_SharedOp<"hw.redux", [AllTypesMatch<["value", "result"
   }];
 }
 
+def Tile_HwAllocOp : Tile_Op<"hw.alloc"> {
+  let summary = "A buffer in workgroup memory";
+  let description = [{
+    ```mlir
+    %table = tile.hw.alloc align(16) : memref<256xi32, #gpu.address_space<workgroup>>
+    ```
+
+    All threads of a block get the same buffer, whose contents are undefined.
+    `tile-allocate-scratch` gives it an address, which it may share with buffers
+    that are in use at other times.
+
+    Running the op again ends the previous buffer's life, and a barrier must
+    separate the accesses to the two. Ops with the same `id` and type count as
+    one op, so that inlining a function does not multiply its buffers.
+  }];
+  let arguments = (ins I64Attr:$alignment, OptionalAttr<AnyAttr>:$id);
+  let results = (outs Res<AnyStaticShapeMemRef, "", [MemAlloc]>:$result);
+  let assemblyFormat = [{
+    `align` `(` $alignment `)` (`id` `(` $id^ `)`)? attr-dict `:` type($result)
+  }];
+  let hasVerifier = 1;
+}
+
 def Tile_HwScratchOp : Tile_SharedOp<"hw.scratch"> {
   let summary = "Workgroup memory for one exchange";
   let description = [{
     The whole block reaches this op, writes the memory, passes a barrier, and
     reads it before the next `tile.hw.scratch`. The address is a multiple of 16.
+    All of a function's exchanges become parts of one `tile.hw.alloc`.
   }];
   let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$bytes);
   let results = (outs Tile_Pointer:$result);

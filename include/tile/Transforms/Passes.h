@@ -27,8 +27,14 @@ LogicalResult verifyForChip(Operation *root, const Chip &chip);
 void populateTileLegalizePatterns(RewritePatternSet &patterns,
                                   const Chip &chip);
 
-/// Replaces every `tile.hw.scratch` under `root`, a module.
+/// Gives every workgroup buffer under `root`, a module, its address. That
+/// replaces `tile.hw.alloc` and `tile.hw.scratch`. If the host's launches lie
+/// outside `root`, follow it with `updateLaunches`.
 LogicalResult allocateScratch(Operation *root, const Chip &chip);
+
+/// Gives each `gpu.launch_func` under `root` the dynamic workgroup memory that
+/// `allocateScratch` has reserved in its kernel.
+void updateLaunches(Operation *root);
 
 } // namespace mlir::tile
 

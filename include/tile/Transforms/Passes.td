@@ -18,13 +18,14 @@ def Tile_ChipOption
     : Option<"chip", "chip", "std::string", "", "The chip, such as sm_90 or gfx942; by default, the module's target">;
 
 def TileDeclareWorkgroupBuffers : Tile_Pass<"tile-declare-workgroup-buffers"> {
-  let summary = "Turn allocations of workgroup memory into globals";
+  let summary = "Turn allocations of workgroup memory into `tile.hw.alloc`";
   let description = [{
     A GPU has no allocator for workgroup memory, so each static `memref.alloc` or
-    `memref.alloca` there becomes a global that the block shares. Each execution
-    still acts as a new buffer: a function that returns one is inlined, and an
-    allocation that can run again starts with a barrier. It is refused if its
-    previous buffer is still in use, or if only some threads reach it.
+    `memref.alloca` there becomes a `tile.hw.alloc`, which `tile-allocate-scratch`
+    places. Each execution still acts as a new buffer: a function that returns
+    one is inlined, and an allocation that can run again starts with a barrier.
+    It is refused if its previous buffer is still in use, or if only some threads
+    reach it.
   }];
 }
 
@@ -118,15 +119,33 @@ def TileLegalize : Tile_Pass<"tile-legalize"> {
 }
 
 def TileAllocateScratch : Tile_Pass<"tile-allocate-scratch"> {
-  let summary = "Give each function one workgroup buffer for all its exchanges";
+  let summary = "Give every buffer in workgroup memory its address";
   let description = [{
-    Replaces `tile.hw.scratch`. In a kernel, exchanges take turns between the two
-    halves of the buffer, so each one's barrier also protects the one before.
-    Where that does not fit, and in other functions, an exchange starts with a
-    second barrier. A kernel that needs more workgroup memory than the chip has
-    is refused. Run it on a module.
+    Replaces `tile.hw.alloc` and `tile.hw.scratch`, and may also move a kernel's
+    workgroup attributions and globals. Two buffers share bytes if, on every path,
+    a barrier separates their lives.
+
+    A kernel that exceeds the chip's static limit gets dynamic memory, and the
+    attribute `tile.dynamic_workgroup_bytes`, which every launch must supply. If it
+    still does not fit, barriers are added so that more buffers share; failing
+    that, it is refused.
+
+    A kernel's exchanges take turns between two halves of one buffer, so each
+    one's barrier also protects the one before. Where that does not fit, and in
+    other functions, an exchange starts with a second barrier. Run it on a module.
   }];
-  let options = [Tile_ChipOption];
+  let options = [Tile_ChipOption,
+    Option<"separateBuffers", "separate-buffers", "bool", "false",
+           "Plan as usual, but keep each buffer a variable of its own, for the CPU device to guard">];
+}
+
+def TileUpdateLaunches : Tile_Pass<"tile-update-launches"> {
+  let summary = "Give each `gpu.launch_func` the dynamic memory that its kernel needs";
+  let description = [{
+    Adds the kernel's `tile.dynamic_workgroup_bytes` to the launch's
+    `dynamic_shared_memory_size`. Run it on the host's module, after
+    `tile-allocate-scratch`. Running it again adds nothing.
+  }];
 }
 
 #endif // TILE_TRANSFORMS_PASSES_TD

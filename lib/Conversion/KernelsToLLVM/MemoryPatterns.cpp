@@ -5,6 +5,7 @@
 #include "TileCommon/Common.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/IR/Memory.h"
+#include "tile/Utils/DynamicMemory.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -32,9 +33,7 @@ static LLVM::GlobalOp getDynamicBuffer(Selector &b, gpu::GPUModuleOp module) {
   constexpr StringLiteral kName = "__tile_dynamic_memory";
   if (auto global = module.lookupSymbol<LLVM::GlobalOp>(kName))
     return global;
-  // Static buffers come first, and must not spoil the alignment that NVIDIA's
-  // swizzled copies need.
-  uint64_t alignment = b.chip.vendor == Vendor::NVIDIA ? 1024 : 16;
+  uint64_t alignment = getDynamicAlignment(b.chip);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(module.getBody());
   return LLVM::GlobalOp::create(b, LLVM::LLVMArrayType::get(b.getI8Type(), 0),

@@ -4,6 +4,7 @@
 
 #include "KernelsToLLVM/PTXVersion.h"
 #include "tile/Target/ModuleTargets.h"
+#include "tile/Utils/DynamicMemory.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -73,6 +74,18 @@ static SmallVector<ModuleTarget, 1> listTargets(gpu::GPUModuleOp module,
   return targets;
 }
 
+/// A later chip may have less workgroup memory than the one lowered for.
+static LogicalResult verifyDynamicMemory(gpu::GPUModuleOp module,
+                                         const Chip &chip) {
+  for (Operation &kernel : *module.getBody())
+    if (int64_t bytes = getReservedBytes(&kernel);
+        bytes > chip.totalWorkgroupBytes)
+      return emitError(kernel.getLoc(), "this kernel needs ")
+             << bytes << " bytes of workgroup memory, but the module's target "
+             << chip.name << " has " << chip.totalWorkgroupBytes;
+  return success();
+}
+
 LogicalResult tile::attachTargets(gpu::GPUModuleOp module, const Chip &chip) {
   bool isNVIDIA = chip.vendor == Vendor::NVIDIA;
   PTXNeeds needs = isNVIDIA ? findPTXNeeds(module) : PTXNeeds();
@@ -83,7 +96,8 @@ LogicalResult tile::attachTargets(gpu::GPUModuleOp module, const Chip &chip) {
       return emitError(module.getLoc(), "this module's target has the triple ")
              << target.triple << ", but kernels are lowered for "
              << own.triple();
-    if (failed(isNVIDIA ? choosePTXVersion(target, own, needs)
+    if (failed(verifyDynamicMemory(module, own)) ||
+        failed(isNVIDIA ? choosePTXVersion(target, own, needs)
                         : completeAMDTarget(target, own, module.getLoc())))
       return failure();
     attributes.push_back(target.toAttribute(module.getContext()));

@@ -40,9 +40,10 @@ Space cpu::resolve(Space space, uint64_t address) {
   return Space::Global;
 }
 
-std::optional<uint64_t> Variables::add(uint64_t bytes, llvm::Align align) {
+std::optional<uint64_t> Variables::add(uint64_t bytes, llvm::Align align,
+                                       uint64_t totalBytes) {
   uint64_t address = ((list.size() + 1) * kSpacing) + align.value();
-  if (llvm::SaturatingAdd<uint64_t>(storage.size(), bytes) > kMaxBytes ||
+  if (bytes > kMaxBytes || storage.size() + bytes > totalBytes ||
       align.value() >= kSpacing / 4 || address >= poisonBit(32))
     return std::nullopt;
   // Storage holds whole words, for atomics on the word around an element.

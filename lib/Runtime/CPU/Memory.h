@@ -54,8 +54,9 @@ struct Variables {
   std::vector<Variable> list;
   std::vector<char> storage;
 
-  /// Returns the new variable's address, unless there is no room.
-  std::optional<uint64_t> add(uint64_t bytes, llvm::Align align);
+  /// Returns the new variable's address, unless all would exceed `totalBytes`.
+  std::optional<uint64_t> add(uint64_t bytes, llvm::Align align,
+                              uint64_t totalBytes = kMaxBytes);
   /// The variable that `address` is in or strayed from, or null.
   const Variable *findNear(uint64_t address) const;
   /// Gives an empty variable its size.

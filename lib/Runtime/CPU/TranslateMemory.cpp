@@ -67,7 +67,10 @@ uint64_t Translator::addressOfWorkgroupBuffer(llvm::GlobalVariable &global,
       if (isDynamicBuffer(other))
         align = std::max(align, other.getAlign().valueOrOne());
   }
-  address = code.workgroup.add(bytes, align).value_or(0);
+  // Buffers that share bytes on a GPU lie apart here, so their sum may be
+  // large.
+  constexpr uint64_t kMaxTotalBytes = 64 << 20;
+  address = code.workgroup.add(bytes, align, kMaxTotalBytes).value_or(0);
   if (!address)
     refuse("this much workgroup memory");
   code.workgroupGlobals.push_back(&global);

@@ -106,8 +106,8 @@ void tile::reduceInRings(FunctionOpInterface function, const Chip &chip) {
   Emitter entry(&function.front().front());
   entry.setLoc(ops[0].getLoc());
   Threads threads(entry, function, chip);
-  Value buffer = declareWorkgroupBuffer(
-      entry, function, "rings", MemRefType::get(bytes, entry.getI8Type()));
+  Value buffer =
+      allocateWorkgroupBuffer(entry, MemRefType::get(bytes, entry.getI8Type()));
   Value slots = entry.offsetBytes(emitOrigin(entry, buffer),
                                   entry.mul(threads.lane, kSlotBytes));
   for (GroupReduceOp op : ops) {

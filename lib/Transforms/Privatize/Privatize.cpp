@@ -259,7 +259,6 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
   IRRewriter rewriter(function);
   DominanceInfo dominance;
   eliminateCommonSubExpressions(rewriter, dominance, function);
-  int64_t free = countSpareWorkgroupBytes(function, chip);
   for (auto [done, op] : llvm::enumerate(regions)) {
     SmallVector<AtomicRMWOp> updates = getMergeableUpdates(op);
     for (AtomicRMWOp update : updates)
@@ -279,9 +278,10 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
       b.setInsertionPointAfter(op);
       gpu::BarrierOp::create(b);
     } else {
+      int64_t free =
+          countSpareWorkgroupBytes(function, chip, op.getBudget().value_or(0));
       Plan plan(op, updates,
                 free / static_cast<int64_t>(regions.size() - done));
-      free -= plan.bytes;
       emitRemark(op.getLoc()) << "privatized by " << plan.describe();
       Privatization(op, updates, plan, chip).run();
     }

@@ -30,10 +30,9 @@ static Op emitInBlock(Emitter &b, TypeRange results, ValueRange values,
 Table::Table(Emitter &b, PrivatizeOp op, const Plan &plan,
              const Threads &threads)
     : b(b), plan(plan), threads(threads) {
-  auto declare = [&](StringRef name, int64_t count, Value fill) {
+  auto declare = [&](int64_t count, Value fill) {
     Value buffer =
-        declareWorkgroupBuffer(b, op->getParentOfType<FunctionOpInterface>(),
-                               name, MemRefType::get(count, fill.getType()));
+        allocateWorkgroupBuffer(b, MemRefType::get(count, fill.getType()));
     b.loop(threads.rank, count, threads.count, {}, [&](Value i, ValueRange) {
       memref::StoreOp::create(b, fill, buffer, index(i));
       return Values();
@@ -41,9 +40,9 @@ Table::Table(Emitter &b, PrivatizeOp op, const Plan &plan,
     return buffer;
   };
   untouched = encode(b.constant(getIdentity(plan.how, plan.termType)));
-  values = declare("private", plan.lines * plan.lineLength, untouched);
+  values = declare(plan.lines * plan.lineLength, untouched);
   if (plan.storage == Plan::Storage::Cache)
-    tags = declare("tags", 2 * plan.lines, b.i32(kNoKey));
+    tags = declare(2 * plan.lines, b.i32(kNoKey));
 }
 
 Value Table::encode(Value term) {

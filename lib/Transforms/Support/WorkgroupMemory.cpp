@@ -2,59 +2,88 @@
 
 #include "Support/WorkgroupMemory.h"
 
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "tile/IR/TileOps.h"
-#include "llvm/ADT/SetVector.h"
+#include "Support/PassDialects.h"
+#include "Workgroup/MemoryPlan.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "tile/Transforms/Passes.h"
+#include "tile/Utils/DynamicMemory.h"
+#include "tile/Utils/Kernels.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-static int64_t countBytes(Type type, Operation *scope) {
-  auto memref = dyn_cast<MemRefType>(type);
-  if (!memref || !memref.hasStaticShape() ||
-      getStatedSpace(memref) != Space::Workgroup)
-    return 0;
-  uint64_t bytes =
-      DataLayout::closest(scope).getTypeSize(memref.getElementType());
-  for (int64_t extent : memref.getShape())
-    bytes = llvm::SaturatingMultiply<uint64_t>(bytes, extent);
-  return llvm::alignToPowerOf2(std::min<uint64_t>(bytes, uint64_t{1} << 48),
-                               kScratchAlignment);
+/// The limit for a kernel with dynamic memory, less the padding before and
+/// after the compiler's part of it.
+static int64_t getDynamicLimit(const Chip &chip) {
+  return std::max<int64_t>(chip.workgroupBytes,
+                           chip.totalWorkgroupBytes -
+                               (2 * getDynamicAlignment(chip)));
 }
 
-int64_t tile::countWorkgroupBytes(FunctionOpInterface function) {
-  int64_t bytes = 0;
-  llvm::SetVector<Operation *> functions;
-  DenseSet<Attribute> globals;
-  functions.insert(function);
-  for (size_t i = 0; i < functions.size(); ++i)
-    functions[i]->walk([&](Operation *op) {
-      if (auto owner = dyn_cast<gpu::GPUFuncOp>(op))
-        for (Value buffer : owner.getWorkgroupAttributions())
-          bytes += countBytes(buffer.getType(), op);
-      if (auto global = dyn_cast<memref::GetGlobalOp>(op);
-          global && globals.insert(global.getNameAttr()).second)
-        bytes += countBytes(global.getType(), op);
-      if (auto call = dyn_cast<CallOpInterface>(op))
-        if (Operation *callee = call.resolveCallable())
-          functions.insert(callee);
+int64_t tile::countRoomForScratch(FunctionOpInterface function,
+                                  const Chip &chip) {
+  int64_t declared = Inventory(function).countDeclaredBytes();
+  int64_t limit = chip.workgroupBytes;
+  return (declared <= limit ? limit : getDynamicLimit(chip)) - declared;
+}
+
+/// The scratch that `function` will have once it is legalised. This legalises a
+/// copy of one collective of each form, and then drops the copies.
+static int64_t measureScratch(Operation *function, const Chip &chip) {
+  SmallVector<Operation *> samples;
+  DenseSet<std::tuple<OperationName, Attribute, Type>> forms;
+  function->walk([&](Operation *op) {
+    if (isa_and_nonnull<TileDialect>(op->getDialect()) &&
+        op->getNumResults() != 0 && !isa<AccessOpInterface, HwAllocOp>(op) &&
+        !isMemoryEffectFree(op) &&
+        forms
+            .insert({op->getName(), op->getAttrDictionary(),
+                     FunctionType::get(op->getContext(), op->getOperandTypes(),
+                                       op->getResultTypes())})
+            .second)
+      samples.push_back(op);
+  });
+  if (samples.empty())
+    return 0;
+
+  RewritePatternSet patterns(function->getContext());
+  populateTileLegalizePatterns(patterns, chip);
+  FrozenRewritePatternSet frozen(std::move(patterns));
+  uint64_t bytes = 0;
+  for (Operation *op : samples) {
+    Emitter b(op);
+    auto trial = scf::ExecuteRegionOp::create(b, TypeRange());
+    b.createBlock(&trial.getRegion());
+    b.clone(*op);
+    scf::YieldOp::create(b);
+    walkAndApplyPatterns(trial, frozen);
+    trial.walk([&](HwScratchOp scratch) {
+      bytes = std::max(bytes, scratch.getBytes());
     });
-  return bytes;
+    trial.erase();
+  }
+  return llvm::alignTo(bytes, kScratchAlignment);
 }
 
 int64_t tile::countSpareWorkgroupBytes(FunctionOpInterface function,
-                                       const Chip &chip) {
-  int64_t bytes = 0;
-  function.walk([&](Operation *op) {
-    if (auto scratch = dyn_cast<HwScratchOp>(op))
-      bytes = std::max<int64_t>(bytes, scratch.getBytes());
-    else if (isa<GroupReduceOp, GroupScanOp, SyncCountOp, SyncVoteOp,
-                 CallOpInterface>(op))
-      bytes = std::max(bytes, kScratchRoundBytes);
-  });
-  return chip.workgroupBytes - countWorkgroupBytes(function) -
-         2 * llvm::alignTo(bytes, kScratchAlignment);
+                                       const Chip &chip, int64_t budget) {
+  Inventory inventory(function);
+  int64_t secondHalf = measureScratch(function, chip), scratch = secondHalf;
+  for (Operation *callee : llvm::drop_begin(inventory.reached))
+    scratch += measureScratch(callee, chip);
+
+  int64_t limit = chip.workgroupBytes;
+  int64_t used = inventory.countDeclaredBytes() + scratch;
+  int64_t dynamicSpare = getDynamicLimit(chip) - used - secondHalf;
+  if (!isKernel(function) || chip.totalWorkgroupBytes == limit)
+    return limit - used - secondHalf;
+  if (budget > limit)
+    return dynamicSpare;
+  if (used > limit)
+    used = countSharedBytes(inventory, chip) + scratch;
+  // A kernel that needs dynamic memory anyway has no static limit to keep to.
+  return used <= limit ? limit - used - secondHalf
+                       : std::min(dynamicSpare, limit);
 }
 
 Value tile::declareGlobal(Emitter &b, FunctionOpInterface function,
@@ -75,12 +104,11 @@ Value tile::declareGlobal(Emitter &b, FunctionOpInterface function,
   return memref::GetGlobalOp::create(b, type, symbol);
 }
 
-Value tile::declareWorkgroupBuffer(Emitter &b, FunctionOpInterface function,
-                                   StringRef name, MemRefType type,
-                                   int64_t alignment) {
+Value tile::allocateWorkgroupBuffer(Emitter &b, MemRefType type,
+                                    int64_t alignment, Attribute id) {
   if (!type.getMemorySpace())
     type = MemRefType::Builder(type).setMemorySpace(gpu::AddressSpaceAttr::get(
         b.getContext(), gpu::AddressSpace::Workgroup));
-  return declareGlobal(b, function, name, type, /*contents=*/{},
-                       std::max(alignment, kScratchAlignment));
+  return HwAllocOp::create(
+      b, type, b.getI64IntegerAttr(std::max(alignment, kScratchAlignment)), id);
 }

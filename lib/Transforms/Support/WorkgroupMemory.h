@@ -15,24 +15,25 @@ constexpr int64_t kScratchAlignment = 16;
 /// An exchange of more bytes than this goes in rounds where it can.
 constexpr int64_t kScratchRoundBytes = 8192;
 
-/// The bytes of workgroup memory that `function` and its callees declare.
-int64_t countWorkgroupBytes(FunctionOpInterface function);
+/// The workgroup memory that the buffers of `function` and its callees leave
+/// for scratch. It is static memory, unless they already need dynamic memory.
+int64_t countRoomForScratch(FunctionOpInterface function, const Chip &chip);
 
-/// What is left on `chip` if both halves of the exchanges' scratch are to fit.
-int64_t countSpareWorkgroupBytes(FunctionOpInterface function,
-                                 const Chip &chip);
+/// The workgroup memory that an optimisation may take in `function`, after its
+/// buffers and both halves of its scratch. Taking it makes a kernel need
+/// dynamic memory only if the user has given a `budget` above the static limit.
+int64_t countSpareWorkgroupBytes(FunctionOpInterface function, const Chip &chip,
+                                 int64_t budget = 0);
 
 /// Declares a global next to `function`, and returns a memref of it. It is
 /// constant if it has `contents`.
 Value declareGlobal(Emitter &b, FunctionOpInterface function, StringRef name,
                     MemRefType type, Attribute contents, int64_t alignment);
 
-/// Declares a workgroup buffer next to `function`, and returns a memref of it.
-/// It is aligned for the widest access at least. `type` may leave out the
-/// space.
-Value declareWorkgroupBuffer(Emitter &b, FunctionOpInterface function,
-                             StringRef name, MemRefType type,
-                             int64_t alignment = 1);
+/// Emits a `tile.hw.alloc`, aligned for the widest access at least. `type` may
+/// leave out the space.
+Value allocateWorkgroupBuffer(Emitter &b, MemRefType type,
+                              int64_t alignment = 1, Attribute id = {});
 
 } // namespace mlir::tile
 

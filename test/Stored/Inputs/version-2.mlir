@@ -1,5 +1,11 @@
 // What version 2 of the dialect adds to every-op.mlir.
 
+func.func @workgroup_buffers() {
+  %own = tile.hw.alloc align(16) : memref<256xi32, #gpu.address_space<workgroup>>
+  %copy = tile.hw.alloc align(128) id(7 : i32) : memref<8x4xf16, 3>
+  return
+}
+
 func.func @shapes(%t: tensor<8x128xf16>, %at: tensor<8x4xi32>, %i: index, %mask: tensor<8x128xi1>) {
   %groups = tile.reshape %t : tensor<8x128xf16> -> tensor<8x4x32xf16>
   %turned = tile.transpose %groups [2, 0, 1] : tensor<8x4x32xf16> -> tensor<32x8x4xf16>
