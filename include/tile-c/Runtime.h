@@ -86,6 +86,11 @@ typedef enum MlirTileElementKind MLIR_TILE_ENUM_BASE {
   MlirTileElementKindFloat,
   MlirTileElementKindBFloat,
   MlirTileElementKindOpaque,
+  /// A memref of 8-bit floats takes its own format, or plain bytes.
+  MlirTileElementKindFloat8E4M3FN,
+  MlirTileElementKindFloat8E5M2,
+  MlirTileElementKindFloat8E4M3FNUZ,
+  MlirTileElementKindFloat8E5M2FNUZ,
 } MlirTileElementKind;
 
 /// An array in the memory of the device that runs the kernel.

@@ -98,11 +98,12 @@ MlirTileKernel mlirTileKernelCreate(MlirTileExecutable executable,
 
 void mlirTileKernelDestroy(MlirTileKernel kernel) { delete unwrap(kernel); }
 
-static_assert(MlirTileElementKindOpaque == static_cast<int>(DType::Opaque));
+static_assert(MlirTileElementKindFloat8E5M2FNUZ ==
+              static_cast<int>(DType::Float8E5M2FNUZ));
 
 static bool hasKnownKind(const MlirTileArgument &argument) {
   return argument.kind == MlirTileArgumentKindArray
-             ? argument.array.elementKind <= MlirTileElementKindOpaque
+             ? argument.array.elementKind <= MlirTileElementKindFloat8E5M2FNUZ
              : argument.kind <= MlirTileArgumentKindFloat;
 }
 

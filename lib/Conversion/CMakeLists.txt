@@ -35,6 +35,7 @@ add_tile_library(TileExpandMath
   SOURCES
     ExpandMath/ExpandMath.cpp
     ExpandMath/Exponentials.cpp
+    ExpandMath/Float8Instructions.cpp
     ExpandMath/Logarithms.cpp
     ExpandMath/Powers.cpp
     ExpandMath/Scalar.cpp

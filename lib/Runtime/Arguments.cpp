@@ -10,9 +10,14 @@ using namespace mlir;
 using namespace mlir::tile;
 
 std::string DType::name() const {
-  static constexpr std::array<const char *, 6> kNames = {
-      "bool", "int", "uint", "float", "bfloat", "void"};
-  return kind == Bool ? kNames[kind] : kNames[kind] + std::to_string(8 * bytes);
+  static constexpr std::array kNames = {
+      "bool",           "int",         "uint",
+      "float",          "bfloat",      "void",
+      "float8_e4m3fn",  "float8_e5m2", "float8_e4m3fnuz",
+      "float8_e5m2fnuz"};
+  return kind == Bool || kind > Opaque
+             ? kNames[kind]
+             : kNames[kind] + std::to_string(8 * bytes);
 }
 
 static bool isPassableNumber(Type type) {
@@ -130,6 +135,18 @@ static bool holds(DType dtype, Type element) {
     return dtype.kind == DType::Bool;
   if (dtype.bytes * 8 != element.getIntOrFloatBitWidth())
     return false;
+  switch (dtype.kind) {
+  case DType::Float8E4M3FN:
+    return isa<Float8E4M3FNType>(element);
+  case DType::Float8E5M2:
+    return isa<Float8E5M2Type>(element);
+  case DType::Float8E4M3FNUZ:
+    return isa<Float8E4M3FNUZType>(element);
+  case DType::Float8E5M2FNUZ:
+    return isa<Float8E5M2FNUZType>(element);
+  default:
+    break;
+  }
   if (element.isBF16())
     return dtype.kind == DType::BFloat;
   if (isa<FloatType>(element))

@@ -19,6 +19,7 @@ add_tile_library(TileRuntime
   CPU/AMDModels.cpp
   CPU/AtomicModels.cpp
   CPU/CPUDevice.cpp
+  CPU/Float8Models.cpp
   CPU/InlinePTXModels.cpp
   CPU/LibraryModels.cpp
   CPU/Machine.cpp

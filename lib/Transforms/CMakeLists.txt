@@ -26,6 +26,7 @@ add_tile_library(TileTransforms
     Layouts/ChooseLayouts.cpp
     Layouts/Costs.cpp
     Layouts/InferLayouts.cpp
+    Layouts/OrderedFolds.cpp
     Layouts/Relations.cpp
     Legalize/Accumulator.cpp
     Legalize/AtomicAccess.cpp

@@ -73,7 +73,9 @@ Value tile::combine(ImplicitLocOpBuilder &b, Combining how, Value lhs,
   case Kind::Max:
   case Kind::AbsMax:
     if (!floats)
-      return b.createOrFold<arith::MaxSIOp>(lhs, rhs);
+      return how.kind == Kind::AbsMax
+                 ? b.createOrFold<arith::MaxUIOp>(lhs, rhs)
+                 : b.createOrFold<arith::MaxSIOp>(lhs, rhs);
     return ignores ? b.createOrFold<MaximumNumOp>(lhs, rhs)
                    : b.createOrFold<arith::MaximumFOp>(lhs, rhs);
   case Kind::UMin:
@@ -99,8 +101,12 @@ static APFloat getFloatIdentity(Combining how,
                                 const llvm::fltSemantics &format) {
   if (isExtremum(how.kind) && how.nan == NanPolicy::Ignore)
     return APFloat::getQNaN(format);
-  if (how.kind == Kind::Min || how.kind == Kind::Max)
-    return APFloat::getInf(format, /*Negative=*/how.kind == Kind::Max);
+  if (how.kind == Kind::Min || how.kind == Kind::Max) {
+    bool isNegative = how.kind == Kind::Max;
+    return APFloat::semanticsHasInf(format)
+               ? APFloat::getInf(format, isNegative)
+               : APFloat::getLargest(format, isNegative);
+  }
   return how.kind == Kind::Mul ? APFloat::getOne(format)
                                : APFloat::getZero(format);
 }
@@ -141,6 +147,8 @@ TypedAttr tile::getNeutral(Combining how, Type type) {
 Type tile::getAccumulatorType(Kind kind, Type type) {
   if (isFloat(type) && !isExtremum(kind) && getStorageWidth(type) < 32)
     return withElement(type, Float32Type::get(type.getContext()));
+  if (isFloat8(getElementTypeOrSelf(type)))
+    return withElement(type, Float16Type::get(type.getContext()));
   return type;
 }
 
@@ -150,11 +158,18 @@ Value tile::convertTerm(ImplicitLocOpBuilder &b, Kind kind, Value value,
   if (from == type)
     return value;
   bool widens = getStorageWidth(type) > getStorageWidth(from);
-  if (isFloat(type))
-    return widens ? b.createOrFold<arith::ExtFOp>(type, value)
-                  : b.createOrFold<arith::TruncFOp>(type, value);
-  bool isUnsigned =
-      kind == Kind::UMin || kind == Kind::UMax || getStorageWidth(from) == 1;
+  if (auto format = dyn_cast<FloatType>(getElementTypeOrSelf(type))) {
+    if (widens)
+      return b.createOrFold<arith::ExtFOp>(type, value);
+    // The accumulator's identity, an infinity, must become that of `type`.
+    if (isExtremum(kind) &&
+        !APFloat::semanticsHasInf(format.getFloatSemantics()))
+      return b.createOrFold<TruncFSatOp>(type, value);
+    return b.createOrFold<arith::TruncFOp>(type, value);
+  }
+  bool isUnsigned = kind == Kind::UMin || kind == Kind::UMax ||
+                    takesMagnitudes(kind) ||
+                    (getStorageWidth(from) == 1 && !isExtremum(kind));
   if (getElementTypeOrSelf(from).isIndex() ||
       getElementTypeOrSelf(type).isIndex())
     return isUnsigned ? b.createOrFold<arith::IndexCastUIOp>(type, value)
@@ -167,8 +182,12 @@ Value tile::convertTerm(ImplicitLocOpBuilder &b, Kind kind, Value value,
 
 Value tile::makeTerm(ImplicitLocOpBuilder &b, Combining how, Value value,
                      Type type) {
+  // The least integer is its own absolute value, which is right when it is
+  // read as unsigned.
+  if (takesMagnitudes(how.kind) && !isFloat(type))
+    value = b.createOrFold<math::AbsIOp>(value);
   Value term = convertTerm(b, how.kind, value, type);
-  if (how.kind == Kind::AbsSum || how.kind == Kind::AbsMax)
+  if (takesMagnitudes(how.kind) && isFloat(type))
     term = b.createOrFold<math::AbsFOp>(term);
   if (how.nan != NanPolicy::Ignore || isExtremum(how.kind))
     return term;
@@ -179,8 +198,11 @@ Value tile::makeTerm(ImplicitLocOpBuilder &b, Combining how, Value value,
 }
 
 Combining tile::getTermCombining(Combining how) {
+  // Floats have a NaN policy here, and integers have none.
+  if (how.kind == Kind::AbsMax)
+    return {how.nan ? Kind::Max : Kind::UMax, how.nan};
   if (isExtremum(how.kind))
-    return {how.kind == Kind::AbsMax ? Kind::Max : how.kind, how.nan};
+    return how;
   return {how.kind == Kind::AbsSum ? Kind::Add : how.kind, std::nullopt};
 }
 
@@ -197,6 +219,7 @@ static Value flipNegatives(ImplicitLocOpBuilder &b, Value bits) {
 
 Value tile::toOrderKey(ImplicitLocOpBuilder &b, Combining how, Value value) {
   unsigned width = getStorageWidth(value.getType());
+  assert(width > 8 && "8-bit floats are ranked in their accumulator's type");
   Type type = withElement(value.getType(), b.getIntegerType(width));
   Value key = flipNegatives(b, b.createOrFold<arith::BitcastOp>(type, value));
   // Both ends of the integers are the keys of NaNs.

@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-foreach(name dialect compile cpu threads)
+foreach(name dialect compile cpu float8 threads)
   add_executable(tile-capi-${name}-test ${name}.c)
   target_link_libraries(tile-capi-${name}-test PRIVATE TileC Threads::Threads)
   target_compile_options(tile-capi-${name}-test PRIVATE -Wall -Wextra $<$<BOOL:${TILE_ENABLE_WERROR}>:-Werror>)

@@ -57,9 +57,9 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
-  gpu.func @k(%x: f8E5M2) kernel {
-    // expected-error @+1 {{cannot be computed on 'f8E5M2'}}
-    %r = math.exp %x : f8E5M2
+  gpu.func @k(%x: f8E3M4) kernel {
+    // expected-error @+1 {{cannot be computed on 'f8E3M4'}}
+    %r = math.exp %x : f8E3M4
     gpu.return
   }
 }
@@ -67,10 +67,10 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
-  gpu.func @k(%x: f8E5M2, %m: memref<f8E5M2>) kernel {
+  gpu.func @k(%x: f8E3M4, %m: memref<f8E3M4>) kernel {
     // expected-error @+1 {{cannot be lowered}}
-    %r = arith.addf %x, %x : f8E5M2
-    memref.store %r, %m[] : memref<f8E5M2>
+    %r = arith.addf %x, %x : f8E3M4
+    memref.store %r, %m[] : memref<f8E3M4>
     gpu.return
   }
 }

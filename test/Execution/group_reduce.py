@@ -10,8 +10,8 @@ from checks import exact, require_close, require_equal
 from combiners import COMBINERS
 from elements import F32, F64, FLOATS, I1
 from groups import Grouping, Groups, draw_grouping, launches
-from kernel import Case, Launch, junk
-from operations import REDUCTIONS, Operation
+from kernel import Case, Launch, clauses, junk
+from operations import FLOAT8_REDUCTIONS, REDUCTIONS, Operation
 
 OVER = ("warp", "block")
 
@@ -22,6 +22,7 @@ def grouping(draw, over, split, launch):
 
 def kinds(draw):
     rows = REDUCTIONS + [(Operation(kind, "propagate"), F32) for kind in ("add", "mul", "abssum")]
+    rows += draw.share(FLOAT8_REDUCTIONS, 4)
     factors = {"launch": launches(draw, 4, grid=4), "over": OVER, "split": (False, False, True)}
     for (operation, element), form in draw.covering(rows, width=(None, None, None, 1, 2, 3, 4), **factors):
         launch = form["launch"]
@@ -66,15 +67,14 @@ def repeatable(draw):
         yield rounded_sum(draw, element, grouping(draw, form["over"], form["split"], form["launch"]), form["launch"])
 
 
-def welford(draw):
-    launch = Launch((draw.pick([100, 192, 257]),))
-    case = Case("welford", launch)
+def welford_case(draw, promise, over, launch):
+    case = Case(clauses("welford", promise, over), launch)
     values = F32.array(draw.rng.normal(100, 3, launch.total))
     case.input("x", F32, values)
-    case.emit("""
+    case.emit(f"""
         %zero = arith.constant 0.0 : f32
         %one = arith.constant 1.0 : f32
-        %count, %mean, %m2 = tile.group_reduce %one, %x, %zero over(block) : f32, f32, f32 {
+        %count, %mean, %m2 = tile.group_reduce %one, %x, %zero over({over}) {promise} : f32, f32, f32 {{
         ^bb0(%ln: f32, %lmean: f32, %lm2: f32, %rn: f32, %rmean: f32, %rm2: f32):
           %n = arith.addf %ln, %rn : f32
           %delta = arith.subf %rmean, %lmean : f32
@@ -86,14 +86,22 @@ def welford(draw):
           %within = arith.addf %lm2, %rm2 : f32
           %spread = arith.addf %within, %between : f32
           tile.yield %n, %merged, %spread : f32, f32, f32
-        }""")
+        }}""")
     case.result("count", F32, launch.total)
     wide = values.astype(np.float64)
     for name, wanted in (("mean", wide.mean()), ("m2", wide.var() * wide.size)):
         case.output(name, F32)
         case.check(lambda got, name=name, wanted=wanted: require_close(name, got[name], wanted, 1e-4 * wanted))
         case.check(lambda got, name=name: require_equal(f"{name} within the block", got[name], got[name][0], exact))
-    yield case
+    return case
+
+
+def welford(draw):
+    """Its rounding depends on the order of its operands, so `commutative` must not give the threads different bits."""
+    launch = Launch((draw.pick([100, 192, 257]),))
+    yield welford_case(draw, "", "block", launch)
+    yield welford_case(draw, "commutative", "block", launch)
+    yield welford_case(draw, "commutative", "warp", Launch((draw.lanes,)))
 
 
 def in_loops(draw):

@@ -8,7 +8,7 @@ from combiners import COMBINERS
 from elements import I1, I8, I32, I64
 from groups import Grouping, Groups, draw_grouping, launches
 from kernel import Case, clauses
-from operations import REDUCTIONS, Operation
+from operations import FLOAT8_REDUCTIONS, REDUCTIONS, Operation
 
 SWITCH = (False, True)
 
@@ -24,7 +24,8 @@ def forms(draw, rows, launch_count, **more):
 
 
 def kinds(draw):
-    for (operation, element), form in forms(draw, REDUCTIONS, 4, width=(None, None, None, None, 2, 3), total=SWITCH):
+    rows = REDUCTIONS + draw.share(FLOAT8_REDUCTIONS, 6)
+    for (operation, element), form in forms(draw, rows, 4, width=(None, None, None, None, 2, 3), total=SWITCH):
         yield collectives.scan(draw, operation, element, **form)
 
 

@@ -7,13 +7,15 @@ import samples
 import suite
 from checks import exact, require_equal
 from combiners import COMBINERS
-from elements import BF16, F16, F32, F64, I1, I8, I16, I32, I64, INDEX
+from elements import BF16, F16, F32, F64, FLOAT8S, I1, I8, I16, I32, I64, INDEX
 from kernel import clauses
-from operations import REDUCTIONS
+from operations import FLOAT8_REDUCTIONS, REDUCTIONS
 from tiles import RANKS, TileCase, describe, draw_shape, launches
 
 SWITCH = (False, True)
+COMBINING_OPS = ("reduce", "reduce init", "reduce masked init", "reduce masked init", "scan", "scan reverse")
 WIDER = {I8: (I16, I32, I64), I16: (I32, I64), I32: (I64,), F16: (F32, F64), BF16: (F32,), F32: (F64,)}
+WIDER |= {I1: (I8, I32)} | dict.fromkeys(FLOAT8S, (F16, BF16, F32))
 
 
 class Along:
@@ -108,19 +110,30 @@ def combine(draw, combiner, op, **form):
     case, axis, elements = along.case, along.axis, combiner.elements
     values, layouts = combiner.draw(draw.rng, along.all_blocks), [case.layout(along.shape) for _ in elements]
     types = ", ".join(case.load(f"x{n}", element, values[n], layouts[n]) for n, element in enumerate(elements))
-    shape, reverse = along.kept if op == "reduce" else along.shape, op == "scan reverse"
-    if op == "reduce":
+    reduces, reverse = op.startswith("reduce"), "reverse" in op
+    shape = along.kept if reduces else along.shape
+    mask, mask_clause = along.load_mask("masked" in op)
+    if reduces:
         layouts = [case.layout(shape) for _ in elements]
         types += " -> " + ", ".join(element.tensor(shape, layouts[n]) for n, element in enumerate(elements))
-    operands = f"{combiner.names('x')} axis({axis}) {'reverse' * reverse}"
+    init = [np.asarray(each) for each in combiner.draw(draw.rng, (case.launch.grid, *shape))] if "init" in op else None
+    for number, first in enumerate(init or ()):
+        case.load(f"init{number}", elements[number], first, layouts[number])
+    starts = init and f"init({combiner.names('init')})"
+    operands = clauses(
+        combiner.names("x"), mask_clause, f"axis({axis})", starts, reverse and "reverse", reduces and combiner.promise
+    )
     case.emit(f"{combiner.names('out')} = tile.{op.split()[0]} {operands} : {types} {combiner.region}")
     for number, element in enumerate(elements):
         case.store(f"out{number}", element, shape, layouts[number])
 
     @case.check
     def _(got):
-        prefixes, totals = combiner.scan(values, axis + 1, reverse=reverse)
-        for number, wanted in enumerate(totals if op == "reduce" else prefixes):
+        if reduces:
+            results = combiner.reduce(values, axis + 1, mask, init)
+        else:
+            results = combiner.scan(values, axis + 1, reverse=reverse)[0]
+        for number, wanted in enumerate(results):
             require_equal(f"out{number}", got[f"out{number}"], wanted, exact)
 
     return case
@@ -128,16 +141,17 @@ def combine(draw, combiner, op, **form):
 
 def along_an_axis(draw):
     forms = {"launch": launches(draw, 4, grid=2), "rank": RANKS, "explicit": (0, 0, 0.7)}
+    rows = REDUCTIONS + draw.share(FLOAT8_REDUCTIONS, 4)
     for row, form in draw.covering(
-        REDUCTIONS, masked=(False, False, True), starts=SWITCH, widens=(False, False, True), **forms
+        rows, masked=(False, False, True), starts=SWITCH, widens=(False, False, True), **forms
     ):
         yield reduce(draw, *row, **form)
-    extremes = [row for row in REDUCTIONS if row[0].kind in ("min", "max", "umin", "umax", "absmax")]
+    extremes = [row for row in rows if row[0].kind in ("min", "max", "umin", "umax", "absmax")]
     for row, form in draw.covering(draw.share(extremes, 2), masked=(False, False, True), **forms):
         yield arg_reduce(draw, *row, **form)
-    for row, form in draw.covering(draw.share(REDUCTIONS, 3), exclusive=SWITCH, reverse=SWITCH, **forms):
+    for row, form in draw.covering(draw.share(rows, 3), exclusive=SWITCH, reverse=SWITCH, **forms):
         yield scan(draw, *row, **form)
-    for combiner, form in draw.covering(COMBINERS * 2, op=("reduce", "reduce", "scan", "scan reverse"), **forms):
+    for combiner, form in draw.covering(COMBINERS * 2, op=COMBINING_OPS, **forms):
         yield combine(draw, combiner, **form)
 
 

@@ -1,12 +1,15 @@
 # RUN: %python %s
-"""Conversions to and from floats of up to 8 bits, against ml_dtypes."""
+# RUN: %python %s --only=tile --target=sm_89 --target=gfx950 --target=gfx1201
+"""Conversions to and from floats of up to 8 bits, and arithmetic on them, against ml_dtypes."""
 
 import ml_dtypes
 import numpy as np
+import samples
 import suite
-from checks import require_equal
-from elements import FLOATS, I8
+from checks import any_nan, exact, require_equal
+from elements import BF16, F16, F32, F64, FLOAT8S, FLOATS, I1, I8
 from kernel import Case, Launch
+from tiles import TileCase
 
 FORMATS = {
     "f8E5M2": ml_dtypes.float8_e5m2,
@@ -64,6 +67,71 @@ def conversions(draw):
     return (conversion_case(*row) for row in draw.share([(name, wide) for name in FORMATS for wide in FLOATS], 4))
 
 
-GENERATORS = (conversions,)
+def saturate(x, element):
+    largest = float(element.limits.max)
+    return element.array(x.astype(np.float64).clip(-largest, largest))
+
+
+def tile_case(small, wide):
+    """Whether or not the chip has instructions, every bit must agree, save where a NaN has first been widened."""
+    case = TileCase(f"tiles of {small} and {wide}", Launch((256,), grid=2))
+    values = small.from_bits(np.arange(512).reshape(2, 256) // [[1], [2]])
+    x = boundaries(values[0].astype(np.float64), wide).reshape(2, -1)[:, :768]
+    small_line, wide_line = case.load("small", small, values), wide.tensor((256,))
+    wide_tile, small_tile = case.load("x", wide, x), small.tensor((768,))
+    case.emit(f"""
+        %widened = arith.extf %small : {small_line} to {wide_line}
+        %rounded = arith.truncf %x : {wide_tile} to {small_tile}
+        %saturated = tile.truncf_sat %x : {wide_tile} to {small_tile}""")
+    case.tile_result("widened", wide, (256,), values.astype(np.float64))
+    case.tile_result("rounded", small, (768,), x.astype(np.float64), equality=exact if wide is F32 else any_nan)
+    nan = small.from_bits(0x80 if small.name.endswith("FNUZ") else 0x7F)
+    case.tile_result("saturated", small, (768,), np.where(np.isnan(x), nan, saturate(x, small)), equality=exact)
+    return case
+
+
+def tiles(draw):
+    # Every chip converts every format from f32, since each has instructions for other formats.
+    rows = draw.share([(small, wide) for small in FLOAT8S for wide in (F16, BF16, F64)], 3)
+    return (tile_case(*row) for row in [(small, F32) for small in FLOAT8S] + rows)
+
+
+def saturation_case(draw, wide, narrow, width):
+    case = Case(f"saturation of {wide.vector(width)} to {narrow}", LAUNCH)
+    shape = (LAUNCH.total, width) if width else (LAUNCH.total,)
+    near = float(narrow.limits.max) * draw.rng.uniform(-1.1, 1.1, shape)
+    # ml_dtypes would round an f64 twice, so these are f32s.
+    x = wide.array(np.where(draw.rng.random(shape) < 0.5, F32.array(near), samples.any_bits(draw.rng, F32, shape)))
+    case.input("x", wide, x)
+    case.emit(f"%r = tile.truncf_sat %x : {wide.vector(width)} to {narrow.vector(width)}")
+    case.result("r", narrow, saturate(x, narrow), width)
+    return case
+
+
+def saturations(draw):
+    rows = [(F32, F16), (F32, BF16), (F64, F32), (F64, F16)] + [(F32, small) for small in FLOAT8S]
+    for row, form in draw.covering(draw.share(rows, 2), width=(None, 3)):
+        yield saturation_case(draw, *row, **form)
+
+
+def arithmetic(draw):
+    for small in draw.share(FLOAT8S, 4):
+        case = Case(f"arithmetic on {small}", LAUNCH)
+        a, b = (small.from_bits(draw.rng.permutation(LAUNCH.total)) for _ in range(2))
+        case.input("a", small, a)
+        case.input("b", small, b)
+        case.emit(f"""
+            %sum = arith.addf %a, %b : {small}
+            %negated = arith.negf %a : {small}
+            %root = math.sqrt %a : {small}
+            %less = arith.cmpf olt, %a, %b : {small}""")
+        a, b = F32.array(a), F32.array(b)
+        for name, wanted in (("sum", a + b), ("negated", -a), ("root", np.sqrt(a))):
+            case.result(name, small, wanted)
+        case.result("less", I1, a < b)
+        yield case
+
+
+GENERATORS = (conversions, tiles, saturations, arithmetic)
 if __name__ == "__main__":
     suite.main(*GENERATORS)

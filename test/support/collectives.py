@@ -62,7 +62,7 @@ def combine(draw, combiner, launch, grouping, width=None, scans=False, exclusive
         case.input(f"v{number}", element, values[number])
     identity = combiner.define_identity(case, width) if exclusive else ""
     types = ", ".join(element.vector(width) for element in combiner.elements)
-    operands = clauses(combiner.names("v"), str(grouping), flags, identity)
+    operands = clauses(combiner.names("v"), str(grouping), flags, identity, not scans and combiner.promise)
     case.emit(f"{combiner.names('out')} = tile.group_{op} {operands} : {types} {combiner.region}")
     for number, element in enumerate(combiner.elements):
         case.output(f"out{number}", element, width)

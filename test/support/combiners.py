@@ -19,6 +19,8 @@ class Combiner:
     function: Callable
     draw: Callable
     identity: tuple
+    # What a reduction may say of it.
+    promise: str = ""
 
     def __str__(self):
         return self.name
@@ -43,6 +45,14 @@ class Combiner:
                 literal += f" : {element}"
             case.emit(f"%first{number} = arith.constant {literal}")
         return f"identity({self.names('first')})"
+
+    def reduce(self, values, axis, mask=True, init=None):
+        """Returns one array for each operand."""
+        if init is not None:
+            counts = np.broadcast_to(mask, values[0].shape)
+            mask = np.concatenate([np.ones_like(counts.take([0], axis)), counts], axis)
+            values = [np.concatenate([np.expand_dims(a, axis), b], axis) for a, b in zip(init, values, strict=True)]
+        return self.scan(values, axis, mask=mask)[1]
 
     def scan(self, values, axis, exclusive=False, reverse=False, mask=True):
         """Returns the prefixes and the total, each as one array for each operand."""
@@ -125,6 +135,28 @@ COMBINERS = (
             for each in [element.array(rng.integers(1, 200, shape))]
         ],
         (0, 0, 0),
+    ),
+    Combiner(
+        "sum-and-least",
+        (I32, I16),
+        """
+        %y0 = arith.addi %l0, %r0 : i32
+        %y1 = arith.minsi %l1, %r1 : i16""",
+        lambda a, b, c, d: (a + c, np.minimum(b, d)),
+        _bits(I32, I16),
+        (0, 2**15 - 1),
+        promise="commutative",
+    ),
+    # This one and the next spell out kinds.
+    Combiner(
+        "greater",
+        (I16,),
+        """
+        %less = arith.cmpi slt, %l0, %r0 : i16
+        %y0 = arith.select %less, %r0, %l0 : i16""",
+        lambda a, b: (np.maximum(a, b),),
+        _bits(I16),
+        (-(2**15),),
     ),
     Combiner("xor", (I64,), "%y0 = arith.xori %l0, %r0 : i64", lambda a, b: (a ^ b,), _bits(I64), (0,)),
 )

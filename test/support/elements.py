@@ -72,7 +72,12 @@ F16 = Element("f16", np.dtype(np.float16))
 BF16 = Element("bf16", np.dtype(ml_dtypes.bfloat16))
 F32 = Element("f32", np.dtype(np.float32))
 F64 = Element("f64", np.dtype(np.float64))
+F8E4M3FN = Element("f8E4M3FN", np.dtype(ml_dtypes.float8_e4m3fn))
+F8E5M2 = Element("f8E5M2", np.dtype(ml_dtypes.float8_e5m2))
+F8E4M3FNUZ = Element("f8E4M3FNUZ", np.dtype(ml_dtypes.float8_e4m3fnuz))
+F8E5M2FNUZ = Element("f8E5M2FNUZ", np.dtype(ml_dtypes.float8_e5m2fnuz))
 
+FLOAT8S = (F8E4M3FN, F8E5M2, F8E4M3FNUZ, F8E5M2FNUZ)
 INTEGERS = (I8, I16, I32, I64, INDEX)
 FLOATS = (F16, BF16, F32, F64)
 ELEMENTS = INTEGERS + FLOATS

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from elements import ELEMENTS, I1
+from elements import ELEMENTS, FLOAT8S, I1
 
 ORDERS = ("relaxed", "acquire", "release", "acq_rel", "seq_cst")
 LOAD_ORDERS = ("relaxed", "acquire", "seq_cst")
@@ -34,12 +34,14 @@ def atomic_operations(element):
 
 def reduce_operations(element):
     if element is I1:
-        return [Operation(kind) for kind in ("and", "or", "xor")]
+        return [Operation(kind) for kind in ("and", "or", "xor", "min", "max", "umin", "umax")]
     if element.is_float:
         sums = [Operation(kind, nan) for kind in ("add", "mul", "abssum") for nan in (None, "ignore")]
         return sums + [Operation(kind, nan) for kind in ("min", "max", "absmax") for nan in POLICIES]
-    return [Operation(kind) for kind in ("add", "mul", "min", "max", "umin", "umax", "and", "or", "xor")]
+    kinds = ("add", "mul", "min", "max", "umin", "umax", "and", "or", "xor", "abssum", "absmax")
+    return [Operation(kind) for kind in kinds]
 
 
 ATOMIC_UPDATES = [(operation, element) for element in ELEMENTS for operation in atomic_operations(element)]
 REDUCTIONS = [(operation, element) for element in (I1, *ELEMENTS) for operation in reduce_operations(element)]
+FLOAT8_REDUCTIONS = [(operation, element) for element in FLOAT8S for operation in reduce_operations(element)]

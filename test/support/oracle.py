@@ -4,6 +4,7 @@ Float sums and products are computed in f64 and rounded once. That is the exact 
 which are drawn so that no grouping rounds on the way.
 """
 
+import ml_dtypes
 import numpy as np
 from elements import bits, is_float
 
@@ -22,17 +23,29 @@ UFUNCS = {
     "xor": np.bitwise_xor,
 }
 EXTREMES = ("min", "max", "absmax")
+MAGNITUDES = ("abssum", "absmax")
+# The integer kinds that read their terms as unsigned.
+UNSIGNED = ("umin", "umax", *MAGNITUDES)
+# As a signed integer, true is -1.
+ON_FLAGS = {"min": "or", "max": "and", "umin": "and", "umax": "or"}
+
+
+def _get_kind(operation, dtype):
+    return ON_FLAGS.get(operation.kind, operation.kind) if dtype == np.bool_ else operation.kind
 
 
 def identity(operation, dtype):
-    kind = operation.kind
+    kind = _get_kind(operation, dtype)
     if kind in ("and", "umin"):
         return ~np.zeros((), dtype)
-    if kind in EXTREMES and not is_float(dtype):
+    if kind in ("min", "max") and not is_float(dtype):
         return np.array(np.iinfo(dtype).max if kind == "min" else np.iinfo(dtype).min, dtype)
     if kind in EXTREMES and operation.nan == "ignore":
         return np.array(np.nan, dtype)
-    return np.array({"mul": 1, "min": np.inf, "max": -np.inf}.get(kind, 0), dtype)
+    if kind in ("min", "max"):
+        greatest = np.inf if np.isinf(np.array(np.inf).astype(dtype)) else float(ml_dtypes.finfo(dtype).max)
+        return np.array(greatest if kind == "min" else -greatest, dtype)
+    return np.array(kind == "mul", dtype)
 
 
 def _running_extreme(operation, terms):
@@ -49,21 +62,29 @@ def _running_extreme(operation, terms):
 
 def _running(operation, terms):
     """Combines each prefix of the last axis."""
-    ufunc = UFUNCS[operation.kind]
+    ufunc = UFUNCS[_get_kind(operation, terms.dtype)]
     if is_float(terms.dtype):
         return _running_extreme(operation, terms) if operation.kind in EXTREMES else ufunc.accumulate(terms, -1)
-    if operation.kind in ("umin", "umax"):
+    if operation.kind in ("umin", "umax", "absmax"):
         return ufunc.accumulate(bits(terms), -1).view(terms.dtype)
     return ufunc.accumulate(terms, -1, terms.dtype)
+
+
+def _make_terms(operation, values, working):
+    if operation.kind in MAGNITUDES:
+        values = np.abs(values.astype(working) if is_float(working) else values)
+    if operation.kind in UNSIGNED and not is_float(working):
+        return bits(np.asarray(values)).astype(working)
+    if values.dtype == np.bool_ and operation.kind in ("min", "max"):
+        return np.where(values, -1, 0).astype(working)
+    return np.asarray(values).astype(working)
 
 
 def _prefixes(operation, values, axis, mask, init, dtype):
     """The results for the first 0, 1, ... n elements of `axis`, along the last axis."""
     working = np.dtype(np.float64) if is_float(dtype) else dtype
-    terms = (bits(values) if operation.kind in ("umin", "umax") else values).astype(working)
-    neutral = identity(operation, working)
-    if operation.kind in ("abssum", "absmax"):
-        terms = np.abs(terms)
+    terms = _make_terms(operation, values, working)
+    neutral = identity(operation, dtype).astype(working)
     if operation.nan == "ignore":
         mask = mask & ~np.isnan(terms)
     terms = np.moveaxis(np.where(mask, terms, neutral), axis, -1)

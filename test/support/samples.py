@@ -14,6 +14,9 @@ def any_bits(rng, element, shape):
 
 def nans(element):
     """Quiet and signalling, with both signs and the least and greatest payloads."""
+    if element.size == 1:
+        every = element.from_bits(np.arange(256))
+        return every[np.isnan(every)]
     infinity, sign = int(bits(element.array(np.inf))), 1 << (8 * element.size - 1)
     quiet = 1 << (element.precision - 2)
     payloads = (1, quiet - 1, quiet, 2 * quiet - 1)
@@ -61,7 +64,11 @@ class Terms:
     def integers(self, kind):
         element = self.element
         if element is I1:
-            return self.rarely(0.7) ^ (kind == "and") if kind != "xor" else any_bits(self.rng, I1, self.shape)
+            return (
+                any_bits(self.rng, I1, self.shape)
+                if kind == "xor"
+                else self.rarely(0.7) ^ (kind in ("and", "max", "umin"))
+            )
         values = element.from_bits(self.rng.integers(0, 2**64, self.shape, np.uint64))
         if kind == "mul":
             return values | 1
@@ -72,7 +79,7 @@ class Terms:
         if kind in ("inc", "dec"):
             # These commute only when they wrap at the same value.
             return element.array(self.per_group([0, 1, 5, 100, -1, -3]))
-        if kind in ("min", "max", "umin", "umax"):
+        if kind in ("min", "max", "umin", "umax", "absmax"):
             low, high = element.limits.min, element.limits.max
             ties = self.rng.integers(-2, 3, self.shape)
             return self.flavour(values, values | low, values & high, ties, self.sprinkle(values, corners(element)))
@@ -84,7 +91,8 @@ class Terms:
         limit = np.minimum(2**precision // (self.count + 1), 2**element.precision - 1)
         units = self.rng.integers(-np.maximum(limit, 1), np.maximum(limit, 1), endpoint=True)
         units = np.where((limit > 0) | self.rarely(2**precision / 4), units, 0)
-        plain = units * 2.0**-10
+        # The 8-bit formats are given sums that overflow, too.
+        plain = units * (2.0**-10 if element.size > 1 else self.per_group([2.0**-6, 1, 16]))
         tiny = units * float(element.limits.smallest_subnormal) if subnormals else plain
         infinite = self.sprinkle(plain, [np.inf, -np.inf], 1.5)
         with_nans = self.sprinkle(plain, nans(element))

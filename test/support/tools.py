@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from checks import Mismatch, require
-from elements import BF16
+from elements import BF16, FLOAT8S, bits
 from kernel import module
 
 NVIDIA_CHIPS = (
@@ -116,7 +116,7 @@ def write_run(folder, cases, target, seed):
     command += [] if launch.known else [f"--block={','.join(map(str, launch.block))}"]
     for position, buffer in enumerate(buffer for case in cases for buffer in case.buffers):
         path = folder / f"in{position}.npy"
-        contents = buffer.contents.view(np.uint16) if buffer.element is BF16 else buffer.contents
+        contents = bits(buffer.contents) if buffer.element in (BF16, *FLOAT8S) else buffer.contents
         np.save(path, contents.copy(order="C"))
         command.append(f"--arg={path}")
     return command

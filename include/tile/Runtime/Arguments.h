@@ -13,7 +13,18 @@ namespace mlir::tile {
 
 /// An array's element type, as NumPy and DLPack describe it.
 struct DType {
-  enum Kind : uint8_t { Bool, Int, UInt, Float, BFloat, Opaque };
+  enum Kind : uint8_t {
+    Bool,
+    Int,
+    UInt,
+    Float,
+    BFloat,
+    Opaque,
+    Float8E4M3FN,
+    Float8E5M2,
+    Float8E4M3FNUZ,
+    Float8E5M2FNUZ,
+  };
   Kind kind;
   unsigned bytes;
 

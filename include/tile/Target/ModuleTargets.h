@@ -42,6 +42,9 @@ private:
   ModuleTarget(Vendor vendor, TargetAttr target);
 };
 
+/// The first PTX version in which sm_89 converts 8-bit floats.
+constexpr unsigned kPTXWithFloat8 = 81;
+
 /// The PTX version of `chip.targetFeatures`.
 unsigned getFullPTXVersion(const Chip &chip);
 

@@ -26,7 +26,7 @@ TypedAttr getIdentity(Combining how, Type type);
 TypedAttr getNeutral(Combining how, Type type);
 
 /// The type that values of `type` accumulate in: f32 for narrow float sums and
-/// products, and otherwise `type`.
+/// products, f16 for the extrema of 8-bit floats, and otherwise `type`.
 Type getAccumulatorType(Kind kind, Type type);
 
 /// Converts `value` to the wider or narrower `type`, as `kind` reads it.
@@ -43,7 +43,7 @@ Combining getTermCombining(Combining how);
 
 /// Maps floats to signed integers of the same width that rank as `how`, a min
 /// or max, ranks them: -0 below +0, and every NaN as one key that always wins
-/// or always loses.
+/// or always loses. `value` is a term, so it has at least 16 bits.
 Value toOrderKey(ImplicitLocOpBuilder &builder, Combining how, Value value);
 Value fromOrderKey(ImplicitLocOpBuilder &builder, Value key, Type type);
 

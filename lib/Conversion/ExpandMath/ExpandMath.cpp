@@ -1,6 +1,7 @@
 //===- ExpandMath.cpp - Replacing math ops by formulas --------------------===//
 
 #include "Functions.h"
+#include "SmallFloats.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -10,7 +11,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "tile/Conversion/Passes.h"
-#include "tile/IR/TileDialect.h"
+#include "tile/IR/TileOps.h"
 #include "tile/Target/ModuleTargets.h"
 
 #include <cmath>
@@ -40,17 +41,18 @@ struct Recipe {
 /// for each element until LLVM inlines them.
 class Expander {
 public:
-  Expander(Operation *module, Vendor vendor)
-      : symbols(module), vendor(vendor) {}
+  Expander(Operation *module, const Chip &chip) : symbols(module), chip(chip) {}
 
   LogicalResult expand(Operation *op);
 
 private:
+  /// Converts all of a vector's elements, since instructions take two at once.
+  Scalars convert(Operation *op, ArrayRef<Scalar> elements);
   Scalar compute(Operation *op, StringRef name, ArrayRef<Scalar> operands);
   Scalar call(const Recipe &recipe, ArrayRef<Scalar> operands);
 
   SymbolTable symbols;
-  Vendor vendor;
+  const Chip &chip;
   DenseMap<std::pair<const Recipe *, Type>, LLVM::LLVMFuncOp> functions;
 };
 } // namespace
@@ -147,13 +149,28 @@ static FloatType getSmallFloat(Type type) {
   return isSmall ? element : nullptr;
 }
 
+static bool isFloatConversion(Operation *op) {
+  return isa<arith::ExtFOp, arith::TruncFOp, TruncFSatOp>(op);
+}
+
+Scalars Expander::convert(Operation *op, ArrayRef<Scalar> elements) {
+  auto from = cast<FloatType>(getElementTypeOrSelf(op->getOperand(0)));
+  auto to = cast<FloatType>(getElementTypeOrSelf(op->getResult(0)));
+  if (isa<arith::ExtFOp>(op))
+    return formula::widenSmallFloats(elements, from,
+                                     formula::hasConversions(op, chip, from));
+  if (getSmallFloat(to))
+    return formula::narrowToSmallFloats(
+        elements, {from, to, /*saturates=*/isa<TruncFSatOp>(op),
+                   formula::hasConversions(op, chip, to)});
+  double largest = formula::getLargest(to);
+  return llvm::map_to_vector<2>(
+      elements, [&](Scalar x) { return formula::clamp(x, -largest, largest); });
+}
+
 Scalar Expander::compute(Operation *op, StringRef name,
                          ArrayRef<Scalar> operands) {
   Scalar x = operands[0];
-  if (isa<arith::ExtFOp>(op))
-    return widenSmallFloat(x, getSmallFloat(op->getOperand(0).getType()));
-  if (isa<arith::TruncFOp>(op))
-    return narrowToSmallFloat(x, getSmallFloat(op->getResult(0).getType()));
   if (int exponent = getSmallExponent(op)) {
     Scalar square = x * x;
     return exponent == 2 ? square : square * (exponent == 3 ? x : square);
@@ -188,7 +205,7 @@ static bool needsFormula(Operation *op) {
   if (auto narrowing = dyn_cast<arith::TruncFOp>(op))
     return getSmallFloat(narrowing.getType()) && !narrowing.getRoundingmode();
   if (!isa_and_nonnull<math::MathDialect>(op->getDialect()))
-    return isa<arith::RemFOp>(op);
+    return isa<arith::RemFOp, TruncFSatOp>(op);
   return isa<math::IsInfOp, math::IsNormalOp, math::ClampFOp, math::SincosOp>(
              op) ||
          findRecipe(op->getName().stripDialect());
@@ -238,26 +255,66 @@ LogicalResult Expander::expand(Operation *op) {
                 "alone or in vectors of up to "
              << kMaxThreadElements;
   }
-  FormulaBuilder b(op, vendor, symbols);
+  FormulaBuilder b(op, chip.vendor, symbols);
   for (OpResult result : op->getResults()) {
     StringRef name = op->getName().stripDialect();
     if (isa<math::SincosOp>(op))
       name = result.getResultNumber() == 0 ? "sin" : "cos";
     auto vector = dyn_cast<VectorType>(result.getType());
     Type type = getElementTypeOrSelf(result);
-    SmallVector<Value> elements;
+    Scalars results;
     for (int64_t i : llvm::seq(vector ? vector.getNumElements() : 1)) {
       Scalars operands;
       for (Value operand : op->getOperands())
         operands.push_back(getElement(b, operand, i));
-      elements.push_back(fromElement(compute(op, name, operands), type));
+      results.push_back(isFloatConversion(op) ? operands[0]
+                                              : compute(op, name, operands));
     }
+    if (isFloatConversion(op))
+      results = convert(op, results);
+    auto elements = llvm::map_to_vector(
+        results, [&](Scalar x) { return fromElement(x, type); });
     result.replaceAllUsesWith(
         vector ? vector::FromElementsOp::create(b, vector, elements)
                : elements[0]);
   }
   op->erase();
   return success();
+}
+
+static bool holdsFloat8(Type type) {
+  return !isa<TensorType>(type) && isFloat8(getElementTypeOrSelf(type));
+}
+
+/// No chip has arithmetic on 8-bit floats.
+static bool computesOnFloat8(Operation *op) {
+  return (llvm::any_of(op->getOperandTypes(), holdsFloat8) ||
+          llvm::any_of(op->getResultTypes(), holdsFloat8)) &&
+         op->hasTrait<OpTrait::Elementwise>() &&
+         isa_and_nonnull<arith::ArithDialect, math::MathDialect, TileDialect>(
+             op->getDialect()) &&
+         !isFloatConversion(op) &&
+         !isa<arith::BitcastOp, arith::SelectOp, arith::ScalingExtFOp,
+              arith::ScalingTruncFOp>(op);
+}
+
+/// Widens the 8-bit operands of `op`, and rounds its results back.
+static void computeInF32(Operation *op) {
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  auto widen = [&](Type type) -> Type {
+    auto vector = dyn_cast<VectorType>(type);
+    return vector ? Type(vector.clone(b.getF32Type())) : b.getF32Type();
+  };
+  for (OpOperand &operand : op->getOpOperands())
+    if (Type type = operand.get().getType(); holdsFloat8(type))
+      operand.set(arith::ExtFOp::create(b, widen(type), operand.get()));
+  b.setInsertionPointAfter(op);
+  for (Value result : op->getResults())
+    if (Type type = result.getType(); holdsFloat8(type)) {
+      result.setType(widen(type));
+      auto rounded = arith::TruncFOp::create(b, type, result);
+      result.replaceAllUsesExcept(rounded, rounded);
+    }
 }
 
 namespace {
@@ -268,6 +325,10 @@ struct ExpandMath : tile::impl::TileExpandMathBase<ExpandMath> {
     const Chip *target = resolveChip(getOperation(), chip);
     if (!target)
       return signalPassFailure();
+    getOperation()->walk([](Operation *op) {
+      if (computesOnFloat8(op))
+        computeInF32(op);
+    });
     SmallVector<Operation *> pending;
     getOperation()->walk([&](Operation *op) {
       // That is the default, and LLVM would call a library for it.
@@ -278,7 +339,7 @@ struct ExpandMath : tile::impl::TileExpandMathBase<ExpandMath> {
       if (needsFormula(op))
         pending.push_back(op);
     });
-    Expander expander(getOperation(), target->vendor);
+    Expander expander(getOperation(), *target);
     for (Operation *op : pending)
       if (failed(expander.expand(op)))
         return signalPassFailure();

@@ -44,10 +44,6 @@ Scalar pow(Scalar x, Scalar y);
 Scalar powi(Scalar x, Scalar n);
 Scalar fmod(Scalar x, Scalar y);
 
-// SmallFloats.cpp. A small float is held as an integer of its width.
-Scalar widenSmallFloat(Scalar bits, FloatType from);
-Scalar narrowToSmallFloat(Scalar x, FloatType to);
-
 // Trigonometry.cpp
 Scalar sin(Scalar x);
 Scalar cos(Scalar x);

@@ -1,11 +1,12 @@
 //===- SmallFloats.cpp - Conversions of floats of up to 8 bits ------------===//
 //
-// These give what APFloat gives, as MLIR's folder does. The chips' own
-// instructions would not: they saturate, or know other formats.
+// These give what APFloat gives, as MLIR's folder does. The chips' instructions
+// agree with it on values within a format's range, but each vendor has its own
+// way with overflow and NaN. So those results are replaced afterwards.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Functions.h"
+#include "SmallFloats.h"
 
 #include <cmath>
 
@@ -40,7 +41,7 @@ struct Format {
 };
 } // namespace
 
-Scalar widenSmallFloat(Scalar bits, FloatType from) {
+static Scalar widenInSoftware(Scalar bits, FloatType from) {
   Format format(from);
   bits = zeroExtend(bits, 32);
   Scalar magnitude = bits & (format.signBit() - 1);
@@ -57,7 +58,7 @@ Scalar widenSmallFloat(Scalar bits, FloatType from) {
   return withSignOf((bits << (32 - format.width)).bitcast(), result);
 }
 
-Scalar narrowToSmallFloat(Scalar x, FloatType to) {
+static Scalar narrowInSoftware(Scalar x, FloatType to) {
   Format format(to);
   int dropped = x.fractionBits() - format.fractionBits;
   Scalar a = abs(x);
@@ -83,6 +84,89 @@ Scalar narrowToSmallFloat(Scalar x, FloatType to) {
     isNegative = isNegative & (code != 0);
   return select(isNegative, code | format.signBit(), code)
       .toInteger(format.width);
+}
+
+/// Applies `convert` to neighbours. An odd last value is paired with itself.
+static Scalars convertPairs(ArrayRef<Scalar> values,
+                            function_ref<Scalars(Scalar, Scalar)> convert) {
+  Scalars results;
+  for (size_t i = 0; i < values.size(); i += 2)
+    results.append(
+        convert(values[i], values[std::min(i + 1, values.size() - 1)]));
+  results.truncate(values.size());
+  return results;
+}
+
+Scalars widenSmallFloats(ArrayRef<Scalar> codes, FloatType from,
+                         bool byInstruction) {
+  if (byInstruction)
+    return convertPairs(codes, [&](Scalar low, Scalar high) {
+      return widenPair(low, high, from);
+    });
+  return llvm::map_to_vector<2>(
+      codes, [&](Scalar code) { return widenInSoftware(code, from); });
+}
+
+double getLargest(FloatType type) {
+  return APFloat::getLargest(type.getFloatSemantics()).convertToDouble();
+}
+
+/// Gives `code` if the f32 `x` rounds to a finite value of `to`, and otherwise
+/// the infinity or NaN that `arith.truncf` gives.
+static Scalar mendOverflow(Scalar x, Scalar code, FloatType to) {
+  Format format(to);
+  double largest = getLargest(to);
+  auto midpoint = static_cast<float>(
+      largest + std::ldexp(1, std::ilogb(largest) - format.fractionBits - 1));
+  float lastFinite = format.encode(midpoint) == format.largest()
+                         ? midpoint
+                         : std::nextafter(midpoint, 0.0F);
+  Scalar a = abs(x);
+  Scalar beyond = code.like(format.encode(kInfinity));
+  if (APFloat::semanticsHasInf(format.semantics))
+    beyond = select(a <= kInfinity, beyond, format.encode(kNaN));
+  if (format.hasNegativeZero())
+    beyond = select(hasSignBit(x), beyond | format.signBit(), beyond);
+  return select(a <= lastFinite, code, beyond);
+}
+
+/// A saturating conversion gives NVIDIA's NaN, which has every bit set but the
+/// sign, or else the format's only one.
+static Scalar mendNaN(Scalar x, Scalar code, FloatType to) {
+  Format format(to);
+  int nan = format.hasNegativeZero() ? format.signBit() - 1 : format.signBit();
+  return select(x != x, nan, code); // NOLINT(misc-redundant-expression)
+}
+
+Scalars narrowToSmallFloats(ArrayRef<Scalar> values, Narrowing how) {
+  auto narrowEach = [&](ArrayRef<Scalar> all) {
+    return llvm::map_to_vector<2>(
+        all, [&](Scalar x) { return narrowInSoftware(x, how.to); });
+  };
+  // The instructions take f32s, and an f64 must not be rounded twice.
+  bool byInstruction = how.byInstruction && values[0].isSingle();
+  if (!byInstruction && !how.saturates)
+    return narrowEach(values);
+
+  bool isSaturatedByChip = byInstruction && !values[0].isOnAMD();
+  double largest = getLargest(how.to);
+  Scalars inRange(values);
+  if (!isSaturatedByChip)
+    for (Scalar &x : inRange)
+      x = intrinsic("llvm.minnum",
+                    {intrinsic("llvm.maxnum", {x, -largest}), largest});
+  auto narrowTwo = [&](Scalar low, Scalar high) {
+    return narrowPair(low, high, how.from, how.to);
+  };
+  Scalars codes =
+      byInstruction ? convertPairs(inRange, narrowTwo) : narrowEach(inRange);
+  for (auto [x, code] : llvm::zip_equal(values, codes)) {
+    if (!how.saturates)
+      code = mendOverflow(x, code, how.to);
+    else if (!isSaturatedByChip)
+      code = mendNaN(x, code, how.to);
+  }
+  return codes;
 }
 
 } // namespace mlir::tile::formula

@@ -10,6 +10,7 @@
 #include "KernelsToLLVM/PTXVersion.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "tile/Target/ModuleTargets.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -97,6 +98,8 @@ static Need findNeedOfIntrinsic(StringRef name) {
     return 0;
   if (name.starts_with("prefetch.L"))
     return 80;
+  if (name.contains("e4m3x2.") || name.contains("e5m2x2."))
+    return kPTXWithFloat8;
   return anyVersionIf(name.contains(".approx") || name == "activemask" ||
                       name == "read.ptx.sreg.dynamic_smem_size");
 }

@@ -24,6 +24,7 @@ Model reading(Read read) {
 // and give each member of its result in one `out` slot.
 Model findNVIDIAModel(const llvm::CallInst &call, const Chip &chip);
 Model findAMDModel(const llvm::CallInst &call, const Chip &chip);
+Model findFloat8Model(const llvm::CallInst &call, const Chip &chip);
 Model findLibraryModel(const llvm::CallInst &call, const Chip &chip);
 
 /// For one element of a floating-point instruction, conversion, intrinsic or

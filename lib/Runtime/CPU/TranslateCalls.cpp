@@ -161,6 +161,8 @@ Parts Translator::translateCall(CallInst &call) {
   if (!model)
     model = findLibraryModel(call, chip);
   if (!model)
+    model = findFloat8Model(call, chip);
+  if (!model)
     return refuse("this call to '" + callee->getName() + "'");
   convergingSites += amd ? callee->isConvergent()
                          : callee->getName() == "llvm.nvvm.activemask";

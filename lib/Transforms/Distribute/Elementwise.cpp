@@ -70,6 +70,16 @@ Tiles tile::distributeSource(Emitter &b, Operation *op) {
   })};
 }
 
+/// Whether chips have one instruction for two of the op's elements.
+static bool worksOnPairs(Operation *op) {
+  auto elements = llvm::map_to_vector(
+      llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()),
+      [](Type type) { return getElementTypeOrSelf(type); });
+  if (isa<arith::ExtFOp, arith::TruncFOp, TruncFSatOp>(op))
+    return llvm::any_of(elements, isFloat8);
+  return llvm::all_of(elements, isPacked);
+}
+
 Tiles tile::distributeElementwise(Emitter &b, Operation *op,
                                   const Distribution &all) {
   Type tile = op->getResultTypes()[0];
@@ -79,12 +89,7 @@ Tiles tile::distributeElementwise(Emitter &b, Operation *op,
         return all.get(operand, count);
       });
 
-  bool packs =
-      count % 2 == 0 &&
-      llvm::all_of(
-          llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()),
-          [](Type type) { return isPacked(getElementTypeOrSelf(type)); });
-  int64_t length = packs ? 2 : 1;
+  int64_t length = count % 2 == 0 && worksOnPairs(op) ? 2 : 1;
   auto narrow = [&](Type type) {
     return withLength(getElementTypeOrSelf(type), length);
   };

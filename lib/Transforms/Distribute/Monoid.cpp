@@ -13,7 +13,8 @@ PartialResult Monoid::combine(const PartialResult &earlier,
     return {tile::combine(b, terms, earlier[0], later[0])};
   ArrayRef<Value> left = ArrayRef(earlier).drop_back(),
                   right = ArrayRef(later).drop_back();
-  // A combiner may divide or loop, so it must not see padding.
+  // A combiner may read memory, assert or loop, so it must see neither padding
+  // nor masked-off elements.
   PartialResult joined = b.ifElse(
       b.both(earlier.back(), later.back()),
       [&] { return applyCombiner(b, *combiner, left, right); },
@@ -89,8 +90,9 @@ Monoid::emitGroupOp(Digit digit, const PartialResults &partials,
 
 PartialResults Monoid::reduceAcross(Digit digit,
                                     const PartialResults &partials) const {
-  return emitGroupOp<GroupReduceOp>(digit, partials, false,
-                                    [](GroupReduceOp) {});
+  return emitGroupOp<GroupReduceOp>(
+      digit, partials, /*withTotals=*/false,
+      [&](GroupReduceOp op) { op.setCommutative(commutative); });
 }
 
 Monoid::Scanned Monoid::scanAcross(Digit digit, const PartialResults &partials,
@@ -128,13 +130,22 @@ PartialResults tile::makeTerms(Emitter &b, const ThreadShare &share,
 }
 
 PartialResults tile::makeFlaggedTuples(Emitter &b, const ThreadShare &share,
-                                       const Tiles &values) {
+                                       const Tiles &values,
+                                       const Registers &mask) {
   PartialResults tuples;
   for (int64_t reg = 0; reg < share.size(); ++reg) {
     tuples.push_back(llvm::map_to_vector(
         values, [&](const Registers &tile) { return tile[reg]; }));
-    Value counts = share.isReal(reg);
+    Value counts =
+        b.andThen(share.isReal(reg), mask.empty() ? Value() : mask[reg]);
     tuples.back().push_back(counts ? counts : b.flag(true));
   }
   return tuples;
+}
+
+RegisterList tile::listByLine(const ThreadShare &share, unsigned axis) {
+  RegisterList order;
+  for (const RegisterList &line : share.getLines(axis))
+    order.append(line);
+  return order;
 }

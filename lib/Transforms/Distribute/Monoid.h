@@ -17,7 +17,8 @@ class Monoid {
 public:
   /// `terms` says how terms combine.
   Monoid(Emitter &b, Combining terms) : b(b), terms(terms) {}
-  Monoid(Emitter &b, Region &combiner) : b(b), combiner(&combiner) {}
+  Monoid(Emitter &b, Region &combiner, bool commutative = false)
+      : b(b), combiner(&combiner), commutative(commutative) {}
 
   PartialResult combine(const PartialResult &earlier,
                         const PartialResult &later) const;
@@ -43,15 +44,21 @@ private:
   Emitter &b;
   Combining terms = {};
   Region *combiner = nullptr;
+  bool commutative = false;
 };
 
-/// The terms of a reduction or scan, one for each register. `mask` may be null.
+/// The registers of a share, one line along `axis` after another.
+RegisterList listByLine(const ThreadShare &share, unsigned axis);
+
+/// The terms of a reduction or scan, one for each register. `mask` may be
+/// empty.
 PartialResults makeTerms(Emitter &b, const ThreadShare &share, unsigned axis,
                          Combining how, const Registers &values,
                          const Registers &mask, Type accumulator);
 /// The same for a combiner.
 PartialResults makeFlaggedTuples(Emitter &b, const ThreadShare &share,
-                                 const Tiles &values);
+                                 const Tiles &values,
+                                 const Registers &mask = {});
 
 } // namespace mlir::tile
 

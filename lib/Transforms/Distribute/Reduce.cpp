@@ -1,6 +1,7 @@
 //===- Reduce.cpp - Reductions along an axis ------------------------------===//
 
 #include "Distribute/Monoid.h"
+#include "Layouts/OrderedFolds.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -48,46 +49,104 @@ static PartialResults foldThreads(const Monoid &monoid, const Layout &layout,
   return totals;
 }
 
-/// A combiner need not commute, so the digits go from the least significant.
+static Registers getMask(Value mask, const ThreadShare &share,
+                         const Distribution &all) {
+  return mask ? all.get(mask, share.size()) : Registers();
+}
+
+/// Folds each run of `length` partials into one.
+static PartialResults foldRuns(const Monoid &monoid,
+                               ArrayRef<PartialResult> partials,
+                               size_t length) {
+  PartialResults totals;
+  for (size_t i = 0; i < partials.size(); i += length)
+    totals.push_back(monoid.fold(partials.slice(i, length)));
+  return totals;
+}
+
+/// Moves `partials`, which are listed by line, between the layouts of `plan`.
+static PartialResults regroup(Emitter &b, ReduceOp op, const Chip &chip,
+                              const OrderedFold &plan,
+                              PartialResults partials) {
+  // Flags tell which partials count, so the padding moves like any element.
+  auto shape = llvm::map_to_vector(
+      llvm::seq(plan.scattered.getRank()),
+      [&](unsigned axis) { return plan.scattered.getPaddedExtent(axis); });
+  auto type = RankedTensorType::get(shape, partials[0][0].getType());
+  ThreadShare from(b, op, withLayout(type, plan.scattered));
+  ThreadShare to(b, op, withLayout(type, plan.gathered));
+
+  bool allCount = llvm::all_of(
+      partials, [](const PartialResult &one) { return isTrue(one.back()); });
+  Tiles tiles(partials[0].size() - (allCount ? 1 : 0), Registers(from.size()));
+  for (auto [reg, partial] :
+       llvm::zip_equal(listByLine(from, *op.getAxis()), partials))
+    for (auto [tile, value] : llvm::zip(tiles, partial))
+      tile[reg] = value;
+  tiles = exchange(b, op, chip, tiles, from, to);
+  for (auto [reg, partial] :
+       llvm::zip_equal(listByLine(to, *op.getAxis()), partials))
+    for (auto [tile, value] : llvm::zip(tiles, partial))
+      value = tile[reg];
+  return partials;
+}
+
+/// For a combiner that need not commute. The digits are folded from the least
+/// significant, so that only neighbours ever meet.
+static PartialResults foldInOrder(Emitter &b, ReduceOp op, const Chip &chip,
+                                  const Monoid &monoid, const Layout &layout,
+                                  PartialResults partials) {
+  unsigned axis = *op.getAxis();
+  OrderedFold plan(layout, axis, op.getNumResults());
+  partials = foldRuns(monoid, partials, plan.run);
+  if (plan.regroups)
+    partials = regroup(b, op, chip, plan, partials);
+  for (Digit digit :
+       (plan.regroups ? plan.gathered : plan.scattered).getDigits(axis))
+    partials = digit.isThread() ? monoid.reduceAcross(digit, partials)
+                                : foldRuns(monoid, partials, digit.extent);
+  return partials;
+}
+
 static Tiles reduceByCombiner(Emitter &b, ReduceOp op, const ThreadShare &share,
                               const Distribution &all) {
-  Monoid monoid(b, op.getCombiner());
-  PartialResults tuples = makeFlaggedTuples(
-      b, share, llvm::map_to_vector<2>(op.getValues(), [&](Value tile) {
-        return all.get(tile);
-      }));
-  PartialResults partials;
-  for (const RegisterList &line : share.getLines(*op.getAxis()))
-    for (int64_t reg : line)
-      partials.push_back(tuples[reg]);
-  for (Digit digit : share.layout.getDigits(*op.getAxis())) {
-    if (digit.isThread()) {
-      partials = monoid.reduceAcross(digit, partials);
-      continue;
-    }
-    PartialResults fewer;
-    for (size_t i = 0; i < partials.size(); i += digit.extent)
-      fewer.push_back(monoid.fold(ArrayRef(partials).slice(i, digit.extent)));
-    partials = fewer;
-  }
-  Tiles results(op.getNumResults());
-  for (const PartialResult &total : partials)
-    for (auto [result, value] : llvm::zip(results, total))
+  auto getAll = [&](ValueRange tiles) {
+    return llvm::map_to_vector<2>(tiles,
+                                  [&](Value tile) { return all.get(tile); });
+  };
+  unsigned axis = *op.getAxis();
+  Monoid monoid(b, op.getCombiner(), op.getCommutative());
+  PartialResults tuples = makeFlaggedTuples(b, share, getAll(op.getValues()),
+                                            getMask(op.getMask(), share, all));
+  PartialResults totals = llvm::map_to_vector<0>(
+      listByLine(share, axis), [&](int64_t reg) { return tuples[reg]; });
+  if (op.getCommutative())
+    totals =
+        foldThreads(monoid, share.layout, axis,
+                    foldRuns(monoid, totals, share.getLines(axis)[0].size()));
+  else
+    totals = foldInOrder(b, op, all.chip, monoid, share.layout, totals);
+
+  Tiles init = getAll(op.getInit()), results(op.getNumResults());
+  for (auto [line, total] : llvm::enumerate(totals)) {
+    PartialResult earlier;
+    for (const Registers &tile : init)
+      earlier.push_back(tile[line]);
+    if (!init.empty())
+      earlier.push_back(b.flag(true));
+    for (auto [result, value] :
+         llvm::zip(results, monoid.combine(earlier, total)))
       result.push_back(value);
+  }
   return results;
 }
 
 /// Widening a float extremum afterwards gives the same, and keeps it packed.
 static Type getFoldType(Kind kind, Value from, Value to) {
   Type source = getElementTypeOrSelf(from);
-  return isExtremum(kind) && isa<FloatType>(source)
+  return isExtremum(kind) && isa<FloatType>(source) && !isFloat8(source)
              ? source
              : getAccumulatorType(kind, getElementTypeOrSelf(to));
-}
-
-static Registers getMask(Value mask, const ThreadShare &share,
-                         const Distribution &all) {
-  return mask ? all.get(mask, share.size()) : Registers();
 }
 
 Tiles tile::distribute(Emitter &b, ReduceOp op, const Distribution &all) {

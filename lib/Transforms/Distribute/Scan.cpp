@@ -72,9 +72,7 @@ Tiles tile::distribute(Emitter &b, ScanOp op, const Distribution &all) {
   unsigned axis = *op.getAxis();
   Tiles tiles = llvm::map_to_vector<2>(
       op.getValues(), [&](Value tile) { return all.get(tile); });
-  RegisterList order;
-  for (const RegisterList &line : share.getLines(axis))
-    order.append(line);
+  RegisterList order = listByLine(share, axis);
   if (op.getReverse())
     std::reverse(order.begin(), order.end());
   auto scan = [&](const PartialResults &terms, Monoid monoid, Value neutral) {

@@ -9,6 +9,7 @@
 
 #include "Distribute/Selection/Plan.h"
 #include "Layouts/ChooseLayouts.h"
+#include "Layouts/OrderedFolds.h"
 #include "Layouts/Relations.h"
 #include "Support/AccessShape.h"
 #include "Support/PassDialects.h"
@@ -201,6 +202,12 @@ void Inference::describe(Operation *op) {
     cohort.workload.others.emplace_back([best, this](const Layout &layout) {
       return SelectionPlan(best, layout, block.threads, chip).cost;
     });
+  if (auto reduce = dyn_cast<ReduceOp>(op);
+      reduce && !reduce.getKind() && !reduce.getCommutative())
+    cohort.workload.others.emplace_back(
+        [axis = *reduce.getAxis(), op](const Layout &layout) {
+          return OrderedFold(layout, axis, op->getNumResults()).extraCost;
+        });
   // A gather reads across its axis, and so is cheap where a reduction is.
   if (auto gather = dyn_cast<GatherOp>(op);
       gather && !isFree(gather.getValue()))

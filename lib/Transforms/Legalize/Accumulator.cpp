@@ -15,6 +15,10 @@ Accumulator::Accumulator(Emitter &b, const Chip &chip, Combining how, Type type,
   if (termElement.isIndex())
     termElement = b.getIntegerType(width);
   partElement = termElement;
+  // Each extremum of flags is `and` or `or`, which warps vote on.
+  if (width == 1 && isExtremum(how.kind))
+    partCombining->kind =
+        how.kind == Kind::Max || how.kind == Kind::UMin ? Kind::And : Kind::Or;
   bool isFloat = isa<FloatType>(termElement);
   bool usesRedux = wholeWarp && chip.has(IntegerRedux);
   if (width == 16 && getLength(type) > 1 && (isFloat || !usesRedux)) {
@@ -34,8 +38,9 @@ Accumulator::Accumulator(Emitter &b, const Chip &chip, Combining how, Type type,
   }
 }
 
-Accumulator::Accumulator(Emitter &b, Region &combiner, TypeRange types)
-    : b(b), types(types), combiner(&combiner) {}
+Accumulator::Accumulator(Emitter &b, Region &combiner, TypeRange types,
+                         bool commutative)
+    : b(b), types(types), combiner(&combiner), commutative(commutative) {}
 
 SmallVector<Type> Accumulator::getPartTypes() const {
   SmallVector<Type> parts;
@@ -113,7 +118,7 @@ Payload Accumulator::combineIf(Value condition, const Payload &earlier,
                                const Payload &otherwise) const {
   if (!combiner)
     return b.select(condition, combine(earlier, later), otherwise);
-  // A combiner may divide or loop, so it must not see junk.
+  // A combiner may read memory, assert or loop, so it must not see junk.
   return b.ifElse(
       condition, [&] { return combine(earlier, later); },
       [&] { return otherwise; });

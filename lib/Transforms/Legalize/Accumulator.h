@@ -19,7 +19,7 @@ public:
   /// `wholeWarp` says that a warp-wide reduction will run on the parts.
   Accumulator(Emitter &b, const Chip &chip, Combining how, Type type,
               bool wholeWarp);
-  Accumulator(Emitter &b, Region &combiner, TypeRange types);
+  Accumulator(Emitter &b, Region &combiner, TypeRange types, bool commutative);
 
   SmallVector<Type> getPartTypes() const;
   Payload enter(ValueRange values) const;
@@ -33,7 +33,9 @@ public:
 
   /// How each part combines; none for a combiner region.
   std::optional<Combining> getPartCombining() const { return partCombining; }
-  /// Payload that change nothing. Not for a combiner region.
+  /// Whether `combine` may take its operands in either order.
+  bool commutes() const { return commutative; }
+  /// Parts that change nothing when combined. Not for a combiner region.
   Payload neutral() const;
 
 private:
@@ -42,6 +44,7 @@ private:
   Emitter &b;
   SmallVector<Type> types;
   Region *combiner = nullptr;
+  bool commutative = true;
   Combining how = {};
   std::optional<Combining> partCombining;
   /// The element type of a term, and of a part, which may be its order key.

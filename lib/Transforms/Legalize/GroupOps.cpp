@@ -22,9 +22,10 @@ static Accumulator getAccumulator(Emitter &b, GroupOp op, const Chip &chip,
   auto types = llvm::map_to_vector(op.getValues(), [&](Value value) {
     return withLength(getElementTypeOrSelf(value), length);
   });
+  auto reduce = dyn_cast<GroupReduceOp>(*op);
   if (!op.getKind())
-    return {b, op.getCombiner(), types};
-  bool wholeWarp = isa<GroupReduceOp>(op) && getGroups(op, chip).isWholeWarp();
+    return {b, op.getCombiner(), types, reduce && reduce.getCommutative()};
+  bool wholeWarp = reduce && getGroups(op, chip).isWholeWarp();
   return {b, chip, {*op.getKind(), op.getNan()}, types[0], wholeWarp};
 }
 

@@ -103,6 +103,12 @@ Payload WarpTree::reduceByButterfly(Payload parts, bool inEveryLane) {
   bool joinsSteps = !inEveryLane && !chip.has(RowShuffles) &&
                     accumulator.getPartCombining() && parts.size() == 1 &&
                     parts[0].getType().isF32();
+  // Without selects that order each pair, the lanes of a commutative combiner
+  // may round differently, and must all take the first one's total. That
+  // shuffle costs more than the selects of a single step.
+  bool ordersPairs =
+      !accumulator.commutes() ||
+      (!accumulator.getPartCombining() && inEveryLane && end == 2);
   int64_t step = 1;
   for (; joinsSteps && 2 * step < end; step *= 4) {
     auto partner = [&](int64_t k) {
@@ -120,7 +126,7 @@ Payload WarpTree::reduceByButterfly(Payload parts, bool inEveryLane) {
     int64_t partner = mirrors ? 2 * step - 1 : step * groups.stride;
     Payload other =
         shuffle(parts, ShuffleKind::Xor, b.i32(partner), threads.warpSize);
-    if (accumulator.getPartCombining()) {
+    if (!ordersPairs) {
       parts = accumulator.combine(parts, other);
       continue;
     }
@@ -133,8 +139,10 @@ Payload WarpTree::reduceByButterfly(Payload parts, bool inEveryLane) {
       parts = accumulator.combine(carry(parts, width), parts);
     return readMember(parts, b.i32(threads.warpSize - 1));
   }
-  if (!inEveryLane || !accumulator.getPartCombining() || end == 1)
+  if (!inEveryLane || ordersPairs || end == 1)
     return parts;
+  if (!accumulator.getPartCombining())
+    return readMember(parts, b.i32(0));
 
   // a + b and b + a can be different NaNs.
   Type element = getElementTypeOrSelf(parts[0]);

@@ -1,0 +1,57 @@
+// RUN: tile-compile %s --target=sm_90 | FileCheck %s
+
+!row = tensor<5120xf32>
+gpu.module @m {
+  // Two values cross the 32 lanes once each, though a thread holds 20 elements of each.
+  // CHECK-LABEL: .entry ordered
+  // CHECK-COUNT-10: shfl.sync
+  // CHECK-NOT: shfl.sync
+  gpu.func @ordered(%in: memref<2x5120xf32>, %out: memref<f32>) kernel
+      attributes {known_block_size = array<i32: 256, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %a = tile.load %in[%c0, %c0] : !row, memref<2x5120xf32>
+    %b = tile.load %in[%c1, %c0] : !row, memref<2x5120xf32>
+    %r:2 = tile.reduce %a, %b axis(0) : !row, !row -> tensor<f32>, tensor<f32> {
+    ^bb0(%la: f32, %lb: f32, %ra: f32, %rb: f32):
+      %scale = arith.mulf %la, %ra : f32
+      %shift = math.fma %lb, %ra, %rb : f32
+      tile.yield %scale, %shift : f32, f32
+    }
+    tile.store %r#1, %out[] : tensor<f32>, memref<f32>
+    gpu.return
+  }
+
+  // CHECK-LABEL: .entry commutative
+  // CHECK-NOT: bar.sync
+  // CHECK-COUNT-10: shfl.sync
+  // CHECK-NOT: shfl.sync
+  gpu.func @commutative(%in: memref<5120xf32>, %out: memref<f32>) kernel
+      attributes {known_block_size = array<i32: 256, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %a = tile.load %in[%c0] : !row, memref<5120xf32>
+    %r:2 = tile.reduce %a, %a axis(0) commutative : !row, !row -> tensor<f32>, tensor<f32> {
+    ^bb0(%la: f32, %lb: f32, %ra: f32, %rb: f32):
+      %sum = arith.addf %la, %ra : f32
+      %most = arith.maximumf %lb, %rb : f32
+      tile.yield %sum, %most : f32, f32
+    }
+    %ratio = arith.divf %r#0, %r#1 : tensor<f32>
+    tile.store %ratio, %out[] : tensor<f32>, memref<f32>
+    gpu.return
+  }
+
+  // CHECK-LABEL: .entry spelled
+  // CHECK: redux.sync.max.s32
+  gpu.func @spelled(%in: memref<32xi32>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
+    %lane = gpu.thread_id x
+    %v = memref.load %in[%lane] : memref<32xi32>
+    %r = tile.group_reduce %v over(warp) : i32 {
+    ^bb0(%a: i32, %b: i32):
+      %most = arith.maxsi %a, %b : i32
+      tile.yield %most : i32
+    }
+    memref.store %r, %in[%lane] : memref<32xi32>
+    gpu.return
+  }
+}
