@@ -125,7 +125,7 @@ def top_k(operation, values, axis, k, mask=True):
         nan, magnitude = np.isnan(wide), np.abs(wide).view(np.int64)
         rank = np.where(nan, 0, np.where(np.signbit(wide), ~magnitude, magnitude))
     else:
-        rank = bits(terms) if operation.kind in ("umin", "umax", "absmax") else terms
+        rank = _make_terms(operation, values, np.dtype(np.uint64 if operation.kind in UNSIGNED else np.int64))
     rank = rank if operation.kind in ("min", "umin") else ~rank
     order = np.lexsort((rank, nan ^ (operation.nan == "propagate"), ~mask), axis).take(range(k), axis)
     counts = np.take_along_axis(mask, order, axis)
