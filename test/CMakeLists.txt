@@ -17,3 +17,4 @@ add_custom_target(update-stored
 add_subdirectory(CAPI)
 add_subdirectory(Python)
 add_subdirectory(Runtime)
+add_subdirectory(Unit)

@@ -52,6 +52,7 @@ features = {
     "gpu": has_nvidia_gpu(),
     "ptxas": ptxas,
     "compute-sanitizer": shutil.which("compute-sanitizer", path=environment["PATH"]),
+    "unit-tests": shutil.which("tile-unit-tests", path=environment["PATH"]),
     "torch": importlib.util.find_spec("torch"),
     "python-package": (Path(config.python_dir) / "tile_mlir").exists(),
     "libdevice": any((toolkit / "nvvm/libdevice/libdevice.10.bc").exists() for toolkit in toolkits),

@@ -10,7 +10,7 @@ add_tile_library(TileCompiler
     Recovery.cpp
     Source.cpp
     Toolchain.cpp
-  LINK_LIBS TileExpandMath TileFromGPU TileKernelsToLLVM TileToLLVM TileTransforms
+  LINK_LIBS TileExpandMath TileFromGPU TileFromTensor TileKernelsToLLVM TileToLLVM TileTransforms
   MLIR_LIBS
     MLIRAMDGPUUtils
     MLIRBuiltinToLLVMIRTranslation

@@ -17,6 +17,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
                           const CompileOptions &options) {
   manager.addPass(createTileCheckInput());
   OpPassManager &kernels = manager.nest<gpu::GPUModuleOp>();
+  kernels.addPass(createConvertTensorToTile());
   kernels.addPass(createConvertGPUToTile({name}));
   kernels.addPass(createTileDeclareWorkgroupBuffers());
   kernels.addPass(createTileInlineFunctions());

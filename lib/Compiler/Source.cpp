@@ -14,6 +14,7 @@
 #include "mlir/Dialect/Index/IR/IndexDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
@@ -41,9 +42,10 @@ void tile::registerKernelDialects(DialectRegistry &registry) {
       .insert<TileDialect, DLTIDialect, LLVM::LLVMDialect, NVVM::NVVMDialect,
               ROCDL::ROCDLDialect, affine::AffineDialect, amdgpu::AMDGPUDialect,
               arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect,
-              gpu::GPUDialect, index::IndexDialect, math::MathDialect,
-              memref::MemRefDialect, nvgpu::NVGPUDialect, scf::SCFDialect,
-              tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
+              gpu::GPUDialect, index::IndexDialect, linalg::LinalgDialect,
+              math::MathDialect, memref::MemRefDialect, nvgpu::NVGPUDialect,
+              scf::SCFDialect, tensor::TensorDialect, ub::UBDialect,
+              vector::VectorDialect>();
   registerConvertTileToLLVMInterface(registry);
   func::registerInlinerExtension(registry);
   NVVM::registerNVVMTargetInterfaceExternalModels(registry);

@@ -31,6 +31,11 @@ add_tile_library(TileFromGPU
   MLIR_LIBS MLIRAffineToStandard MLIRAffineTransforms MLIRControlFlowToSCF MLIRPass MLIRUBDialect)
 target_include_directories(TileFromGPU PRIVATE .)
 
+add_tile_library(TileFromTensor
+  SOURCES TensorToTile/TensorToTile.cpp
+  LINK_LIBS TileIR
+  MLIR_LIBS MLIRArithUtils MLIRLinalgDialect MLIRPass MLIRTensorDialect)
+
 add_tile_library(TileExpandMath
   SOURCES
     ExpandMath/ExpandMath.cpp

@@ -13,6 +13,7 @@ add_tile_library(TileIR
     LayoutRelations.cpp
     Memory.cpp
     MemoryOps.cpp
+    Movement.cpp
     Nesting.cpp
     PrivatizeOps.cpp
     ReduceOps.cpp

@@ -231,15 +231,6 @@ Layout Layout::compose(const Layout &outer) const {
   return {rank, all};
 }
 
-Layout Layout::cover(ArrayRef<int64_t> shape) const {
-  Digits repeats;
-  for (unsigned axis = rank; axis-- > 0;)
-    repeats.push_back({axis, Digit::Register,
-                       divideCeilSigned(shape[axis], getPaddedExtent(axis)),
-                       kLastStride});
-  return compose(withDenseRegisters(rank, repeats));
-}
-
 Layout Layout::resize(unsigned axis, int64_t extent) const {
   Digits along = getThreadDigits(getDigits(axis));
   refitTop(along, axis, extent);

@@ -22,8 +22,9 @@ LogicalResult ReshapeOp::verify() {
 
 LogicalResult TransposeOp::verify() {
   ArrayRef<int64_t> shape = getValue().getType().getShape();
-  if (getPermutation().size() != shape.size() ||
-      !isPermutationVector(getPermutation()))
+  SmallVector<int64_t> sorted(getPermutation());
+  llvm::sort(sorted);
+  if (!llvm::equal(sorted, llvm::seq<int64_t>(shape.size())))
     return emitOpError("needs a permutation of its tile's ")
            << shape.size() << " axes";
   SmallVector<int64_t> permuted = applyPermutation(shape, getPermutation());

@@ -3,11 +3,15 @@ add_tile_library(TileTransforms
     AllocateScratch.cpp
     CheckPromises.cpp
     DeclareWorkgroupBuffers.cpp
+    Distribute/Copies.cpp
     Distribute/Distribute.cpp
     Distribute/Elementwise.cpp
-    Distribute/Exchange.cpp
     Distribute/MemoryOps.cpp
     Distribute/Monoid.cpp
+    Distribute/Move/ChooseStaging.cpp
+    Distribute/Move/Move.cpp
+    Distribute/Move/StagedRoute.cpp
+    Distribute/Move/WarpRoute.cpp
     Distribute/ThreadShare.cpp
     Distribute/Reduce.cpp
     Distribute/Scan.cpp
@@ -19,6 +23,7 @@ add_tile_library(TileTransforms
     Distribute/Selection/Radix.cpp
     Distribute/Selection/Team.cpp
     Distribute/Selection/TopK.cpp
+    Distribute/ShapeOps.cpp
     Distribute/TileAccess.cpp
     Distribute/TotalArithmetic.cpp
     InlineTileFunctions.cpp

@@ -88,3 +88,11 @@ expect(f"memref.store %one, %m[%c0, %c8] : {WHOLE}", "sm_90", f"the index of axi
 expect(f"vector.load %m[%c0, %c5] : {WHOLE}, vector<4xi32>", "gfx942", "the index of axis 1 is outside")
 expect(f"vector.load %m[%c7, %c4] : {WHOLE}, vector<4xi32>", "gfx942", "")
 expect(f"{view('top', *s[:4, :])}memref.load %top[%c4, %c0] : {VIEW}", "sm_90", "the index of axis 0 is outside")
+
+# A slice of a tile whose offset is known only at run time.
+SLICE = """%t = tile.iota axis(0) : tensor<8xi32>
+    %block = gpu.block_id x
+    %first = arith.addi %block, %c{} : index
+    %part = tensor.extract_slice %t[%first] [3] [2] : tensor<8xi32> to tensor<3xi32>"""
+expect(SLICE.format(3), "sm_90", "")
+expect(SLICE.format(4), "gfx942", "the slice is outside its tile on axis 0")

@@ -47,6 +47,19 @@ def ConvertGPUToTile : Pass<"convert-gpu-to-tile"> {
     "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
 }
 
+def ConvertTensorToTile : Pass<"convert-tensor-to-tile"> {
+  let summary = "Turn upstream's shape ops on tiles into tile ops";
+  let description = [{
+    Rewrites `tensor.expand_shape`, `collapse_shape`, `reshape`, `extract_slice`,
+    `insert_slice`, `concat`, `extract` and `insert`, and `linalg.transpose` and
+    `broadcast` on tensors. Sizes and strides must be constants. Every tensor
+    counts as a tile, so run it on device code only, before `tile-infer-layouts`.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::tile::TileDialect"];
+}
+
 def ConvertTileToNVVM : Pass<"convert-tile-to-nvvm"> {
   let summary = "Select NVIDIA instructions for legalised tile ops";
   let description = [{

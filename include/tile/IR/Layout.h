@@ -109,9 +109,6 @@ public:
   ///   [r2:1, t4:1]  with  [t8:1, r3:1]  is  [r2:1, t32:1, r3:2]
   Layout compose(const Layout &outer) const;
 
-  /// Composes with as many registers as it takes to cover `shape`.
-  Layout cover(ArrayRef<int64_t> shape) const;
-
   /// Deals `extent` elements of `axis` out to the threads that this has there.
   ///
   ///   [r4:1, t32:1]  for 40  is  [t32:1, r2:1]

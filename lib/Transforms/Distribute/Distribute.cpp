@@ -134,6 +134,8 @@ FailureOr<Tiles> Distributor::expand(Emitter &b, Operation *op) {
       .Case<BroadcastOp, ConvertLayoutOp, LoadOp, StoreOp, AtomicOpInterface,
             ArgReduceOp, TopKOp>(
           [&](auto known) { return distribute(b, known, all); })
+      .Case<ReshapeOp, TransposeOp, SliceOp, InsertOp, GatherOp>(
+          [&](auto shape) { return distribute(b, shape, all); })
       .Case<ReduceOp, ScanOp>([&](auto fold) {
         return reconcileCopies(b, fold, all.chip, *fold.getAxis(),
                                fold.getKind(), distribute(b, fold, all));

@@ -70,11 +70,27 @@ Value ThreadShare::isOwner() const {
     return {};
   if (layout.getNumOwners() == layout.getNumThreads())
     return b.lt(rank, layout.getNumThreads());
+  return b.eq(rank, getOwnerRank());
+}
+
+Value ThreadShare::getOwnerRank() const {
+  if (!hasCopies())
+    return rank;
   Value owner = b.i32(0);
   for (Digit digit : layout.getDigits())
     if (digit.isThread())
       owner = b.add(b.mul(valueOf(digit), digit.stride), owner);
-  return b.eq(rank, owner);
+  return owner;
+}
+
+bool ThreadShare::owns(int64_t rank, int64_t reg) const {
+  int64_t owner = 0;
+  for (Digit digit : layout.getDigits())
+    owner += digit.isThread() ? digit.of(rank) * digit.stride : 0;
+  return owner == rank &&
+         llvm::all_of(llvm::seq(layout.getRank()), [&](unsigned axis) {
+           return start(axis, rank) + offset(axis, reg) < type.getDimSize(axis);
+         });
 }
 
 SmallVector<RegisterList> ThreadShare::getLines(unsigned axis) const {

@@ -36,6 +36,11 @@ public:
   bool hasCopies() const;
   /// Whether this is the first of the threads that hold the same elements.
   Value isOwner() const;
+  Value getThreadRank() const { return rank; }
+  /// The rank of the first thread that holds the same elements as this one.
+  Value getOwnerRank() const;
+  /// Whether the thread with `rank` is an owner, with an element in `reg`.
+  bool owns(int64_t rank, int64_t reg) const;
 
   /// For each register of the tile without `axis`, those along `axis` in order.
   SmallVector<RegisterList> getLines(unsigned axis) const;

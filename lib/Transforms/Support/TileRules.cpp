@@ -110,8 +110,8 @@ static LogicalResult verifyDistributable(Operation *op, const Chip &chip) {
     return verifyMemory(access, chip);
   if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
     if (extract.getTensor().getType().getNumElements() != 1)
-      return op->emitOpError("can only read a tile of one element, since no "
-                             "thread holds all of a larger one");
+      return op->emitOpError("can only read a tile of one element; run "
+                             "--convert-tensor-to-tile first");
     return success();
   }
   if (!isElementwise(op) && !isTileSource(op) && !forwardsTiles(op) &&
