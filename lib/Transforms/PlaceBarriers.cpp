@@ -127,11 +127,15 @@ bool Barriers::mayOverlap(Value a, Value b, Operation *loop) {
 /// Whether each address is touched by one thread, the same in both accesses.
 bool Barriers::staysInThread(AccessOpInterface a, AccessOpInterface b) const {
   auto memref = dyn_cast<MemRefType>(a.getBase().getType());
-  if (!hasLayout(a.getAccessType()) || !memref ||
-      !memref.getLayout().isIdentity() || a.getBase() != b.getBase() ||
-      a.getAccessType() != b.getAccessType() ||
+  auto first = cast<ShapedType>(a.getAccessType()),
+       second = cast<ShapedType>(b.getAccessType());
+  if (!memref || !memref.getLayout().isIdentity() ||
+      a.getBase() != b.getBase() ||
       !llvm::equal(a.getIndices(), b.getIndices()) ||
-      llvm::any_of(a.getIndices(), isTile))
+      llvm::any_of(a.getIndices(), isTile) ||
+      first.getShape() != second.getShape() || !hasLayout(first) ||
+      !hasLayout(second) ||
+      !getLayout(first).isRenumberingOf(getLayout(second)))
     return false;
   // Copies load, but only owners do anything else.
   return getLayout(a.getAccessType()).getNumOwners() == threads ||
