@@ -1,7 +1,8 @@
 # RUN: %python %s
 """Litmus tests of memory order. Each has a relaxed twin, and the report says whether that showed the weak result.
 
-Only a GPU can show a weak result. The CPU device checks that the kernels are right and that their waits end.
+Only a GPU can show a weak result. On the CPU device the race checker must pass each test and report its weakened twins.
+Store buffering has only atomics, so its twin is no data race, and runs only on a GPU.
 Every wait is bounded, and a trial in which one runs out does not count.
 """
 
@@ -19,6 +20,12 @@ LINE = 32
 STALE, FRESH, TIMED_OUT = 0, 1, 2
 ORDERINGS = (("release", "acquire"), ("acq_rel", "acq_rel"), ("seq_cst", "seq_cst"))
 RELAXED = ("relaxed", "relaxed")
+# Orders too weak to pass a message, and the remedy that the race checker must give.
+TWINS = {
+    RELAXED: "is relaxed; make it release.*is relaxed; make it acquire",
+    ("relaxed", "acquire"): "is relaxed; make it release(?!.*make it acquire)",
+    ("release", "relaxed"): r"\): the atomic \w+ at line \d+ is relaxed; make it acquire",
+}
 
 
 @dataclass(frozen=True)
@@ -132,6 +139,9 @@ class Pairs:
         # Few enough blocks to be resident at once, each on a multiprocessor of its own.
         pairs, self.rounds = (4, 32) if draw.on_gpu else (1, 2)
         self.case = Case(name, Launch((threads or (32 if draw.on_gpu else 4),), 2 * pairs))
+        # The reader's first load must come before the writer's store. On a GPU a dependency sees to that, since a
+        # fence could evict the stale copy that the test needs. The memory model asks for a release and an acquire.
+        self.go, self.await_go = RELAXED if draw.on_gpu else ORDERINGS[0]
         self.per_round = pairs * (self.case.launch.threads if per_thread else 1)
         self.trials = self.rounds * self.per_round
         self.ready = self.case.buffer("ready", I32, np.zeros((self.trials, LINE)), written=True)
@@ -143,10 +153,10 @@ class Pairs:
             self.case.emit("%base = arith.muli %pair, %threads : index\n%start = arith.addi %base, %tid : index")
         self.loop = f"scf.for %slot = {'%start' if per_thread else '%pair'} to %c{self.trials} step %c{self.per_round}"
 
-    def wait_for_partner(self, result, word="%c0"):
+    def wait_for_partner(self, result, word="%c0", order="relaxed"):
         return spin(
             result,
-            f"""%word = tile.atomic_load %ready[%slot, {word}] order(relaxed) : i32, {self.ready.type}
+            f"""%word = tile.atomic_load %ready[%slot, {word}] order({order}) : i32, {self.ready.type}
             %up = arith.cmpi ne, %word, %c0_i32 : i32""",
         )
 
@@ -162,14 +172,14 @@ def message_passing(draw, path, orders, scope):
     case.emit(f"""
         {pairs.loop} {{
           scf.if %is_first {{
-            {pairs.wait_for_partner("%met")}
+            {pairs.wait_for_partner("%met", order=pairs.await_go)}
             memref.store %c{FRESH}_i32, %data[%slot, %c0] : {data.type}
             {path.fence(release, scope)}
             {path.signal(flags, release, scope)}
           }} else {{
             %cached = memref.load %data[%slot, %c0] : {data.type}
             %go = arith.addi %cached, %c1_i32 : i32
-            tile.atomic_store %go, %ready[%slot, %c0] order(relaxed) : i32, {pairs.ready.type}
+            tile.atomic_store %go, %ready[%slot, %c0] order({pairs.go}) : i32, {pairs.ready.type}
             {spin("%raised", path.observe(flags, acquire, scope))}
             {path.fence(acquire, scope)}
             %message = memref.load %data[%slot, %c0] : {data.type}
@@ -178,6 +188,11 @@ def message_passing(draw, path, orders, scope):
           }}
         }}""")
     case.check(lambda got: judge_messages(case, orders, got["seen"]))
+    return case
+
+
+def twin(draw, case, orders, remedy=None):
+    case.expected_race = None if draw.on_gpu else remedy or TWINS[orders]
     return case
 
 
@@ -274,7 +289,7 @@ def tile_message_passing(draw, orders):
         %one = arith.constant dense<1> : tensor<i32>
         {pairs.loop} {{
           scf.if %is_first {{
-            {wait("%met", "%ready", "relaxed")}
+            {wait("%met", "%ready", pairs.await_go)}
             memref.store %c{FRESH}_i32, %data[%slot, %tid] : {data.type}
             tile.atomic_rmw add %one, %flags[%slot, %c0] order({release}) : tensor<i32>, {flags.type}
           }} else {{
@@ -282,7 +297,7 @@ def tile_message_passing(draw, orders):
             %is_stale = arith.cmpi eq, %cached, %c{STALE}_i32 : i32
             %count = tile.sync_count %is_stale
             %go = tensor.splat %count : tensor<i32>
-            tile.atomic_store %go, %ready[%slot, %c0] order(relaxed) : tensor<i32>, {flags.type}
+            tile.atomic_store %go, %ready[%slot, %c0] order({pairs.go}) : tensor<i32>, {flags.type}
             {wait("%raised", "%flags", acquire)}
             %message = memref.load %data[%slot, %tid] : {data.type}
             %outcome = arith.select %raised, %message, %c{TIMED_OUT}_i32 : i32
@@ -294,16 +309,26 @@ def tile_message_passing(draw, orders):
 
 
 def tiles(draw):
-    for orders in (ORDERINGS[0], ORDERINGS[2], RELAXED)[: 2 + draw.on_gpu]:
+    for orders in (ORDERINGS[0], ORDERINGS[2]):
         yield tile_message_passing(draw, orders)
+    for orders in [RELAXED] if draw.on_gpu else TWINS:
+        yield twin(draw, tile_message_passing(draw, orders), orders)
 
 
 def threads(draw):
     for path in PATHS:
         strong = [(orders, scope) for orders in ORDERINGS for scope in ("device", "system")]
-        for orders, scope in [*strong, (RELAXED, "device")] if draw.on_gpu else [draw.pick(strong)]:
+        for orders, scope in strong if draw.on_gpu else [draw.pick(strong)]:
             yield message_passing(draw, path, orders, scope)
-    twins = draw.on_gpu
+    # A vendor's two main chips take a half each.
+    for path in draw.share(PATHS, 2):
+        yield twin(draw, message_passing(draw, path, RELAXED, "device"), RELAXED)
+        if not draw.on_gpu:
+            orders = draw.pick([*list(TWINS)[1:], ORDERINGS[0]])
+            scope = "device" if orders in TWINS else "block"
+            yield twin(
+                draw, message_passing(draw, path, orders, scope), orders, None if orders in TWINS else "device scope"
+            )
     for path in (
         Path("store", I32),
         Path("store", I32, fenced=True),
@@ -311,11 +336,11 @@ def threads(draw):
         Path("cas", I32),
         Path("mul", F32, observes=1),
     ):
-        for order in ("seq_cst", "relaxed")[: 1 + twins]:
+        for order in ("seq_cst", "relaxed")[: 1 + draw.on_gpu]:
             yield store_buffering(draw, path, order)
     for element in (I32, I16):
-        for orders in (ORDERINGS[0], RELAXED)[: 1 + twins]:
-            yield spin_lock(draw, element, orders)
+        yield spin_lock(draw, element, ORDERINGS[0])
+        yield twin(draw, spin_lock(draw, element, RELAXED), RELAXED)
 
 
 suite.main(threads, tiles)

@@ -78,16 +78,27 @@ def _fits(cases):
 def batches(cases):
     by_launch = defaultdict(list)
     for case in cases:
-        started = by_launch[case.launch]
-        if started and _fits([*started[-1], case]):
+        started = by_launch[case.launch, case.is_racy]
+        if started and not (case.expected_race or started[-1][0].expected_race) and _fits([*started[-1], case]):
             started[-1].append(case)
         else:
             started.append([case])
     return [batch for started in by_launch.values() for batch in started]
 
 
+def _unreported_race(case, target, seed):
+    try:
+        tools.run([case], target, seed)
+    except Mismatch as error:
+        is_right = re.search(f"error: data race.*{case.expected_race}", str(error))
+        return [] if is_right else [([case], f"the report does not match /{case.expected_race}/: {error}")]
+    return [([case], "no race was reported")]
+
+
 def failures(cases, target, seed):
     """Runs `cases` together. Each failure is the fewest cases that were seen to fail, and a message."""
+    if cases[0].expected_race:
+        return [] if target.optimized else _unreported_race(cases[0], target, seed)
     try:
         results = tools.run(cases, target, seed)
     except Mismatch as error:

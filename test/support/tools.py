@@ -101,8 +101,8 @@ def choose_ways(way, turn):
     return (way == "optimized",)
 
 
-def cpu_flags(optimized):
-    return ["--optimize"] if optimized else []
+def cpu_flags(optimized, is_racy=False):
+    return ["--optimize"] if optimized else [] if is_racy else ["--check-races"]
 
 
 def write_run(folder, cases, target, seed):
@@ -112,7 +112,8 @@ def write_run(folder, cases, target, seed):
     (folder / "kernel.mlir").write_text(source)
     command = ["tile-run", str(folder / "kernel.mlir"), f"--device={target.device}", f"--grid={launch.grid}"]
     command += [f"--target={target.chip}"] if target.chip else []
-    command += [f"--seed={seed}", *cpu_flags(target.optimized)] if target.device == "cpu" else []
+    if target.device == "cpu":
+        command += [f"--seed={seed}", *cpu_flags(target.optimized, any(case.is_racy for case in cases))]
     command += [] if launch.known else [f"--block={','.join(map(str, launch.block))}"]
     for position, buffer in enumerate(buffer for case in cases for buffer in case.buffers):
         path = folder / f"in{position}.npy"
