@@ -14,19 +14,19 @@
 
 using namespace mlir::tile::cpu;
 
-namespace {
-
 constexpr std::array kScopes = {Scope::Warp, Scope::Block, Scope::Cluster,
                                 Scope::Device};
 constexpr unsigned kWords = 6;
 
 using Vector = std::vector<unsigned>;
 
-void join(Vector &into, const Vector &other) {
+static void join(Vector &into, const Vector &other) {
   into.resize(std::max(into.size(), other.size()));
   for (auto [mine, theirs] : llvm::zip(into, other))
     mine = std::max(mine, theirs);
 }
+
+namespace {
 
 /// Global memory, with a vector clock for each thread and every access kept.
 class Oracle {
