@@ -48,6 +48,9 @@ struct Accesses {
   llvm::SmallSetVector<AccessOpInterface, 4> tiles;
   /// All thread-level uses of each memref or pointer. Null is all memory.
   llvm::SmallMapVector<Value, Use, 4> threads;
+  /// Those of them that a tile op's combiner reads. As part of a tile op, they
+  /// are also ordered against thread-level writes.
+  llvm::SmallSetVector<Value, 2> combiners;
 };
 
 struct Summary {
@@ -74,6 +77,8 @@ private:
                 Operation *loop = nullptr);
   bool conflict(AccessOpInterface tile, const Accesses &others,
                 Operation *loop);
+  bool overwritesCombinerReads(const Accesses &writers, const Accesses &readers,
+                               Operation *loop);
   bool mayOverlap(Value a, Value b, Operation *loop);
   bool staysInThread(AccessOpInterface a, AccessOpInterface b) const;
 
@@ -106,6 +111,7 @@ void Accesses::add(Value memory, Use use) {
 
 void Accesses::add(const Accesses &others) {
   tiles.insert_range(others.tiles);
+  combiners.insert_range(others.combiners);
   for (auto [memory, use] : others.threads)
     add(memory, use);
 }
@@ -151,8 +157,21 @@ bool Barriers::conflict(AccessOpInterface tile, const Accesses &others,
   });
 }
 
+bool Barriers::overwritesCombinerReads(const Accesses &writers,
+                                       const Accesses &readers,
+                                       Operation *loop) {
+  for (Value read : readers.combiners)
+    for (auto [memory, use] : writers.threads)
+      if (use.writes && mayOverlap(read, memory, loop))
+        return true;
+  return false;
+}
+
 bool Barriers::conflict(const Accesses &earlier, const Accesses &later,
                         Operation *loop) {
+  if (overwritesCombinerReads(earlier, later, loop) ||
+      overwritesCombinerReads(later, earlier, loop))
+    return true;
   for (AccessOpInterface b : later.tiles) {
     if (conflict(b, earlier, loop))
       return true;
@@ -210,8 +229,9 @@ Summary Barriers::placeInRegions(Operation *op) {
       continue;
     // Unless it starts with a tile op, only some threads may run a block of a
     // CFG. Its barrier then goes at the end of the earlier block.
-    bool isUniform =
-        !summary.first.tiles.empty() || block->getParent()->hasOneBlock();
+    bool isUniform = !summary.first.tiles.empty() ||
+                     !summary.first.combiners.empty() ||
+                     block->getParent()->hasOneBlock();
     Accesses earlier;
     for (auto &[other, before] : blocks) {
       if (before.last.empty() || !mayFollow(other, block))
@@ -287,6 +307,9 @@ Summary Barriers::place(Operation *op) {
     Summary own = summarizeThreadOp(op);
     summary.first.add(own.first);
     summary.last.add(own.last);
+    if (isa<ReduceOp, ScanOp>(op))
+      for (Accesses *side : {&summary.first, &summary.last})
+        side->combiners.insert_range(llvm::make_first_range(side->threads));
   }
   return summaries[op] = summary;
 }

@@ -262,3 +262,25 @@ func.func @nothing_overlaps_a_privatized_memref(%keys: !memory, %counts: !memory
   }
   return
 }
+
+// A combiner's reads are part of its tile op, so they are ordered against thread-level writes too.
+// CHECK-LABEL: @combiner_reads
+// CHECK: memref.store
+// CHECK-NEXT: gpu.barrier
+// CHECK-NEXT: tile.reduce
+// CHECK-NOT: gpu.barrier
+// CHECK: tile.yield
+// CHECK: gpu.barrier
+// CHECK-NEXT: memref.store
+func.func @combiner_reads(%table: memref<64xindex>) attributes {gpu.known_block_size = array<i32: 64, 1, 1>} {
+  %me = gpu.thread_id x
+  %t = tile.iota axis(0) : tensor<64xindex>
+  memref.store %me, %table[%me] : memref<64xindex>
+  %r = tile.reduce %t axis(0) : tensor<64xindex> -> tensor<index> {
+  ^bb0(%a: index, %b: index):
+    %entry = memref.load %table[%b] : memref<64xindex>
+    tile.yield %entry : index
+  }
+  memref.store %me, %table[%me] : memref<64xindex>
+  return
+}
