@@ -57,6 +57,16 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
+  gpu.func @k(%x: f8E5M2) kernel {
+    // expected-error @+1 {{cannot be computed on 'f8E5M2'}}
+    %r = math.isnormal %x : f8E5M2
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m {
   gpu.func @k(%x: f8E3M4) kernel {
     // expected-error @+1 {{cannot be computed on 'f8E3M4'}}
     %r = math.exp %x : f8E3M4

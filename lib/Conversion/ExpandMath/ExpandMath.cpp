@@ -286,7 +286,8 @@ static bool holdsFloat8(Type type) {
   return !isa<TensorType>(type) && isFloat8(getElementTypeOrSelf(type));
 }
 
-/// No chip has arithmetic on 8-bit floats.
+/// No chip has arithmetic on 8-bit floats. Their subnormals are normal f32s, so
+/// `math.isnormal` cannot be widened.
 static bool computesOnFloat8(Operation *op) {
   return (llvm::any_of(op->getOperandTypes(), holdsFloat8) ||
           llvm::any_of(op->getResultTypes(), holdsFloat8)) &&
@@ -295,7 +296,7 @@ static bool computesOnFloat8(Operation *op) {
              op->getDialect()) &&
          !isFloatConversion(op) &&
          !isa<arith::BitcastOp, arith::SelectOp, arith::ScalingExtFOp,
-              arith::ScalingTruncFOp>(op);
+              arith::ScalingTruncFOp, math::IsNormalOp>(op);
 }
 
 /// Widens the 8-bit operands of `op`, and rounds its results back.
