@@ -48,6 +48,14 @@ static MlirTileElementKind kindOf(nb::dlpack::dtype dtype) {
     return MlirTileElementKindFloat;
   case Code::Bfloat:
     return MlirTileElementKindBFloat;
+  case Code::Float8_E4M3FN:
+    return MlirTileElementKindFloat8E4M3FN;
+  case Code::Float8_E5M2:
+    return MlirTileElementKindFloat8E5M2;
+  case Code::Float8_E4M3FNUZ:
+    return MlirTileElementKindFloat8E4M3FNUZ;
+  case Code::Float8_E5M2FNUZ:
+    return MlirTileElementKindFloat8E5M2FNUZ;
   default:
     return MlirTileElementKindOpaque;
   }
@@ -66,7 +74,7 @@ void Array::describe(const dltensor &tensor, uint64_t flags) {
 }
 
 // The capsule is left unconsumed, so that it releases the array when it goes.
-Array::Array(nb::capsule exported, bool readOnly, bool asBFloat)
+Array::Array(nb::capsule exported, bool readOnly, std::optional<int> kind)
     : capsule(std::move(exported)) {
   PyObject *object = capsule.ptr();
   if (PyCapsule_IsValid(object, "dltensor")) {
@@ -82,8 +90,8 @@ Array::Array(nb::capsule exported, bool readOnly, bool asBFloat)
     describe(versioned->tensor, versioned->flags);
   }
   array.readOnly |= readOnly;
-  if (asBFloat)
-    array.elementKind = MlirTileElementKindBFloat;
+  if (kind)
+    array.elementKind = static_cast<MlirTileElementKind>(*kind);
 }
 
 Array::Array(ManagedTensor *managed, const ExchangeAPI *api)

@@ -18,9 +18,9 @@ struct ExchangeAPI;
 /// Keeps another library's array alive, and copies none of it.
 class Array {
 public:
-  /// Takes what `__dlpack__` returned. `asBFloat` reads 16-bit integers as
-  /// bfloat16, which NumPy cannot export.
-  Array(nanobind::capsule capsule, bool readOnly, bool asBFloat);
+  /// Takes what `__dlpack__` returned. `kind`, an `MlirTileElementKind`, is
+  /// what the elements really are where a library can only export their bits.
+  Array(nanobind::capsule capsule, bool readOnly, std::optional<int> kind);
 
   /// Borrows through DLPack's C exchange API, which runs no Python code. Gives
   /// nothing if the object's type has no such API.

@@ -93,15 +93,31 @@ struct Program : Owned<MlirTileProgram, mlirTileProgramDestroy> {
             positions.append(i);
     return positions;
   }
+
+  nb::dict workgroupMemory() const {
+    nb::dict kernels;
+    for (intptr_t k = 0; k < mlirTileProgramGetNumKernels(handle); ++k) {
+      MlirTileWorkgroupMemory memory =
+          mlirTileProgramGetWorkgroupMemory(handle, k);
+      kernels[nb::cast(toString(mlirTileProgramGetKernelName(handle, k)))] =
+          nb::make_tuple(memory.staticBytes, memory.dynamicBytes);
+    }
+    return kernels;
+  }
 };
 
 struct Device : Owned<MlirTileDevice, mlirTileDeviceDestroy> {
-  Device(Context &context, const std::string &kind, uint64_t number)
+  Device(Context &context, const std::string &kind, uint64_t number,
+         bool checkRaces)
       : Owned(context), isGPU(kind != "cpu") {
     create(Phase::Launch, [&] {
       MlirLocation loc = mlirLocationUnknownGet(context.get());
-      if (!isGPU)
-        return mlirTileDeviceCreateCPU(number);
+      if (!isGPU) {
+        MlirTileCPUOptions options = {};
+        options.seed = number;
+        options.checkRaces = checkRaces;
+        return mlirTileDeviceCreateCPUWithOptions(options);
+      }
       return kind == "cuda" ? mlirTileDeviceCreateCUDA(number, loc)
                             : mlirTileDeviceCreateHIP(number, loc);
     });
@@ -199,8 +215,8 @@ void Kernel::launch(const nb::list &values, const Size &grid, const Size &block,
 
 static void bindArray(nb::module_ &module) {
   nb::class_<Array>(module, "Array")
-      .def(nb::init<nb::capsule, bool, bool>(), "capsule"_a, "read_only"_a,
-           "as_bfloat"_a)
+      .def(nb::init<nb::capsule, bool, std::optional<int>>(), "capsule"_a,
+           "read_only"_a, "kind"_a.none())
       .def_static("exchange", &Array::exchange, "array"_a.none())
       .def("current_stream", &Array::currentStream)
       .def_prop_ro("device",
@@ -244,14 +260,16 @@ NB_MODULE(_native, module) {
            "target"_a, "bare_pointers"_a, "simulate"_a, nb::keep_alive<1, 2>())
       .def("parameters", &Program::parameters)
       .def("written", &Program::written, "kernel"_a)
+      .def("workgroup_memory", &Program::workgroupMemory)
       .def("assembly",
            [](Program &self) { return self.emit(MlirTileFormatAssembly); })
       .def("binary",
            [](Program &self) { return self.emit(MlirTileFormatBinary); })
       .def("llvm", [](Program &self) { return self.emit(MlirTileFormatLLVM); });
   nb::class_<Device>(module, "Device")
-      .def(nb::init<Context &, const std::string &, uint64_t>(), "context"_a,
-           "kind"_a, "number"_a, nb::keep_alive<1, 2>())
+      .def(nb::init<Context &, const std::string &, uint64_t, bool>(),
+           "context"_a, "kind"_a, "number"_a, "check_races"_a,
+           nb::keep_alive<1, 2>())
       .def_prop_ro("target", &Device::target)
       .def("synchronize", &Device::synchronize, "stream"_a);
   nb::class_<Executable>(module, "Executable")

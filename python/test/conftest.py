@@ -1,4 +1,4 @@
-"""The fixture `run`, which launches on NumPy arrays: on the CPU device, or with --gpu on copies in PyTorch."""
+"""The fixture `run`, which launches on NumPy arrays: on the CPU device with its race check, or with --gpu on copies."""
 
 import sys
 from pathlib import Path
@@ -6,6 +6,8 @@ from pathlib import Path
 import ml_dtypes
 import numpy as np
 import pytest
+
+import tile_mlir as T
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "examples"))
 
@@ -30,13 +32,22 @@ def launch_on_copies(kernel, *arguments, **options):
 
 @pytest.fixture
 def run(request):
-    def run(kernel, *arguments, grid=1, **options):
+    def run(kernel, *arguments, grid=1, check_races=True, **options):
         if request.config.getoption("--gpu"):
             launch_on_copies(kernel, *arguments, grid=grid, **options)
         else:
-            kernel.launch(*arguments, grid=grid, **options)
+            checked = T.Kernel(kernel.function, kernel.threads, check_races=check_races)
+            checked.launch(*arguments, grid=grid, **options)
 
     return run
+
+
+@pytest.fixture(params=["sm_90", "gfx942"])
+def target(request):
+    """A chip of each vendor for the CPU device to model. A GPU runs the test once, as its own chip."""
+    if request.config.getoption("--gpu") and request.param != "sm_90":
+        pytest.skip("the GPU has run this test")
+    return None if request.config.getoption("--gpu") else request.param
 
 
 @pytest.fixture

@@ -33,7 +33,15 @@ def test_ops():
     assert set(re.findall(r"`(tile\.\w+)", PAGE.read_text())) <= set(ops)
 
 
-@pytest.mark.parametrize(("name", "printed"), [("softmax", "[[0.25 0.25 0.5 ]"), ("scatter_add", "[[34. 34. 34. 34.]")])
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [
+        ("softmax", "[[0.25 0.25 0.5 ]"),
+        ("scatter_add", "[[34. 34. 34. 34.]"),
+        ("quantize_fp8", "[[448 -7 448 224]]"),
+        ("moe_router", "[2 2 0 2]"),
+    ],
+)
 def test_examples(name, printed, capsys):
     runpy.run_path(str(ROOT / f"examples/{name}.py"), run_name="__main__")
     assert capsys.readouterr().out.startswith(printed)

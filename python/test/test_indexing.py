@@ -57,7 +57,7 @@ def test_reads_and_writes_as_numpy_does(run, seed):
         written[key] = T.load(value, shape) if shape or seed % 2 else value[()]
 
     shape, read, written = value.shape, np.zeros(wanted.shape, np.int32), np.full_like(x, -1)
-    run(access, x, read, value, written, *form.arrays)
+    run(access, x, read, value, written, *form.arrays, check_races=np.unique(wanted).size == wanted.size)
     assert_array_equal(read, wanted)
     # NumPy does not promise which value lands where an element is named twice.
     choices = set(zip(np.ravel(wanted).tolist(), np.broadcast_to(value, wanted.shape).ravel().tolist(), strict=True))

@@ -36,6 +36,17 @@ def test_autograd_sees_what_is_written(launch):
         spoilt.backward()
 
 
+@pytest.mark.parametrize("name", ["float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz"])
+def test_8_bit_floats(name):
+    @T.kernel(threads=4)
+    def double(x, out):
+        T.store(out, (T.load(x, 4).astype(T.float32) * 2).astype(out.dtype))
+
+    x = torch.tensor([0.5, -3, 24, 0]).to(getattr(torch, name))
+    double.launch(x, x, grid=1)
+    assert x.float().tolist() == [1, -6, 48, 0]
+
+
 def test_inference_tensors_have_no_version():
     with torch.inference_mode():
         out = torch.zeros(4)

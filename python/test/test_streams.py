@@ -179,3 +179,8 @@ def test_errors(kernel, x, out, options, message):
     with pytest.raises(T.LaunchError, match=message):
         log(kernel, x, out, **options)
     assert calls.value == b""
+
+
+def test_a_gpu_cannot_check_races():
+    with pytest.raises(T.LaunchError, match="only the CPU device can check races"):
+        T.kernel(check_races=True)(lambda x: None).launch(Streamless(), grid=1)

@@ -138,6 +138,21 @@ def test_histogram_of_bytes_in_workgroup_memory(run, random):
     assert_array_equal(out, np.bincount(keys, minlength=256))
 
 
+def test_workgroup_memory_past_the_static_limit(run):
+    @T.kernel(threads=64)
+    def flip(out, *, words):
+        shared, me = T.alloc_shared(words, T.int32), T.thread_id()
+        shared[words - 1 - me] = me.astype(T.int32)
+        T.sync_threads()
+        out[me] = shared[words - 64 + me]
+
+    out = np.zeros(64, np.int32)
+    run(flip, out, words=16_000)
+    assert_array_equal(out, np.arange(64)[::-1])
+    assert flip.compile(out, target="sm_90", words=64).workgroup_memory == {"flip": (256, 0)}
+    assert flip.compile(out, target="sm_90", words=16_000).workgroup_memory["flip"].dynamic_bytes == 64_000
+
+
 def test_gathers_tickets_and_carried_tiles(run):
     @T.kernel(threads=32)
     def mixed(x, out, sums, tickets):

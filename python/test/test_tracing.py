@@ -106,7 +106,11 @@ def test_ops_need_a_kernel():
 def place_of(function, text):
     lines, first = inspect.getsourcelines(function)
     number, line = next((first + i, line) for i, line in enumerate(lines) if text in line)
-    return re.escape(f"{__file__}:{number}:{line.index(text) + 1}: error: ") + ".*\n +" + re.escape(line.strip())
+    return (
+        re.escape(f"{inspect.getfile(function)}:{number}:{line.index(text) + 1}: error: ")
+        + ".*\n +"
+        + re.escape(line.strip())
+    )
 
 
 def helper(x):
@@ -131,6 +135,24 @@ def test_diagnostics_point_at_the_python_line():
         T.kernel(faulty).launch(np.zeros(4, np.float32), grid=1)
     with pytest.raises(T.LaunchError, match='needs "é"'):
         T.kernel(asserting).launch(np.zeros(4, np.float32), grid=1)
+
+
+def test_a_race_names_both_lines():
+    def rotate(cells, *, barrier):
+        me = T.thread_id()
+        neighbour = cells[(me + 32) % 64]
+        if barrier:
+            T.sync_threads()
+        cells[me] = neighbour
+
+    cells, checked = np.arange(64), T.kernel(threads=64, check_races=True)(rotate)
+    checked.launch(cells, grid=1, barrier=True)
+    assert cells.tolist() == [*range(32, 64), *range(32)]
+    module = pickle.loads(pickle.dumps(T.compile(checked.trace(cells, barrier=False), "gfx942", check_races=True)))
+    for launch in lambda: checked.launch(cells, grid=1, barrier=False), lambda: module.launch("rotate", cells):
+        with pytest.raises(T.LaunchError, match="data race") as raised:
+            launch()
+        assert all(each in str(raised.value) for each in ("neighbour = cells[", "cells[me] = neighbour", "'cells'"))
 
 
 def test_traced_once_for_each_signature():
@@ -197,7 +219,7 @@ def test_every_op_can_be_written():
         with T.privatize(x):
             T.atomic_add(x, T.block_scan(T.warp_reduce(value, "sum"), "sum"), memory_order="relaxed")
         T.full(8, T.reduce(T.cumsum(tile), lambda a, b: a + b))
-        T.arg_reduce(T.iota(8), "max")
+        T.arg_reduce(tile.astype(T.float16, saturate=True), "max", nan_propagate=True)
         T.take_along_axis(tile.reshape(8, 16).T[2].at[0].set(1), T.sort(T.iota(8))[1])
         T.from_fragment(T.to_fragment(T.convert_layout(tile, layout), 1, layout), 128, layout)
         T.any_sync(T.elect(mask=T.ballot(flag) & T.activemask() & T.match_any_sync(T.shfl_xor(value, 1))))

@@ -10,7 +10,7 @@ from . import _native
 from ._errors import LaunchError, Reporter
 from ._libraries import library_of, on_own_device, refuse_tracer
 from ._native import Array
-from ._types import is_numpy_scalar
+from ._types import as_dtype, element_kind, is_numpy_scalar
 
 Place = tuple[str, int]
 """The kind of a device, and its ordinal."""
@@ -19,6 +19,7 @@ CPU: Place = ("cpu", 0)
 # DLPack's device types. Pinned host memory counts as the CPU's, and managed memory as its GPU's.
 DEVICE_KINDS = {1: "cpu", 2: "cuda", 3: "cpu", 10: "hip", 11: "cpu", 13: "cuda"}
 CUDA_LEGACY_STREAM = 1
+USER_DEFINED_DTYPE = 2  # of `numpy.dtype.isbuiltin`
 INTEGERS = range(-(1 << 63), 1 << 64)
 
 
@@ -44,8 +45,8 @@ class BadArgumentError(Exception):
 
 
 @cache
-def open_device(kind: str, number: int) -> _native.Device:
-    return _native.Device(_native.Context(Reporter()), kind, number)
+def open_device(kind: str, number: int, check_races: bool = False) -> _native.Device:
+    return _native.Device(_native.Context(Reporter()), kind, number, check_races)
 
 
 @cache
@@ -104,9 +105,11 @@ class Lender:
     def export(self, stream: int) -> Array:
         """Through `__dlpack__`, which makes `stream` wait for the library's work on the array."""
         array, numpy = self.array, sys.modules.get("numpy")
-        as_bfloat = bool(numpy and isinstance(array, numpy.ndarray) and array.dtype.name == "bfloat16")
-        if as_bfloat:
-            array = array.view("uint16")
+        kind = None
+        if numpy and isinstance(array, numpy.ndarray) and array.dtype.isbuiltin == USER_DEFINED_DTYPE:
+            # NumPy cannot export those of ml_dtypes.
+            kind = element_kind(as_dtype(array.dtype))
+            array = array.view(f"u{array.itemsize}")
         waiter = {"cpu": None, "cuda": stream or CUDA_LEGACY_STREAM, "hip": stream}[self.place[0]]
         with on_own_device(array):
             try:
@@ -116,7 +119,7 @@ class Lender:
         # DLPack before 1.0 has no flag for this, and is how immutable arrays such as JAX's come.
         data = self.interface.get("data")
         read_only = data[1] if isinstance(data, tuple) else "dltensor_versioned" not in repr(capsule)
-        return Array(capsule, bool(read_only), as_bfloat)
+        return Array(capsule, bool(read_only), kind)
 
 
 def gather_any(arguments: tuple[object, ...], chosen: object) -> Arguments:

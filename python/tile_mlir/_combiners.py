@@ -1,13 +1,13 @@
 """What every reduction and scan says: which values it combines, and how."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from ._control import Operands, block_arguments, end_with, flatten, label, regroup
 from ._trace import choice, clauses, commas, region
 from ._types import Type
-from ._values import Value, kind_for, nan_policy
+from ._values import Value, as_value, kind_for, nan_policy
 
 Combiner = (
     Literal["sum", "prod", "min", "max", "abssum", "absmax", "bitand", "bitor", "bitxor"]
@@ -26,11 +26,14 @@ class Combination:
 
     values: list[Value]
     head: str
-    nan: str
+    options: str
     body: str
 
     @classmethod
-    def of(cls, operands: Operands, op: Combiner, nan_propagate: bool | None) -> "Combination":
+    def of(
+        cls, operands: Operands, op: Combiner, nan_propagate: bool | None, commutative: bool = False
+    ) -> "Combination":
+        """A named `op` commutes without being promised to."""
         values = flatten(operands)
         if not values:
             raise ValueError("there is no value to combine")
@@ -43,8 +46,16 @@ class Combination:
             earlier, later = block_arguments(scalars), block_arguments(scalars)
             label(block, earlier + later)
             end_with("tile.yield", op(regroup(earlier, operands), regroup(later, operands)), scalars, "the combiner")
-        return cls(values, names, nan, f" {block}")
+        return cls(values, names, nan + clauses(commutative=bool(commutative)), f" {block}")
 
     @property
     def types(self) -> list[Type]:
         return [each.type for each in self.values]
+
+
+def one_for_each(parameter: str, given: Operands, types: Sequence[Type]) -> list[Value]:
+    """An option that has a value for each of those that are combined."""
+    operands = given if isinstance(given, Sequence) else [given]
+    if len(operands) != len(types):
+        raise TypeError(f"{parameter} needs {len(types)} values, one for each that is combined, not {len(operands)}")
+    return [as_value(each, type.dtype) for each, type in zip(operands, types, strict=True)]

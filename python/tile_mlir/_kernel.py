@@ -39,13 +39,15 @@ class Kernel:
         threads: Size = DEFAULT_THREADS,
         seed: int = 0,
         cache_size: int = DEFAULT_CACHE_SIZE,
+        check_races: bool = False,
     ) -> None:
         if not inspect.isfunction(function) and not inspect.ismethod(function):
             raise TypeError(f"a kernel is made from a function, not from {function!r}")
         if operator.index(cache_size) < 1:
             raise ValueError(f"cache_size must be at least 1, not {cache_size}")
         update_wrapper(self, function)
-        self.function, self.threads, self._seed = function, threads, seed
+        self.function, self.threads = function, threads
+        self._make_module = partial(Module, seed=seed, check_races=check_races)
         self.name = re.sub(r"\W", "_", function.__name__, flags=re.ASCII).strip("_").lstrip("0123456789") or "kernel"
         self._signature = inspect.signature(function)
         parameters = self._signature.parameters.values()
@@ -99,7 +101,7 @@ class Kernel:
 
     def _module(self, text: str, target: str) -> Compiled:
         with self._lock():
-            return self._cache.module((text, target), lambda: Module(text, target, seed=self._seed))
+            return self._cache.module((text, target), lambda: self._make_module(text, target))
 
     def trace(self, /, *arguments: object, threads: Size | None = None, **constants: object) -> str:
         """The kernel's MLIR for these arguments. An `ArrayType` may stand for an array, and a dtype for a scalar."""
@@ -178,7 +180,7 @@ class Kernel:
 def kernel(function: Callable[..., None], /) -> Kernel: ...
 @overload
 def kernel(
-    *, threads: Size = DEFAULT_THREADS, seed: int = 0, cache_size: int = DEFAULT_CACHE_SIZE
+    *, threads: Size = DEFAULT_THREADS, seed: int = 0, cache_size: int = DEFAULT_CACHE_SIZE, check_races: bool = False
 ) -> Callable[[Callable[..., None]], Kernel]: ...
 def kernel(
     function: Callable[..., None] | None = None,
@@ -187,10 +189,11 @@ def kernel(
     threads: Size = DEFAULT_THREADS,
     seed: int = 0,
     cache_size: int = DEFAULT_CACHE_SIZE,
+    check_races: bool = False,
 ) -> Kernel | Callable[[Callable[..., None]], Kernel]:
     """Makes a `Kernel` whose blocks have `threads` threads, and which keeps the last `cache_size` modules that it used.
 
-    `seed` is that of `compile`.
+    `seed` and `check_races` are those of `compile`.
     """
-    decorate = partial(Kernel, threads=threads, seed=seed, cache_size=cache_size)
+    decorate = partial(Kernel, threads=threads, seed=seed, cache_size=cache_size, check_races=check_races)
     return decorate if function is None else decorate(function)

@@ -113,6 +113,8 @@ def iota(shape: int | Sequence[int], dim: int = -1, dtype: object = index) -> Va
     last = type.shape[axis] - 1
     if overflows(last, type.dtype) if type.dtype.kind == "float" else last > type.dtype.highest:
         raise OverflowError(f"the last coordinate, {last}, is out of the range of {type.dtype}")
+    if type.dtype.kind == "float":
+        return iota(shape, dim, "int32").astype(type.dtype)
     return make(f"tile.iota axis({axis}) : {type}", type)._within(Bounds(0, last))
 
 

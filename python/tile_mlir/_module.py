@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from . import _native
 from ._arguments import CPU, Arguments, BadArgumentError, Lender, Place, gather, open_device
@@ -32,10 +33,19 @@ def three_sizes(what: str, size: Size) -> tuple[int, ...]:
     return (*sizes, 1, 1)[:3]
 
 
+class WorkgroupMemory(NamedTuple):
+    """What each block of a kernel needs. `launch` supplies `dynamic_bytes`, and a host that calls the driver must."""
+
+    static_bytes: int
+    dynamic_bytes: int
+
+
 class Module:
     """Kernels for one target. This only parses them, and each later step is taken once, when it is first needed."""
 
-    def __init__(self, source: Source, target: str, *, bare_pointers: bool = False, seed: int = 0) -> None:
+    def __init__(
+        self, source: Source, target: str, *, bare_pointers: bool = False, seed: int = 0, check_races: bool = False
+    ) -> None:
         if isinstance(source, os.PathLike):
             name, text = os.fspath(source), Path(source).read_bytes()
         elif isinstance(source, str | bytes):
@@ -49,7 +59,7 @@ class Module:
         if isinstance(source, str) and source.endswith((".mlir", ".mlirbc")) and "{" not in source:
             raise TypeError(f"a str is MLIR text; for a file, pass pathlib.Path({source!r})")
         self.source, self.target = text, target
-        self._bare_pointers, self._seed = bare_pointers, seed
+        self._bare_pointers, self._seed, self._check_races = bare_pointers, seed, bool(check_races)
         self._parsed = _native.Source(_native.Context(Reporter(name, text)), text, name)
         self._lock = ProcessLock()
         self._programs: dict[bool, _native.Program] = {}
@@ -58,7 +68,8 @@ class Module:
         self._kernels: dict[tuple[str, Place], LoadedKernel] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
-        return partial(Module, bare_pointers=self._bare_pointers, seed=self._seed), (self.source, self.target)
+        make = partial(Module, bare_pointers=self._bare_pointers, seed=self._seed, check_races=self._check_races)
+        return make, (self.source, self.target)
 
     def _program(self, simulate: bool = False) -> _native.Program:
         with self._lock():
@@ -70,6 +81,11 @@ class Module:
     def kernels(self) -> dict[str, list[str]]:
         """Each kernel's name, and the names of its parameters."""
         return self._program(simulate=True in self._programs).parameters()
+
+    @property
+    def workgroup_memory(self) -> dict[str, WorkgroupMemory]:
+        """Each kernel's name, and the memory that it needs beside a launch's `shared_bytes`."""
+        return {name: WorkgroupMemory(*sizes) for name, sizes in self._program().workgroup_memory().items()}
 
     def _emit(self, form: str) -> bytes:
         with self._lock():
@@ -93,10 +109,12 @@ class Module:
         return self._emit("llvm").decode()
 
     def _load(self, name: str, place: Place) -> LoadedKernel:
+        if self._check_races and place != CPU:
+            raise LaunchError(f"only the CPU device can check races, but the arrays of '{name}' are on a GPU")
         with self._lock():
             program = self._program(simulate=place == CPU)
             if place not in self._executables:
-                device = open_device("cpu", self._seed) if place == CPU else open_device(*place)
+                device = open_device("cpu", self._seed, self._check_races) if place == CPU else open_device(*place)
                 self._executables[place] = _native.Executable(device, program)
             if (name, place) not in self._kernels:
                 self._kernels[name, place] = _native.Kernel(self._executables[place], name), program.written(name)
@@ -142,11 +160,14 @@ class Module:
         self._start(name, gathered, grid, block, shared_bytes)
 
 
-def compile(source: Source, target: str, *, bare_pointers: bool = False, seed: int = 0) -> Module:
+def compile(
+    source: Source, target: str, *, bare_pointers: bool = False, seed: int = 0, check_races: bool = False
+) -> Module:
     """Compiles MLIR text, bytecode, or the file at a `Path` for a chip such as "sm_90" or "gfx942".
 
     `bare_pointers` passes each memref as one pointer. `seed` picks the CPU device's thread order and junk values.
+    With `check_races`, a launch raises if it has a data race, and needs arrays on the CPU.
     """
-    module = Module(source, target, bare_pointers=bare_pointers, seed=seed)
+    module = Module(source, target, bare_pointers=bare_pointers, seed=seed, check_races=check_races)
     module._program()
     return module

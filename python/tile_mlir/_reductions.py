@@ -1,17 +1,16 @@
 """Reductions and scans: along a tile's axes, and across the threads of a warp or block."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
 
-from ._combiners import Combination, Combiner
+from ._combiners import Combination, Combiner, one_for_each
 from ._control import Operands, flatten, regroup
 from ._lines import Lines
 from ._memory import Buffer
 from ._shapes import Dims
 from ._trace import clauses, commas, integer
-from ._types import as_dtype
-from ._values import Operand, Value, as_value, make_all, stretch
+from ._types import DType, as_dtype
+from ._values import Operand, Value, make_all, stretch
 
 Values = TypeVar("Values", Value, tuple[Value, ...])
 
@@ -24,32 +23,41 @@ class ReduceOptions(TypedDict, total=False):
     keepdims: bool
 
 
+def widen_integers(tile: Value, op: Combiner, dtype: DType) -> tuple[Value, Combiner]:
+    """Converts the elements first where the dialect's own widening would take them as signed, and NumPy's not."""
+    if tile.dtype.kind == "float" or dtype.bits < tile.dtype.bits:
+        return tile, op
+    if tile.dtype.kind != "int":
+        return tile.astype(dtype), "max" if op == "absmax" else "sum" if op == "abssum" else op
+    return (tile.astype(dtype) if dtype.kind == "uint" and op not in ("absmax", "abssum") else tile), op
+
+
 def reduce(
     tile: Values,
     op: Combiner,
     dim: Dims = -1,
     *,
     mask: Operand | None = None,
-    init: Operand | None = None,
+    init: Operands | None = None,
+    commutative: bool = False,
     nan_propagate: bool | None = None,
     dtype: object = None,
     keepdims: bool = False,
 ) -> Values:
     """Reduces along one axis, a tuple of them, or with None all. A function sees the elements in row-major order.
 
-    `init` is an earlier result to combine with, and `dtype` may be wider than the tile's.
+    `init` is an earlier result to combine with, which a function needs if there is a `mask`. `commutative` promises
+    that the function may see the elements in any order. `dtype` may be wider than the tile's.
     """
     operands: Operands = tile
-    if dtype is not None and isinstance(tile, Value) and tile.dtype.kind != "float":
-        # The dialect extends the sign, and compares as the tile's dtype does.
-        wanted = as_dtype(dtype)
-        if wanted.bits >= tile.dtype.bits and (tile.dtype.kind != "int" or wanted.kind == "uint"):
-            operands = tile.astype(wanted)
+    if dtype is not None and isinstance(tile, Value):
+        operands, op = widen_integers(tile, op, as_dtype(dtype))
     lines = Lines(operands, dim)
-    parts = Combination.of(lines.merged, op, nan_propagate)
+    parts = Combination.of(lines.merged, op, nan_propagate, commutative)
     results = [lines.reduced_type(type.dtype if dtype is None else as_dtype(dtype)) for type in parts.types]
-    start = None if init is None else lines.fit_result(as_value(init, results[0].dtype), keepdims).name
-    options = lines.spell_mask(mask) + clauses(axis=lines.axis, init=start) + parts.nan
+    starts = [] if init is None else [lines.fit_result(each, keepdims) for each in one_for_each("init", init, results)]
+    names = commas([each.name for each in starts])
+    options = lines.spell_mask(mask) + clauses(axis=lines.axis, init=names or None) + parts.options
     text = f"tile.reduce {parts.head}{options} : {commas(parts.types)} -> {commas(results)}{parts.body}"
     reduced: Values = regroup([lines.keep_axes(each, keepdims) for each in make_all(text, results)], tile)
     return reduced
@@ -86,7 +94,7 @@ def scan(
     """Gives each element the reduction of those up to it along `dim`, or with None in the flattened tile."""
     lines = Lines.along_one_axis(tile, dim)
     parts = Combination.of(lines.merged, op, nan_propagate)
-    options = clauses(axis=lines.axis, exclusive=bool(exclusive), reverse=bool(reverse)) + parts.nan
+    options = clauses(axis=lines.axis, exclusive=bool(exclusive), reverse=bool(reverse)) + parts.options
     text = f"tile.scan {parts.head}{options} : {commas(parts.types)}{parts.body}"
     scanned: Values = regroup(make_all(text, parts.types), tile)
     return scanned
@@ -116,10 +124,11 @@ def group_op(
     stride: int | None = None,
     nan_propagate: bool | None = None,
     scratch: Buffer | None = None,
+    commutative: bool = False,
 ) -> list[Value]:
-    parts = Combination.of(operands, op, nan_propagate)
+    parts = Combination.of(operands, op, nan_propagate, commutative)
     options = clauses(over=over, size=integer(size), stride=integer(stride), scratch=scratch and scratch.name)
-    text = f"tile.{name} {parts.head}{options}{extra}{parts.nan} : {commas(parts.types)}{parts.body}"
+    text = f"tile.{name} {parts.head}{options}{extra}{parts.options} : {commas(parts.types)}{parts.body}"
     return make_all(text, parts.types * copies)
 
 
@@ -127,9 +136,12 @@ def group_op(
 class GroupReduction:
     over: str
 
-    def __call__(self, value: Values, op: Combiner, **options: Unpack[GroupOptions]) -> Values:
+    def __call__(
+        self, value: Values, op: Combiner, *, commutative: bool = False, **options: Unpack[GroupOptions]
+    ) -> Values:
         """Gives every thread the reduction of its group's values. `size` and `stride` cut smaller groups."""
-        reduced: Values = regroup(group_op("group_reduce", self.over, value, op, **options), value)
+        results = group_op("group_reduce", self.over, value, op, commutative=commutative, **options)
+        reduced: Values = regroup(results, value)
         return reduced
 
 
@@ -157,8 +169,9 @@ class GroupScan:
         values, identity = flatten(value), options.pop("identity", None)
         firsts = None
         if identity is not None:
-            pairs = zip(identity if isinstance(identity, Sequence) else [identity], values, strict=True)
-            firsts = commas([stretch(as_value(first, each.dtype), each.type).name for first, each in pairs])
+            types = [each.type for each in values]
+            pairs = zip(one_for_each("identity", identity, types), types, strict=True)
+            firsts = commas([stretch(first, type).name for first, type in pairs])
         flags = {name: bool(options.pop(name, False)) for name in ("exclusive", "reverse")}
         extra = clauses(**flags, total=bool(total), identity=firsts)
         results = group_op("group_scan", self.over, value, op, extra, 2 if total else 1, **options)

@@ -20,7 +20,7 @@ def emit_selection(
     choice("op", op, get_args(Extreme))
     parts = Combination.of(lines.merged, op, nan_propagate)
     results = [result, result.of(int32)]
-    options = lines.spell_mask(mask) + clauses(axis=lines.axis) + parts.nan
+    options = lines.spell_mask(mask) + clauses(axis=lines.axis) + parts.options
     values, indices = make_all(f"tile.{name} {parts.head}{options} : {parts.types[0]} -> {commas(results)}", results)
     return values, indices._within(Bounds(0, lines.length - 1))
 

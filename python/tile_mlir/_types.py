@@ -5,7 +5,7 @@ import operator
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,48 @@ class DType:
     def highest(self) -> int:
         return self.lowest + (1 << self.bits) - 1
 
+    @property
+    def largest(self) -> float:
+        """The largest finite value."""
+        return FLOAT_FORMATS[self].largest if self.kind == "float" else self.highest
+
 
 bool_ = DType("bool", "i1", "bool", 1)
 int8, int16, int32, int64 = (DType(f"int{bits}", f"i{bits}", "int", bits) for bits in (8, 16, 32, 64))
 uint8, uint16, uint32, uint64 = (DType(f"uint{bits}", f"i{bits}", "uint", bits) for bits in (8, 16, 32, 64))
 float16, float32, float64 = (DType(f"float{bits}", f"f{bits}", "float", bits) for bits in (16, 32, 64))
 bfloat16 = DType("bfloat16", "bf16", "float", 16)
+float8_e4m3fn, float8_e5m2, float8_e4m3fnuz, float8_e5m2fnuz = (
+    DType(f"float8_{format}", f"f8{format.upper()}", "float", 8)
+    for format in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz")
+)
 index = DType("index", "index", "int", 64)
 
 DTYPES = {dtype.name: dtype for dtype in list(globals().values()) if isinstance(dtype, DType)}
-FRACTION_BITS = {float16: 10, bfloat16: 7, float32: 23, float64: 52}
+ELEMENT_KINDS = (
+    *("bool", "int{}", "uint{}", "float{}", "bfloat{}", "void{}"),
+    *("float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz"),
+)
+"""For each `MlirTileElementKind`, the name of its dtype, given the width in bits."""
+
+
+class FloatFormat(NamedTuple):
+    fraction_bits: int
+    largest: float
+    nan_bits: int
+    infinity_bits: int | None
+
+
+FLOAT_FORMATS = {
+    float8_e4m3fn: FloatFormat(3, 448.0, 0x7F, None),
+    float8_e5m2: FloatFormat(2, 57344.0, 0x7E, 0x7C),
+    float8_e4m3fnuz: FloatFormat(3, 240.0, 0x80, None),
+    float8_e5m2fnuz: FloatFormat(2, 57344.0, 0x80, None),
+    float16: FloatFormat(10, 65504.0, 0x7E00, 0x7C00),
+    bfloat16: FloatFormat(7, float.fromhex("0x1.FEp127"), 0x7FC0, 0x7F80),
+    float32: FloatFormat(23, float.fromhex("0x1.FFFFFEp127"), 0x7FC0_0000, 0x7F80_0000),
+    float64: FloatFormat(52, sys.float_info.max, 0x7FF8 << 48, 0x7FF0 << 48),
+}
 
 
 def as_dtype(dtype: object) -> DType:
@@ -47,6 +79,10 @@ def as_dtype(dtype: object) -> DType:
     if name not in DTYPES:
         raise TypeError(f"{name} is not a supported dtype; they are {', '.join(DTYPES)}")
     return DTYPES[name]
+
+
+def element_kind(dtype: DType) -> int:
+    return [name.format(dtype.bits) for name in ELEMENT_KINDS].index(dtype.name)
 
 
 def is_numpy_scalar(number: object) -> bool:
@@ -65,21 +101,20 @@ def dtype_of_number(number: Any) -> DType:
 
 
 def overflows(number: float, dtype: DType) -> bool:
-    """Whether a finite number rounds to an infinity of a float dtype."""
-    fraction = FRACTION_BITS[dtype]
-    largest_exponent = (1 << (dtype.bits - 2 - fraction)) - 1
-    return dtype != float64 and abs(number) >= math.ldexp(2 - 2.0 ** -(fraction + 1), largest_exponent)
+    """Whether a finite number is half a step or more beyond the largest value of a float dtype."""
+    format = FLOAT_FORMATS[dtype]
+    half_step = math.ldexp(1, math.frexp(format.largest)[1] - format.fraction_bits - 2)
+    return abs(number) >= format.largest + half_step
 
 
 def spell_float(number: float, dtype: DType) -> str:
-    fraction = FRACTION_BITS[dtype]
-    exponent = dtype.bits - 1 - fraction
-    if math.isfinite(number):
-        if overflows(number, dtype):
-            raise OverflowError(f"{number} is out of the range of {dtype}")
+    if math.isfinite(number) and not overflows(number, dtype):
         return f"{number:.17e}"
-    sign, quiet = (number < 0) << (dtype.bits - 1), math.isnan(number) << (fraction - 1)
-    return f"0x{sign | ((1 << exponent) - 1) << fraction | quiet:X}"
+    format = FLOAT_FORMATS[dtype]
+    bits = format.nan_bits if math.isnan(number) else format.infinity_bits if math.isinf(number) else None
+    if bits is None:
+        raise OverflowError(f"{number} is out of the range of {dtype}")
+    return f"0x{(number < 0) << (dtype.bits - 1) | bits:X}"
 
 
 def spell_number(number: Any, dtype: DType) -> str:
@@ -145,7 +180,7 @@ class ArrayType:
     @classmethod
     def of(cls, signature: tuple[int, int, int, int]) -> Self:
         kind, size, rank, dense_axes = signature
-        name = ("bool", "int", "uint", "float", "bfloat", "void")[kind] + (str(8 * size) if kind else "")
+        name = ELEMENT_KINDS[kind].format(8 * size)
         return cls(as_dtype(name), rank, "all" if dense_axes == rank else "last" if dense_axes else "none")
 
     def __str__(self) -> str:

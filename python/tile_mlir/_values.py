@@ -1,6 +1,5 @@
 """Traced scalars, vectors and tiles, and their operators."""
 
-import math
 import operator
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias, Union
@@ -14,17 +13,13 @@ from ._types import (
     as_dtype,
     bool_,
     dtype_of_number,
-    float32,
     index,
     int64,
-    overflows,
     spell_number,
     tile_type,
 )
 
-if (
-    TYPE_CHECKING
-):  # `_shapes` and `_slices` build on this module, so the methods that need them import them when called.
+if TYPE_CHECKING:  # Some methods of Value are written in modules that import this one, so they import late.
     from ._slices import Key, Parts
 
 Operand: TypeAlias = Union["Value", float]
@@ -89,39 +84,21 @@ class Value:
     def __repr__(self) -> str:
         return f"<traced {Type(self.dtype, self.type.container, self.shape)!r}>"
 
-    def _cast(self, op: str, dtype: DType) -> "Value":
-        type = self.type.of(dtype)
-        if dtype.mlir == self.dtype.mlir:
-            return Value(self.name, type, self.axes)
-        return make(f"arith.{op} {self.name} : {self.type} to {type}", type, self.axes)
+    def astype(self, dtype: object, *, saturate: bool = False) -> "Value":
+        """Integers wrap, and floats round to nearest. A float that becomes an integer is truncated and saturates.
 
-    def astype(self, dtype: object) -> "Value":
-        """Integers wrap, and floats round to nearest. A float that becomes an integer is truncated and saturates."""
-        old, new = self.dtype, as_dtype(dtype)
-        if new == bool_ and old != bool_:
-            return self != 0
-        if old.kind == new.kind == "float":
-            if old.bits == new.bits and old != new:
-                return self.astype(float32).astype(new)
-            return self._cast("extf" if new.bits > old.bits else "truncf", new)
-        if "float" in (old.kind, new.kind):
-            if index in (old, new):
-                return self.astype(int64).astype(new)
-            if new.kind == "float":
-                return self._cast("sitofp" if old.kind == "int" else "uitofp", new)
-            return saturate(self._cast("fptosi" if new.kind == "int" else "fptoui", new), self)
-        if index in (old, new):
-            op = "index_cast" if old.kind == "int" else "index_castui"
-        else:
-            op = "trunci" if new.bits < old.bits else "extsi" if old.kind == "int" else "extui"
-        return self._cast(op, new)._within(self.bounds)
+        With `saturate`, every value beyond the range of `dtype` becomes the nearest finite one. NaN stays NaN.
+        """
+        from ._conversions import convert, convert_saturating
+
+        return (convert_saturating if saturate else convert)(self, as_dtype(dtype))
 
     def view(self, dtype: object) -> "Value":
         """The same bits as another dtype of the same width."""
         new = as_dtype(dtype)
         if new.bits != self.dtype.bits or index in (new, self.dtype):
             raise TypeError(f"{self.dtype} cannot be viewed as {new}")
-        return self._cast("bitcast", new)
+        return cast("arith.bitcast", self, new)
 
     def item(self) -> "Value":
         """The scalar in a rank-0 tile."""
@@ -253,6 +230,13 @@ def make_all(text: str, types: Sequence[Type]) -> list[Value]:
     return [Value(name, type) for name, type in zip(emit(text, len(types)), types, strict=True)]
 
 
+def cast(op: str, value: Value, dtype: DType) -> Value:
+    type = value.type.of(dtype)
+    if dtype.mlir == value.dtype.mlir:
+        return Value(value.name, type, value.axes)
+    return make(f"{op} {value.name} : {value.type} to {type}", type, value.axes)
+
+
 def constant(number: float, dtype: object) -> Value:
     """A scalar of `dtype`."""
     type = Type(as_dtype(dtype))
@@ -351,18 +335,7 @@ def select(condition: Operand, chosen: Operand, otherwise: Operand) -> Value:
 
 
 # The compiler defines every op on tiles for all data. On scalars and vectors `arith` leaves some results undefined, so
-# the next three functions give those the results that tiles get.
-
-
-def saturate(converted: Value, number: Value) -> Value:
-    if converted.is_tile:
-        return converted
-    dtype = converted.dtype
-    too_high = math.inf if overflows(dtype.highest + 1, number.dtype) else dtype.highest + 1
-    too_low = -math.inf if overflows(dtype.lowest, number.dtype) else dtype.lowest
-    result = select(number >= too_high, dtype.highest, converted)
-    result = select(number > too_low, result, dtype.lowest)
-    return select(number != number, 0, result) if dtype.lowest else result
+# the next two functions give those the results that tiles get.
 
 
 def divide(op: str, a: Value, b: Value) -> Value:
@@ -430,7 +403,9 @@ def nan_policy(nan_propagate: bool | None, dtype: DType, *, required: bool) -> s
 
 
 def kind_for(kind: str, dtype: DType) -> str:
-    return f"u{kind}" if kind in ("min", "max") and dtype.kind == "uint" else kind
+    """The dialect's integers have no sign, so its kinds carry one. To `min` and `max`, true is -1."""
+    unsigned = {"min": "umin", "max": "umax", "absmax": "umax", "abssum": "add"}
+    return unsigned.get(kind, kind) if dtype.kind in ("uint", "bool") else kind
 
 
 def normal_axis(dim: int, rank: int) -> int:
