@@ -11,9 +11,23 @@ KeyFormat::KeyFormat(TopKOp op, bool hasPosition)
     : how{op.getKind(), op.getNan()},
       element(getElementTypeOrSelf(op.getValue())), hasPosition(hasPosition),
       hasMask(op.getMask()) {
-  scoreBits = Emitter(op).widthOf(element);
   int64_t extent = op.getValue().getType().getDimSize(*op.getAxis());
   positionBits = llvm::Log2_64_Ceil(extent + (hasMask ? 1 : 0));
+
+  // The score of an f32 takes half the instructions of a 16-bit float's, and is
+  // already at the top of its word.
+  Emitter b(op);
+  termType = getAccumulatorType(how.kind, element);
+  if (auto narrow = dyn_cast<FloatType>(element);
+      narrow && narrow.getWidth() < kWordBits) {
+    FloatType wide = b.getF32Type();
+    unsigned spare = wide.getFPMantissaWidth() - narrow.getFPMantissaWidth();
+    if (positionBits <= spare) {
+      termType = wide;
+      unusedBits = spare;
+    }
+  }
+  scoreBits = b.widthOf(termType) - unusedBits;
 }
 
 bool KeyFormat::isOneWord() const {
@@ -29,43 +43,42 @@ int64_t KeyFormat::getNumWords() const {
 }
 
 int64_t KeyFormat::getFlippedBits() const {
-  bool isUnsigned = how.kind == Kind::UMin || how.kind == Kind::UMax ||
-                    scoreBits == 1 ||
-                    (how.kind == Kind::AbsMax && !isa<FloatType>(element));
-  uint64_t sign = isUnsigned ? 0 : uint64_t{1} << (scoreBits - 1);
-  bool findsLeast = how.kind == Kind::Min || how.kind == Kind::UMin;
+  Kind kind = getTermCombining(how).kind;
+  bool isUnsigned = kind == Kind::UMin || kind == Kind::UMax;
+  uint64_t sign = isUnsigned ? 0 : uint64_t{1} << (scoreBits + unusedBits - 1);
+  bool findsLeast = kind == Kind::Min || kind == Kind::UMin;
   return static_cast<int64_t>(findsLeast ? sign : ~sign);
 }
 
-Entry KeyFormat::makeEntry(Emitter &b, Value value, Value position,
+Entry KeyFormat::makeEntry(Emitter &b, Value value, int64_t offset,
                            Value counts) const {
-  Value term = makeTerm(b, how, value, element);
-  if (!isTrue(counts)) {
-    term = b.select(counts, term, b.constant(getIdentity(how, element)));
-    position = b.select(counts, position, b.i32(-1));
-  }
-  Value order = isa<FloatType>(element)
+  Value term = b.select(counts, makeTerm(b, how, value, termType),
+                        b.constant(getIdentity(how, termType)));
+  Value order = isa<FloatType>(termType)
                     ? toOrderKey(b, getTermCombining(how), term)
                     : b.toBits(term);
-  Type type = b.getIntegerType(llvm::alignTo(scoreBits, kWordBits));
-  return {b.zext(b.bitXor(order, getFlippedBits()), type), position};
+  Value score = b.shr(b.bitXor(order, getFlippedBits()), unusedBits);
+  return {b.zext(score, b.getIntegerType(llvm::alignTo(scoreBits, kWordBits))),
+          offset, counts};
 }
 
-Key KeyFormat::pack(Emitter &b, Entry entry) const {
+Key KeyFormat::pack(Emitter &b, Entry entry, Value start) const {
+  Value position =
+      b.select(entry.counts, b.add(start, entry.offset), b.i32(-1));
   if (hasPosition && isOneWord()) {
     unsigned below = kWordBits - scoreBits;
-    return {b.bitOr(
-        b.shl(entry.score, below),
-        b.bitAnd(entry.position, llvm::maskTrailingOnes<unsigned>(below)))};
+    return {
+        b.bitOr(b.shl(entry.score, below),
+                b.bitAnd(position, llvm::maskTrailingOnes<unsigned>(below)))};
   }
   Key key(llvm::reverse(b.toWords(entry.score)));
   if (hasPosition)
-    key.push_back(entry.position);
+    key.push_back(position);
   return key;
 }
 
 Key KeyFormat::makeAbsent(Emitter &b) const {
-  return pack(b, makeEntry(b, b.zero(element), b.i32(0), b.flag(false)));
+  return pack(b, makeEntry(b, b.zero(element), 0, b.flag(false)), b.i32(0));
 }
 
 Value KeyFormat::getElement(Emitter &b, const Key &key) const {
@@ -74,10 +87,14 @@ Value KeyFormat::getElement(Emitter &b, const Key &key) const {
     score = b.fromWords({key[1], key[0]}, b.getI64Type());
   else if (hasPosition && isOneWord())
     score = b.shr(score, kWordBits - scoreBits);
+  Type bits = b.getIntegerType(scoreBits + unusedBits);
   Value order =
-      b.bitXor(b.zext(score, b.getIntegerType(scoreBits)), getFlippedBits());
-  return isa<FloatType>(element) ? fromOrderKey(b, order, element)
-                                 : b.sext(order, element);
+      b.bitXor(b.shl(b.zext(score, bits), unusedBits), getFlippedBits());
+  if (!isa<FloatType>(termType))
+    return b.sext(order, element);
+  Value term = b.bitAnd(b.toBits(fromOrderKey(b, order, termType)),
+                        -(int64_t{1} << unusedBits));
+  return convertTerm(b, how.kind, b.bitcast(term, termType), element);
 }
 
 Value KeyFormat::getPosition(Emitter &b, const Key &key) const {

@@ -29,8 +29,10 @@ using KeyLines = SmallVector<Keys, 1>;
 struct Entry {
   /// An i32 or i64.
   Value score;
-  /// An i32. It is all ones if the element does not count.
-  Value position;
+  /// Its position, less the thread's start on the axis.
+  int64_t offset;
+  /// Null if it always counts.
+  Value counts;
 };
 
 class KeyFormat {
@@ -40,11 +42,12 @@ public:
 
   int64_t getNumWords() const;
 
-  /// `counts` may be null. An element that does not count becomes the kind's
-  /// identity, and ranks after those that do.
-  Entry makeEntry(Emitter &b, Value element, Value position,
+  /// An element that does not count becomes the kind's identity.
+  Entry makeEntry(Emitter &b, Value element, int64_t offset,
                   Value counts) const;
-  Key pack(Emitter &b, Entry entry) const;
+  /// If the entry does not count, the position is all ones, so that it ranks
+  /// after all that do.
+  Key pack(Emitter &b, Entry entry, Value start) const;
   /// The key of an element that does not count.
   Key makeAbsent(Emitter &b) const;
 
@@ -62,7 +65,10 @@ private:
   int64_t getFlippedBits() const;
 
   Combining how;
-  Type element;
+  /// Elements are ranked as terms of `termType`. The last `unusedBits` of a
+  /// widened float are the same in all, and are left out of the score.
+  Type element, termType;
+  unsigned unusedBits = 0;
   bool hasPosition, hasMask;
 };
 

@@ -17,6 +17,8 @@ struct Selection {
   const SelectionPlan &plan;
   const KeyFormat &format;
   const TeamMember &member;
+  /// What the thread adds to its entries' offsets.
+  Value start;
 };
 
 Keys selectByRadix(Emitter &b, const Selection &selection,

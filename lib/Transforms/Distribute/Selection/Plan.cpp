@@ -27,15 +27,17 @@ constexpr double kRadixElementCost = 22, kRadixPassCost = 6 * kBarrierCost;
 constexpr double kUsualRadixPasses = 2.5;
 
 constexpr unsigned kMostDigitBits = 11;
-constexpr int64_t kMostBinsEach = 8;
+constexpr int64_t kMostBinsEach = 8, kBanks = 32;
 constexpr int64_t kMostScratchWords = 2 * kScratchRoundBytes / 4;
 
 RadixShape::RadixShape(const Team &team, int64_t threads, int64_t k)
     : teams(threads / team.size) {
   int64_t mostBins =
-      std::min(kMostBinsEach * team.size, kMostScratchWords / teams);
+      std::min(kMostBinsEach * team.size, kMostScratchWords / 2 / teams);
   digitBits = std::min(kMostDigitBits, llvm::Log2_64(mostBins));
   binsEach = llvm::divideCeilSigned(int64_t{1} << digitBits, team.size);
+  bins = binsEach * team.size;
+  spareBins = llvm::alignTo(std::min(team.size, kBanks), kScratchAlignment / 4);
   auto capacity = static_cast<int64_t>(llvm::PowerOf2Ceil(k));
   sorters = std::min<int64_t>(capacity, llvm::bit_floor<uint64_t>(team.size));
   winnersEach = capacity / sorters;

@@ -28,8 +28,10 @@ struct RadixShape {
   int64_t teams;
   /// The bits of a key that one histogram settles.
   unsigned digitBits;
-  /// How many bins each member sums.
-  int64_t binsEach;
+  /// The bins of a team's histogram, and how many of them each member sums.
+  int64_t bins, binsEach;
+  /// After them come bins that nobody reads.
+  int64_t spareBins;
   /// A power of two of members sort the winners, and each takes `winnersEach`.
   int64_t sorters, winnersEach;
 

@@ -14,6 +14,7 @@
 #include "Distribute/Selection/Methods.h"
 #include "Distribute/Selection/Network.h"
 #include "Support/WorkgroupMemory.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -21,10 +22,13 @@ using namespace mlir::tile;
 constexpr int64_t kWordBytes = 4;
 
 namespace {
-/// The keys that differ from `low` only in their last `openBits` bits, counting
-/// those of the score and then those of the position.
+/// The keys that differ from the least of them only in their last `openBits`
+/// bits, counting those of the score and then those of the position.
 struct KeyRange {
-  Entry low;
+  Value lowScore;
+  /// The thread's start, less the least key's position. As a loop's state it
+  /// keeps LLVM from holding every entry's position in a register.
+  Value startAboveLow;
   Value openBits;
   /// How many of them are among the least k.
   Value wanted;
@@ -35,7 +39,7 @@ public:
   RadixSelection(Emitter &b, const Selection &selection,
                  ArrayRef<Entry> entries)
       : b(b), plan(selection.plan), format(selection.format),
-        member(selection.member), entries(entries),
+        member(selection.member), start(selection.start), entries(entries),
         shape(plan.team, *member.threads.knownCount, plan.k),
         sum(b, {Kind::Add, std::nullopt}) {}
 
@@ -51,6 +55,8 @@ private:
   Value countScoreBits(Value bits) {
     return b.sub(b.max(bits, format.positionBits), format.positionBits);
   }
+  /// How far the entry's position is above the range's least.
+  Value getDistance(Entry entry, const KeyRange &range);
   Values countByDigit(const KeyRange &range, Value shift);
   /// Also returns whether the winners now fit.
   std::pair<KeyRange, Value> narrow(const KeyRange &range);
@@ -61,6 +67,7 @@ private:
   const SelectionPlan &plan;
   const KeyFormat &format;
   const TeamMember &member;
+  Value start;
   ArrayRef<Entry> entries;
   RadixShape shape;
   Monoid sum;
@@ -73,10 +80,16 @@ Value RadixSelection::takeScratch(int64_t words) {
   return wordAt(all, b.mul(member.getTeamNumber(), words));
 }
 
+Value RadixSelection::getDistance(Entry entry, const KeyRange &range) {
+  Value last = b.i32(llvm::maskTrailingOnes<unsigned>(format.positionBits));
+  return b.select(entry.counts, b.add(range.startAboveLow, entry.offset),
+                  b.add(range.startAboveLow, b.sub(last, start)));
+}
+
 /// Returns this member's bins of the histogram of the range's open bits from
 /// `shift` up, which are either all of the score or all of the position.
 Values RadixSelection::countByDigit(const KeyRange &range, Value shift) {
-  Value bins = takeScratch(shape.binsEach * plan.team.size);
+  Value bins = takeScratch(shape.bins + shape.spareBins);
   Value ownBins = wordAt(bins, b.mul(member.number, shape.binsEach));
   int64_t run = std::gcd(shape.binsEach, kScratchAlignment / kWordBytes);
   Type runType = withLength(b.getI32Type(), run);
@@ -84,29 +97,30 @@ Values RadixSelection::countByDigit(const KeyRange &range, Value shift) {
     b.store(b.zero(runType), wordAt(ownBins, b.i32(i)), run * kWordBytes);
   HwBarrierOp::create(b);
 
-  // A key below the range wraps around, and so is past the last bin too.
-  Value numBins = b.shl(b.i32(1), b.sub(range.openBits, shift));
-  auto count = [&](Value number, Value low, Value by, Value condition) {
-    Type type = number.getType();
-    Value digit = b.shr(b.sub(number, low), b.zext(by, type));
-    Value inRange = b.both(condition, b.lt(digit, b.zext(numBins, type)));
+  // Keys outside the range have digits past its last bin, where they do no
+  // harm; those below it wrap around. Counting them in a spare bin is cheaper
+  // than a branch, and a spare bin for each lane avoids contention.
+  Value spare = b.add(b.rem(member.number, shape.spareBins), shape.bins);
+  auto count = [&](Value distance, Value by) {
+    Type type = distance.getType();
+    Value bin = b.min(b.shr(distance, b.zext(by, type)), b.zext(spare, type));
     AtomicRMWOp::create(b, Kind::Add, b.i32(1),
-                        wordAt(bins, b.zext(digit, b.getI32Type())),
-                        ValueRange(), Order::Relaxed, Scope::Block, inRange);
+                        wordAt(bins, b.zext(bin, b.getI32Type())), ValueRange(),
+                        Order::Relaxed, Scope::Block);
   };
   b.ifElse(
       b.ge(shift, format.positionBits),
       [&] {
         Value by = b.sub(shift, format.positionBits);
         for (Entry entry : entries)
-          count(entry.score, range.low.score, by, Value());
+          count(b.sub(entry.score, range.lowScore), by);
         return Values();
       },
       [&] {
-        auto ones = llvm::maskTrailingOnes<unsigned>(format.positionBits);
         for (Entry entry : entries)
-          count(b.bitAnd(entry.position, ones), range.low.position, shift,
-                b.eq(entry.score, range.low.score));
+          count(b.select(b.eq(entry.score, range.lowScore),
+                         getDistance(entry, range), b.i32(-1)),
+                shift);
         return Values();
       });
   HwBarrierOp::create(b);
@@ -150,22 +164,22 @@ std::pair<KeyRange, Value> RadixSelection::narrow(const KeyRange &range) {
   found = sum.reduceAcross(team, {{found}})[0][0];
 
   Value bin = b.bitAnd(found, (1 << fitsBit) - 1), none = b.i32(0);
-  Type type = range.low.score.getType();
+  Type type = range.lowScore.getType();
   Value scoreStep = b.shl(b.zext(b.select(isInScore, bin, none), type),
                           b.zext(countScoreBits(shift), type));
   Value positionStep =
       b.shl(b.select(isInScore, none, bin), b.min(shift, format.positionBits));
-  Entry low = {b.add(range.low.score, scoreStep),
-               b.add(range.low.position, positionStep)};
-  return {{low, shift, b.shr(found, wantedBit)},
+  return {{b.add(range.lowScore, scoreStep),
+           b.sub(range.startAboveLow, positionStep), shift,
+           b.shr(found, wantedBit)},
           b.ne(b.bitAnd(found, 1 << fitsBit), 0)};
 }
 
 KeyRange RadixSelection::findLastRange() {
   auto toRange = [](ValueRange state) {
-    return KeyRange{{state[0], state[1]}, state[2], state[3]};
+    return KeyRange{state[0], state[1], state[2], state[3]};
   };
-  Values all = {b.zero(entries[0].score.getType()), b.i32(0),
+  Values all = {b.zero(entries[0].score.getType()), start,
                 b.i32(format.scoreBits + format.positionBits), b.i32(plan.k)};
   return toRange(b.doWhile(all, [&](ValueRange state) {
     auto [range, fits] = narrow(toRange(state));
@@ -176,32 +190,39 @@ KeyRange RadixSelection::findLastRange() {
           GroupReduceOp::create(b, Kind::Or, isOpen, Level::Block).getResult(0);
     // With no bits left, only elements that do not count can be too many.
     return std::pair(b.both(isOpen, b.ne(range.openBits, 0)),
-                     Values{range.low.score, range.low.position, range.openBits,
+                     Values{range.lowScore, range.startAboveLow, range.openBits,
                             range.wanted});
   }));
 }
 
 /// Deals the keys up to the end of `last` out to the sorters.
 Keys RadixSelection::collectWinners(const KeyRange &last) {
-  auto toNumber = [&](Entry entry) {
-    Key number(llvm::reverse(b.toWords(entry.score)));
-    number.push_back(entry.position);
-    return number;
+  auto getOnes = [&](Type type, Value bits) {
+    return b.sub(b.shl(b.constant(type, 1), b.zext(bits, type)), 1);
   };
-  auto fill = [&](Value low, Value bits) {
-    Value one = b.constant(low.getType(), 1);
-    return b.bitOr(low, b.sub(b.shl(one, b.zext(bits, low.getType())), 1));
-  };
-  // Elements that do not count have positions past this one.
-  Key end = toNumber(
-      {fill(last.low.score, countScoreBits(last.openBits)),
-       fill(last.low.position, b.min(last.openBits, format.positionBits))});
-  Values wins;
-  Value count = b.i32(0);
-  for (Entry entry : entries) {
-    wins.push_back(b.bitNot(isLess(b, end, toNumber(entry))));
-    count = b.add(count, b.zext(wins.back(), b.getI32Type()));
+  Value lastScore =
+      b.bitOr(last.lowScore,
+              getOnes(last.lowScore.getType(), countScoreBits(last.openBits)));
+  Value lastDistance =
+      getOnes(b.getI32Type(), b.min(last.openBits, format.positionBits));
+
+  // A bit for each entry, so that few registers hold them during the scan.
+  constexpr size_t kFlagsInWord = 32;
+  Values flags(llvm::divideCeil(entries.size(), kFlagsInWord), b.i32(0));
+  auto getFlag = [](size_t i) { return 1U << i % kFlagsInWord; };
+  for (auto [i, entry] : llvm::enumerate(entries)) {
+    Value isEarly =
+        b.compare(arith::CmpIPredicate::sle,
+                  b.add(last.startAboveLow, entry.offset), lastDistance);
+    Value wins = b.select(isEarly, b.ge(lastScore, entry.score),
+                          b.lt(entry.score, lastScore));
+    Value &word = flags[i / kFlagsInWord];
+    word =
+        b.select(b.both(entry.counts, wins), b.bitOr(word, getFlag(i)), word);
   }
+  Value count = b.i32(0);
+  for (Value word : flags)
+    count = b.add(count, b.make<math::CtPopOp>(word));
   Monoid::Scanned places =
       sum.scanAcross(plan.team.digits[0], {{count}}, /*exclusive=*/true,
                      /*reverse=*/false, /*withTotals=*/true);
@@ -210,8 +231,10 @@ Keys RadixSelection::collectWinners(const KeyRange &last) {
   unsigned alignment = std::gcd<int64_t>(words * kWordBytes, kScratchAlignment);
   Value winners = takeScratch(shape.getCapacity() * words);
   Value next = places.prefixes[0][0];
-  for (auto [entry, isWinner] : llvm::zip_equal(entries, wins)) {
-    Key key = format.pack(b, entry);
+  for (auto [number, entry] : llvm::enumerate(entries)) {
+    Value isWinner =
+        b.ne(b.bitAnd(flags[number / kFlagsInWord], getFlag(number)), 0);
+    Key key = format.pack(b, {entry.score, entry.offset, Value()}, start);
     b.ifThen(isWinner, [&] {
       for (auto [i, word] : llvm::enumerate(key))
         b.store(

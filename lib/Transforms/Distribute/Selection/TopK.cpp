@@ -49,15 +49,16 @@ SmallVector<Entry> TopK::makeEntries(const RegisterList &line) {
   for (int64_t reg : line)
     if (Value isReal = share.isReal(axis, reg); !isFalse(isReal))
       entries.push_back(format.makeEntry(b, values[reg],
-                                         share.coordinate(axis, reg),
+                                         share.offset(axis, reg),
                                          b.andThen(isReal, mask[reg])));
   return entries;
 }
 
 KeyLines TopK::makeKeys() {
   return llvm::map_to_vector<1>(share.getLines(axis), [&](const auto &line) {
-    Keys keys = llvm::map_to_vector<0>(
-        makeEntries(line), [&](Entry entry) { return format.pack(b, entry); });
+    Keys keys = llvm::map_to_vector<0>(makeEntries(line), [&](Entry entry) {
+      return format.pack(b, entry, share.start(axis));
+    });
     keys.resize(plan.keysEach);
     return keys;
   });
@@ -75,7 +76,7 @@ KeyLines TopK::selectByNetwork() {
 }
 
 KeyLines TopK::findLeastKeys() {
-  Selection selection = {plan, format, member};
+  Selection selection = {plan, format, member, share.start(axis)};
   switch (plan.method) {
   case SelectionMethod::Extraction:
     return selectByExtraction(b, selection, makeKeys());
