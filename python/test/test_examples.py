@@ -18,7 +18,7 @@ def best_first(scores, count):
 
 @pytest.mark.parametrize(
     ("experts", "k", "groups", "kept_groups", "sigmoid"),
-    [(60, 4, 1, 1, False), (256, 8, 8, 4, True), (96, 6, 6, 2, False)],
+    [(60, 4, 1, 1, False), (8, 1, 2, 1, True), (256, 8, 8, 4, True), (96, 6, 6, 2, False)],
 )
 def test_moe_router(run, random, target, experts, k, groups, kept_groups, sigmoid):
     tokens = 11

@@ -34,7 +34,7 @@ def test_reshape_and_transpose(run):
     def formulas(library, x):
         flat = [x.reshape(-1), x.reshape(8, -1, 5), library.reshape(x, [2, 2, 3, 2, 2, 5]), x[1, 2, 3:4].reshape(())]
         turned = [x.T, x.transpose(1, -1, 0), x.transpose((0, 1, 2)), library.transpose(x[:, None], (3, 1, 0, 2))]
-        return [*flat, *turned, x - x[:, 0, 0].reshape(4, 1, 1), x[:, 0, 0].T]
+        return [*flat, *turned, x - x[:, 0, 0].reshape(4, 1, 1), x[:, 0, 0].T, x.transpose(np.argsort([2, 0, 1]))]
 
     check_like_numpy(run, formulas)
 
@@ -62,9 +62,10 @@ def test_an_index_may_come_from_a_tile_or_a_loop(run):
         def swapped(j, tile):
             return tile.at[..., j : j + 2].set(tile[..., j : j + 2][..., ::-1])
 
-        return [swapped, x[T.arg_reduce(x[:, 0, 0], "max")[1]]]
+        own = x[T.block_id() * 2 : (T.block_id() << 1) + 2]
+        return [swapped, x[T.arg_reduce(x[:, 0, 0], "max")[1]], own, x - T.top_k(x, 1, "max")[0]]
 
-    check(run, formulas, X, [X[..., np.arange(10) ^ 1], X[X[:, 0, 0].argmax()]])
+    check(run, formulas, X, [X[..., np.arange(10) ^ 1], X[X[:, 0, 0].argmax()], X[:2], X - X.max(2, keepdims=True)])
 
 
 @pytest.mark.parametrize(("i", "length"), [(10, 0), (-11, 0), (7, 4), (-4, 4), (-2, 4), (np.uint64(2**64 - 1), 0)])
@@ -113,7 +114,13 @@ def test_take_along_axis(run):
     def formulas(library, x):
         at, take = x[:, :, :3] % 20 - 10, library.take_along_axis
         narrow = (x[0, 0] % 128 - 128).astype("int8"), (x[0, 0] % 40 + 200).astype("uint8")
-        return [take(x, at, 2), take(x, at[:1], -1), take(x[:, :1], at, 2), *(take(x, each, None) for each in narrow)]
+        return [
+            x - take(x, at[..., :1], 2),
+            take(x, at, 2),
+            take(x, at[:1], -1),
+            take(x[:, :1], at, 2),
+            *(take(x, each, None) for each in narrow),
+        ]
 
     check_like_numpy(run, formulas)
 

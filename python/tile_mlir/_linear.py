@@ -33,4 +33,6 @@ def form_of_result(symbol: str, a: LinearForm, b: LinearForm) -> LinearForm | No
         return a + b if symbol == "+" else a - b
     if symbol == "*" and not (a.factors and b.factors):
         return a * b.constant if a.factors else b * a.constant
+    if symbol == "<<" and not b.factors and 0 <= b.constant < 64:
+        return a * (1 << b.constant)
     return None

@@ -6,10 +6,10 @@ from typing import Literal, get_args
 from ._bounds import Bounds
 from ._combiners import Combination
 from ._lines import Lines
-from ._shapes import Dims
+from ._shapes import Dims, as_tile, stretchable
 from ._trace import choice, clauses, commas
 from ._types import Type, int32
-from ._values import Operand, Value, make_all, solid
+from ._values import Operand, Value, make_all, normal_axis, solid
 
 Extreme = Literal["min", "max", "absmax"]
 
@@ -57,7 +57,8 @@ def top_k(
     lines = Lines.along_one_axis(solid(tile), dim)
     if not 1 <= (k := operator.index(k)) <= lines.length:
         raise ValueError(f"k must be from 1 to the extent of the axis, {lines.length}, not {k}")
-    return emit_selection("top_k", lines, op, lines.resized_type(tile.dtype, k), mask, nan_propagate)
+    values, indices = emit_selection("top_k", lines, op, lines.resized_type(tile.dtype, k), mask, nan_propagate)
+    return stretchable(values), stretchable(indices)
 
 
 def sort(
@@ -69,6 +70,6 @@ def sort(
     nan_propagate: bool | None = None,
 ) -> tuple[Value, Value]:
     """`top_k` of the whole extent: a stable sort, and the index that each element came from."""
-    lines = Lines.along_one_axis(solid(tile), dim)
-    result = lines.resized_type(tile.dtype, lines.length)
-    return emit_selection("top_k", lines, "max" if descending else "min", result, mask, nan_propagate)
+    rank = as_tile(tile).ndim
+    extent = tile.size if dim is None else tile.shape[normal_axis(dim, rank)]
+    return top_k(tile, extent, "max" if descending else "min", dim, mask=mask, nan_propagate=nan_propagate)

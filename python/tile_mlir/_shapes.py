@@ -1,13 +1,12 @@
 """Rearranging a tile's elements: reshape, transpose, concatenate and gather, each as in NumPy."""
 
 import math
-import operator
 from collections.abc import Sequence
 
 from ._bounds import Bounds
 from ._indexing import counts_from_end, from_start
 from ._trace import commas
-from ._types import as_shape, int32, tile_type
+from ._types import as_integers, as_shape, int32, tile_type
 from ._values import Value, as_integer, make, normal_axis, same_dtype, solid, stretch
 
 Dims = int | Sequence[int] | None
@@ -23,7 +22,7 @@ def as_tile(operand: object) -> Value:
 def normal_axes(dims: Dims, rank: int) -> tuple[int, ...]:
     if dims is None:
         return tuple(range(rank))
-    axes = tuple(normal_axis(dim, rank) for dim in (dims if isinstance(dims, Sequence) else [dims]))
+    axes = tuple(normal_axis(dim, rank) for dim in as_integers(dims))
     if len(set(axes)) < len(axes):
         raise ValueError(f"{dims} names an axis twice")
     return axes
@@ -35,7 +34,7 @@ def with_extent(shape: Sequence[int], axis: int, extent: int) -> tuple[int, ...]
 
 def resolve_shape(tile: Value, shape: int | Sequence[int]) -> tuple[int, ...]:
     """Works out the extent that is given as -1."""
-    given = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+    given = as_integers(shape)
     if given.count(-1) > 1:
         raise ValueError(f"only one extent can be -1, unlike in {given}")
     known = math.prod(as_shape([extent for extent in given if extent != -1]))
@@ -53,10 +52,14 @@ def reshape(tile: Value, shape: int | Sequence[int]) -> Value:
     return Value(name, type, tuple(extent if extent > 1 else None for extent in extents))._within(tile.bounds)
 
 
+def stretchable(tile: Value) -> Value:
+    """The same tile, but each axis of extent 1 stretches."""
+    return reshape(tile, tile.shape)
+
+
 def broadcast_to(tile: Value, shape: Sequence[int]) -> Value:
     """Repeats `tile` along the axes that it lacks, and along all of extent 1."""
-    stretchy = tile if tile.shape == tuple(shape) else reshape(tile, tile.shape)
-    return stretch(stretchy, tile_type(tile.dtype, shape))
+    return stretch(tile if tile.shape == tuple(shape) else stretchable(tile), tile_type(tile.dtype, shape))
 
 
 def transpose(tile: Value, axes: Sequence[int] | None = None) -> Value:
@@ -88,7 +91,7 @@ def concatenate(tiles: Sequence[Value], dim: int | None = 0) -> Value:
             raise ValueError(f"tiles that are joined along axis {axis} must agree on the others, unlike {parts}")
     type = tile_type(first.dtype, with_extent(first.shape, axis, sum(each.shape[axis] for each in parts)))
     names, types = commas([each.name for each in parts]), commas([each.type for each in parts])
-    return make(f"tensor.concat dim({axis}) {names} : ({types}) -> {type}", type)
+    return stretchable(make(f"tensor.concat dim({axis}) {names} : ({types}) -> {type}", type))
 
 
 def stack(tiles: Sequence[Value], dim: int = 0) -> Value:
@@ -117,4 +120,5 @@ def take_along_axis(tile: Value, indices: Value, dim: int | None = -1) -> Value:
         picks = from_start(picks, extent)
     source, picks = broadcast_to(source, shape), broadcast_to(picks, with_extent(shape, axis, count))
     text = f"tile.gather {source.name}[{picks.name}] axis({axis}) : {source.type}, {picks.type}"
-    return make(text, picks.type.of(source.dtype))._within(Bounds(min(tile.bounds.low, 0), max(tile.bounds.high, 0)))
+    bounds = Bounds(min(tile.bounds.low, 0), max(tile.bounds.high, 0))
+    return stretchable(make(text, picks.type.of(source.dtype))._within(bounds))

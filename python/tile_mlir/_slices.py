@@ -6,7 +6,7 @@ from types import EllipsisType
 from typing import SupportsIndex
 
 from ._indexing import as_position, counts_from_end, from_start, is_index_tile
-from ._shapes import as_tile, broadcast_to, reshape
+from ._shapes import as_tile, broadcast_to, reshape, stretchable
 from ._trace import commas
 from ._types import Type, tile_type
 from ._values import Operand, Value, as_index, as_value, make, select, solid, stretch
@@ -117,7 +117,8 @@ class Part:
     def set(self, value: Operand) -> Value:
         """A tile like the whole, but with `value` broadcast over this part."""
         part = self._fit(as_value(value, self.type.dtype))
-        return make(f"tile.insert {part.name} into {self._spell()} : {self.type} into {self.tile.type}", self.tile.type)
+        whole = self.tile.type
+        return stretchable(make(f"tile.insert {part.name} into {self._spell()} : {self.type} into {whole}", whole))
 
     def _fit(self, value: Value) -> Value:
         if value.type == Type(value.dtype):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ._bounds import Bounds
+from ._linear import LinearForm
 from ._trace import clauses, emit, integer
 from ._types import Type, bool_, index, int32, int64, uint64
 from ._values import Operand, Value, as_index, as_scalar, as_value, make, normal_axis
@@ -18,7 +19,10 @@ class Coordinate:
 
     def __call__(self, dim: int = 0) -> Value:
         """Along x, y or z for a `dim` of 0, 1 or 2."""
-        return make(f"gpu.{self.op} {'xyz'[normal_axis(dim, 3)]}", Type(index))._within(self.bounds)
+        text = f"gpu.{self.op} {'xyz'[normal_axis(dim, 3)]}"
+        coordinate = make(text, Type(index))._within(self.bounds)
+        coordinate.form = LinearForm(0, {text: 1})  # Every call gives the same unknown.
+        return coordinate
 
 
 thread_id = Coordinate("thread_id", Bounds(0, MOST_THREADS - 1))

@@ -130,8 +130,15 @@ def spell_number(number: Any, dtype: DType) -> str:
     return str(integer)
 
 
+def as_integers(given: Any) -> tuple[int, ...]:
+    """Takes one, or a sequence or NumPy array of them."""
+    numpy = sys.modules.get("numpy")
+    is_array = numpy and isinstance(given, numpy.ndarray) and given.ndim
+    return tuple(map(operator.index, given if isinstance(given, Sequence) or is_array else [given]))
+
+
 def as_shape(shape: int | Sequence[int]) -> tuple[int, ...]:
-    extents = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+    extents = as_integers(shape)
     if any(not 0 < extent < 1 << 63 for extent in extents):
         raise ValueError(f"a shape has positive extents, unlike {extents}")
     return extents

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias, Union
+from typing import TYPE_CHECKING, NoReturn, SupportsIndex, TypeAlias, Union
 
 from ._bounds import Bounds, bounds_of_result
 from ._linear import LinearForm, form_of_result
@@ -11,6 +11,7 @@ from ._types import (
     DType,
     Type,
     as_dtype,
+    as_integers,
     bool_,
     dtype_of_number,
     index,
@@ -108,17 +109,17 @@ class Value:
             raise TypeError(f"expected a scalar or a rank-0 tile, but got a {self.type!r}")
         return make(f"tensor.extract {self.name}[] : {self.type}", Type(self.dtype))
 
-    def reshape(self, *shape: int | Sequence[int]) -> "Value":
+    def reshape(self, shape: int | Sequence[int], *more: int) -> "Value":
         """`T.reshape`. The extents may also be separate arguments."""
         from ._shapes import reshape
 
-        return reshape(self, unpack_integers(shape))
+        return reshape(self, as_integers(shape) + more)
 
-    def transpose(self, *axes: int | Sequence[int]) -> "Value":
+    def transpose(self, axes: int | Sequence[int] | None = None, *more: int) -> "Value":
         """`T.transpose`. The axes may also be separate arguments."""
         from ._shapes import transpose
 
-        return transpose(self, unpack_integers(axes) if axes else None)
+        return transpose(self, None if axes is None else as_integers(axes) + more)
 
     @property
     def T(self) -> "Value":
@@ -216,12 +217,6 @@ class Value:
     # fmt: on
 
 
-def unpack_integers(arguments: Sequence[int | Sequence[int]]) -> list[int]:
-    """NumPy's methods take `(2, 3)` or `2, 3`."""
-    integers: Any = arguments[0] if len(arguments) == 1 and isinstance(arguments[0], Sequence) else arguments
-    return list(map(operator.index, integers))
-
-
 def make(text: str, type: Type, axes: Axes | None = None) -> Value:
     return Value(emit(text, 1)[0], type, axes)
 
@@ -288,7 +283,7 @@ def stretch(value: Value, like: Type, axes: Axes | None = None) -> Value:
     own = (None,) * (len(axes) - len(value.axes)) + value.axes
     fits = len(own) == len(axes) and all(mine in (None, wanted) for mine, wanted in zip(own, axes, strict=True))
     if value.type.container != like.container or not fits:
-        raise TypeError(f"{value!r} does not fit a {like!r}; only an axis added by None stretches, as in x[:, None]")
+        raise TypeError(f"{value!r} does not fit a {like!r}; an axis stretches if it comes from x[:, None] or keepdims")
     bounds, present = value.bounds, [mine for mine, wanted in zip(own, axes, strict=True) if wanted]
     for axis, mine in enumerate(present):
         if mine is None:
