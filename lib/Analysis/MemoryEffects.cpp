@@ -5,7 +5,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Analysis/Provenance.h"
-#include "tile/IR/TileOps.h"
+#include "tile/IR/AccessInfo.h"
 #include "tile/Utils/Inlining.h"
 
 using namespace mlir;
@@ -46,10 +46,10 @@ static UserEffects getDeclaredEffects(Operation *op) {
 
 UserEffects UserEffectsAnalysis::get(Operation *op) {
   UserEffects effects;
-  if (auto access = dyn_cast<AccessOpInterface>(op)) {
-    effects.add(access.getBase(), !isa<LoadOp, AtomicLoadOp>(op));
-    if (auto atomic = dyn_cast<AtomicOpInterface>(op))
-      addOrder(effects, atomic.getMemoryOrder());
+  if (AccessInfo::describes(op)) {
+    AccessInfo access(op);
+    effects.add(access.base, access.writes());
+    addOrder(effects, access.order);
     return effects;
   }
   if (auto fence = dyn_cast<FenceOp>(op)) {

@@ -205,6 +205,8 @@ bool tile::mayBeUnshared(Value memory, const CallSites *calls) {
 bool tile::storesAddress(OpOperand &use) {
   if (auto access = dyn_cast<AccessOpInterface>(use.getOwner()))
     return use.getOperandNumber() < access.getValueOperands().size();
+  if (auto access = dyn_cast<MultiAccessOp>(use.getOwner()))
+    return use.getOperandNumber() < access.getValues().size();
   return isa<memref::StoreOp, LLVM::StoreOp>(use.getOwner()) &&
          use.getOperandNumber() == 0;
 }

@@ -164,6 +164,9 @@ Uniformity Rules::infer(OpResult result) const {
       .Case<gpu::LaneIdOp, ElectOp, AtomicRMWOp, AtomicCASOp,
             memref::AtomicRMWOp, memref::GenericAtomicRMWOp, LLVM::AtomicRMWOp,
             LLVM::AtomicCmpXchgOp>([&](Operation *) { return perThread; })
+      .Case([&](MultiAccessOp op) {
+        return op.getValues().empty() ? unproved() : perThread;
+      })
       .Case<SyncCountOp, SyncVoteOp, gpu::AllReduceOp>(
           [&](Operation *) { return std::min(operands, Uniformity::Block); })
       .Case([&](VoteOp op) { return ofVote(op.getPredicate(), op.getLanes()); })

@@ -1,6 +1,7 @@
 //===- AtomicOps.cpp - Verifiers of atomics and fences --------------------===//
 
 #include "TypeRules.h"
+#include "tile/IR/AccessInfo.h"
 #include "tile/IR/Memory.h"
 
 using namespace mlir;
@@ -23,38 +24,52 @@ static LogicalResult verifyOrder(Operation *op, std::optional<Order> order,
   return error;
 }
 
-static LogicalResult verifyAtomic(AtomicOpInterface op,
-                                  std::optional<Order> order,
-                                  ArrayRef<Order> senseless = {}) {
-  if (failed(verifyOrder(op, order, senseless)) || failed(verifyAccess(op)))
-    return failure();
-  if (!getStatedSpace(op.getBase().getType()))
-    return op.emitOpError("needs global, workgroup or generic memory, not the "
-                          "address space of ")
-           << op.getBase().getType();
-  if (op.getCoarseGrained() && op.getScope() == Scope::System)
-    return op.emitOpError("cannot have scope(system) on coarse_grained memory, "
-                          "which is coherent only within the device");
+static LogicalResult verifyUpdate(const AccessInfo &info) {
+  Operation *op = info.op;
+  Kind kind = info.kind;
+  Type element = info.getElementType();
+  if (kind == Kind::AbsSum || kind == Kind::AbsMax)
+    return op->emitOpError("cannot use the kind ")
+           << stringifyKind(kind) << ", which is only for reductions and scans";
+  if (kind != Kind::Xchg) {
+    if (element.isSignlessInteger(1) && !isBitwise(kind))
+      return op->emitOpError("cannot use the kind ")
+             << stringifyKind(kind)
+             << " on i1, which takes and, or, xor and xchg";
+    if (failed(verifyKind(op, kind, element, info.nan)))
+      return failure();
+  }
+  if (info.nan && !isExtremum(kind))
+    return op->emitOpError("takes a nan policy only on float min and max");
+  if (info.mayFlush &&
+      (!isa<FloatType>(element) || (kind != Kind::Add && kind != Kind::Sub)))
+    return op->emitOpError("takes denormal(flush) only on float add and sub");
   return success();
 }
 
-LogicalResult AtomicRMWOp::verify() {
-  if (failed(verifyAtomic(*this, getOrder())))
-    return failure();
-  Kind kind = getKind();
-  Type element = getElementTypeOrSelf(getType());
-  if (kind == Kind::AbsSum || kind == Kind::AbsMax)
-    return emitOpError("cannot use the kind ")
-           << stringifyKind(kind) << ", which is only for reductions and scans";
-  if (kind != Kind::Xchg && failed(verifyKind(*this, kind, element, getNan())))
-    return failure();
-  if (getNan() && !isExtremum(kind))
-    return emitOpError("takes a nan policy only on float min and max");
-  if (getDenormal() &&
-      (!isa<FloatType>(element) || (kind != Kind::Add && kind != Kind::Sub)))
-    return emitOpError("takes denormal(flush) only on float add and sub");
-  return success();
+LogicalResult tile::verifyAtomicClauses(Operation *op) {
+  AccessInfo info(op);
+  if (!getStatedSpace(info.base.getType()))
+    return op->emitOpError("needs global, workgroup or generic memory, not the "
+                           "address space of ")
+           << info.base.getType();
+  if (info.coarseGrained && info.scope == Scope::System)
+    return op->emitOpError(
+        "cannot have scope(system) on coarse_grained memory, "
+        "which is coherent only within the device");
+  return info.access == AccessKind::AtomicRMW ? verifyUpdate(info) : success();
 }
+
+static LogicalResult verifyAtomic(AtomicOpInterface op,
+                                  std::optional<Order> order,
+                                  ArrayRef<Order> senseless = {}) {
+  return failure(failed(verifyOrder(op, order, senseless)) ||
+                 failed(verifyAccess(op)) || failed(verifyAtomicClauses(op)));
+}
+
+LogicalResult AtomicRMWOp::verify() { return verifyAtomic(*this, getOrder()); }
+
+bool AtomicRMWOp::isUpdateOnly() { return AccessInfo(*this).isUpdateOnly(); }
 
 LogicalResult AtomicCASOp::verify() { return verifyAtomic(*this, getOrder()); }
 

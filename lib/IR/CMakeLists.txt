@@ -1,5 +1,6 @@
 add_tile_library(TileIR
   SOURCES
+    AccessInfo.cpp
     ArithOps.cpp
     AtomicOps.cpp
     Bytecode.cpp
@@ -14,6 +15,7 @@ add_tile_library(TileIR
     Memory.cpp
     MemoryOps.cpp
     Movement.cpp
+    MultiAccessOps.cpp
     Nesting.cpp
     PrivatizeOps.cpp
     ReduceOps.cpp

@@ -2,6 +2,7 @@
 
 #include "TypeRules.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "tile/IR/AccessInfo.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -41,40 +42,45 @@ static LogicalResult verifyIndices(AccessOpInterface op, MemRefType memref) {
   return success();
 }
 
-LogicalResult tile::verifyAccess(AccessOpInterface op) {
-  Type type = op.getAccessType();
-  auto tile = dyn_cast<TensorType>(type);
-  if (failed(tile ? verifyTileShape(op, type) : verifyThreadShape(op, type)))
-    return failure();
-  Type element = getElementTypeOrSelf(type);
-  bool isPlainFlag =
-      element.isSignlessInteger(1) && !isa<AtomicOpInterface>(*op);
-  if (!isPlainFlag && failed(verifyMovable(op, element)))
+LogicalResult tile::verifyAccessedElement(Operation *op) {
+  AccessInfo info(op);
+  Type element = info.getElementType();
+  if (!element.isSignlessInteger(1) && failed(verifyMovable(op, element)))
     return failure();
   if (element.isIntOrFloat() &&
       !llvm::isPowerOf2_32(element.getIntOrFloatBitWidth()))
-    return op.emitOpError("needs an element type of 1, 2, 4 or 8 bytes, not ")
+    return op->emitOpError("needs an element type of 1, 2, 4 or 8 bytes, not ")
            << element;
 
   auto pointer = dyn_cast<LLVM::LLVMPointerType>(element);
   if (pointer && pointer.getAddressSpace() > 1)
-    return op.emitOpError("moves only generic and global pointers, whose size "
-                          "is the same on every chip");
+    return op->emitOpError("moves only generic and global pointers, whose size "
+                           "is the same on every chip");
 
+  auto memref = dyn_cast<MemRefType>(info.base.getType());
+  if (memref && memref.getElementType() != element)
+    return op->emitOpError("has a value of element type ")
+           << element << " for a memref of element type "
+           << memref.getElementType();
+
+  if (info.align &&
+      (!llvm::isPowerOf2_64(*info.align) || *info.align > (uint64_t{1} << 32)))
+    return op->emitOpError("needs a power of two up to 2^32 in align");
+  return success();
+}
+
+LogicalResult tile::verifyAccess(AccessOpInterface op) {
+  Type type = op.getAccessType();
+  auto tile = dyn_cast<TensorType>(type);
+  if (failed(tile ? verifyTileShape(op, type) : verifyThreadShape(op, type)) ||
+      failed(verifyAccessedElement(op)))
+    return failure();
   if (auto memref = dyn_cast<MemRefType>(op.getBase().getType())) {
-    if (memref.getElementType() != element)
-      return op.emitOpError("has a value of element type ")
-             << element << " for a memref of element type "
-             << memref.getElementType();
     if (failed(verifyIndices(op, memref)))
       return failure();
   } else if (!op.getIndices().empty() || (tile && tile.getRank() > 1)) {
     return op.emitOpError("takes no indices and at most one axis on a pointer");
   }
-
-  if (op.getAlign() && (!llvm::isPowerOf2_64(*op.getAlign()) ||
-                        *op.getAlign() > (uint64_t{1} << 32)))
-    return op.emitOpError("needs a power of two up to 2^32 in align");
   return verifyMask(op, op.getMask(), type);
 }
 

@@ -1,16 +1,21 @@
 //===- PrivatizeOps.cpp - What a privatize region may hold ----------------===//
 
+#include "tile/IR/AccessInfo.h"
 #include "tile/IR/Memory.h"
-#include "tile/IR/TileOps.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-SmallVector<AtomicRMWOp>
+static bool isUpdate(Operation *op) {
+  return AccessInfo::describes(op) &&
+         AccessInfo(op).access == AccessKind::AtomicRMW;
+}
+
+SmallVector<Operation *>
 PrivatizeOp::getUpdates(function_ref<bool(Value)> isAlias) {
-  SmallVector<AtomicRMWOp> updates;
-  getRegion().walk([&](AtomicRMWOp op) {
-    if (isAlias(op.getBase()))
+  SmallVector<Operation *> updates;
+  getRegion().walk([&](Operation *op) {
+    if (isUpdate(op) && isAlias(AccessInfo(op).base))
       updates.push_back(op);
   });
   return updates;
@@ -24,9 +29,8 @@ LogicalResult PrivatizeOp::verify() {
   return success();
 }
 
-StringRef PrivatizeOp::findObjection(Operation *op, AtomicRMWOp first) {
-  auto update = dyn_cast<AtomicRMWOp>(op);
-  if (!update) {
+StringRef PrivatizeOp::findObjection(Operation *op, Operation *first) {
+  if (!isUpdate(op)) {
     if (isa<PrivatizeOp>(op))
       return "is nested in another region on the same memref";
     if (isMemoryEffectFree(op) ||
@@ -35,31 +39,32 @@ StringRef PrivatizeOp::findObjection(Operation *op, AtomicRMWOp first) {
     return "accesses a privatized memref, which only a relaxed "
            "tile.atomic_rmw may do";
   }
-  if (update.getOrder() != Order::Relaxed)
+  AccessInfo update(op), model(first);
+  if (update.order != Order::Relaxed)
     return "must be relaxed on a privatized memref";
   if (!update.isUpdateOnly())
     return "must leave its result unused on a privatized memref";
-  if (llvm::is_contained({Kind::Xchg, Kind::Inc, Kind::Dec}, update.getKind()))
+  if (llvm::is_contained({Kind::Xchg, Kind::Inc, Kind::Dec}, update.kind))
     return "cannot use the kind xchg, inc or dec on a privatized memref";
-  if (update.getKind() != first.getKind())
+  if (update.kind != model.kind)
     return "must have the same kind as the other updates of a privatized "
            "memref";
-  if (update.getScope() != first.getScope())
+  if (update.scope != model.scope)
     return "must have the same scope as the other updates of a privatized "
            "memref";
-  if (update.getNan() != first.getNan())
+  if (update.nan != model.nan)
     return "must have the same nan policy as the other updates of a privatized "
            "memref";
   return "";
 }
 
 LogicalResult PrivatizeOp::verifyAccesses(function_ref<bool(Value)> isAlias) {
-  SmallVector<AtomicRMWOp> updates = getUpdates(isAlias);
+  SmallVector<Operation *> updates = getUpdates(isAlias);
   WalkResult result = getRegion().walk([&](Operation *op) {
     if (llvm::none_of(op->getOperands(), isAlias))
       return WalkResult::advance();
     StringRef objection =
-        findObjection(op, updates.empty() ? nullptr : updates.front());
+        findObjection(op, updates.empty() ? op : updates.front());
     if (objection.empty())
       return WalkResult::advance();
     op->emitOpError(objection).attachNote(getLoc()) << "privatized here";

@@ -74,6 +74,26 @@ void printScanTypes(OpAsmPrinter &printer, Operation *op, UnitAttr total,
                     OperandRange identity, TypeRange operands,
                     TypeRange identityTypes, TypeRange results);
 
+/// Extents such as `8x?`, or nothing.
+ParseResult parseWindow(OpAsmParser &parser, DenseI64ArrayAttr &window);
+void printWindow(OpAsmPrinter &printer, Operation *op,
+                 DenseI64ArrayAttr window);
+
+/// The type of a `tile.multi_access`'s runs, from which its other types follow.
+ParseResult parseRunType(OpAsmParser &parser, TypeAttr &runType,
+                         AccessKindAttr access, ArrayAttr offsets,
+                         ArrayRef<ParsedOperand> values,
+                         ArrayRef<ParsedOperand> masks,
+                         std::optional<ParsedOperand> pad,
+                         SmallVectorImpl<Type> &valueTypes,
+                         SmallVectorImpl<Type> &maskTypes, Type &padType,
+                         SmallVectorImpl<Type> &resultTypes);
+template <typename... Derived>
+void printRunType(OpAsmPrinter &printer, Operation *, TypeAttr runType,
+                  const Derived &...) {
+  printer << runType.getValue();
+}
+
 /// The type of a gather's result, which is not spelled.
 inline ParseResult parseGatheredType(OpAsmParser &, Type value, Type indices,
                                      Type &result) {

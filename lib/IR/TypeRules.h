@@ -59,6 +59,13 @@ LogicalResult verifyCombinerBody(Operation *op, TypeRange valueTypes,
 LogicalResult verifyCommutative(Operation *op, std::optional<Kind> kind,
                                 bool commutative);
 
+/// The element type and `align` of any op that `AccessInfo` describes.
+LogicalResult verifyAccessedElement(Operation *op);
+
+/// The memory space, scope, kind and float policies of such an op that is
+/// atomic.
+LogicalResult verifyAtomicClauses(Operation *op);
+
 /// The value's shape, the destination, indices, mask and promises.
 LogicalResult verifyAccess(AccessOpInterface op);
 

@@ -1,4 +1,4 @@
 add_tile_library(TileTarget
-  SOURCES Atomics.cpp Chip.cpp ModuleTargets.cpp
+  SOURCES AtomicStrategy.cpp Atomics.cpp Chip.cpp ModuleTargets.cpp
   LINK_LIBS TileIR
   MLIR_LIBS MLIRGPUDialect MLIRNVVMDialect MLIRROCDLDialect)

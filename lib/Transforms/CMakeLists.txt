@@ -33,8 +33,8 @@ add_tile_library(TileTransforms
     Layouts/InferLayouts.cpp
     Layouts/OrderedFolds.cpp
     Layouts/Relations.cpp
+    Legalize/Access.cpp
     Legalize/Accumulator.cpp
-    Legalize/AtomicAccess.cpp
     Legalize/AtomicInstructions.cpp
     Legalize/BlockTree.cpp
     Legalize/GroupOps.cpp
@@ -50,6 +50,7 @@ add_tile_library(TileTransforms
     Privatize/Privatize.cpp
     Privatize/Runs.cpp
     Privatize/Table.cpp
+    Support/AccessRuns.cpp
     Support/AccessShape.cpp
     Support/Addressing.cpp
     Support/Disjointness.cpp

@@ -1,6 +1,6 @@
 //===- CheckPromises.cpp - Assertions for thread-level promises -----------===//
 
-#include "Support/Addressing.h"
+#include "Support/AccessRuns.h"
 #include "Support/Disjointness.h"
 #include "Support/PassDialects.h"
 #include "tile/Target/ModuleTargets.h"
@@ -17,22 +17,11 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static void checkAccess(AccessOpInterface op) {
+static void checkAccess(Operation *op) {
+  if (AccessInfo info(op); !info.inBounds && !info.align)
+    return;
   Emitter b(op);
-  Type type = op.getAccessType();
-  ElementRef first(op.getBase(), op.getIndices(), getElementTypeOrSelf(type));
-  Value anyTouched = b.flag(false), anyOutside = b.flag(false);
-  for (int64_t i = 0; i < getLength(type); ++i) {
-    Value on = op.getMask() ? b.element(op.getMask(), i) : b.flag(true);
-    Value inside = first.advance(b, i).isInBounds(b);
-    inside = inside ? inside : b.flag(true);
-    anyTouched = b.bitOr(anyTouched, b.bitAnd(on, inside));
-    anyOutside = b.bitOr(anyOutside, b.bitAnd(on, b.bitNot(inside)));
-  }
-  if (op.getInBounds())
-    b.check(b.bitNot(anyOutside), kFalseBoundsPromise);
-  if (Value aligned = first.isAligned(b, op.getAlign().value_or(1)))
-    b.check(b.bitOr(aligned, b.bitNot(anyTouched)), kFalseAlignPromise);
+  AccessRuns(b, op).checkPromises();
 }
 
 /// The CPU device knows only the whole span of an argument, in which a column
@@ -82,10 +71,7 @@ struct CheckPromises : tile::impl::TileCheckPromisesBase<CheckPromises> {
     DisjointnessChecks disjointness(*target);
     getOperation()->walk([&](Operation *op) {
       llvm::TypeSwitch<Operation *>(op)
-          .Case([](AccessOpInterface access) {
-            if (access.getInBounds() || access.getAlign())
-              checkAccess(access);
-          })
+          .Case<AccessOpInterface, MultiAccessOp>(checkAccess)
           .Case([](memref::LoadOp load) {
             checkAxes(load, load.getMemRef(), load.getType());
           })

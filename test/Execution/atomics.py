@@ -9,7 +9,7 @@ from checks import exact
 from elements import ELEMENTS, F32, FLOATS, I1, I32, INDEX
 from kernel import Case, Launch, clauses
 from memory import DENSE_LAYOUTS, LAYOUTS, SPACES, Memory
-from operations import ATOMIC_UPDATES, LOAD_ORDERS, ORDERS, STORE_ORDERS, Operation
+from operations import ATOMIC_UPDATES, FLAG_UPDATES, LOAD_ORDERS, ORDERS, STORE_ORDERS, Operation
 
 ROWS = 4
 WIDTHS = (None, None, None, 1, 2, 3, 4, 5, 8)
@@ -174,4 +174,12 @@ def moves(draw):
             yield make(draw, element, **form)
 
 
-suite.main(updates, tuned_updates, integer_extrema, moves)
+def flags(draw):
+    """An i1 fills a byte, and its atomics must leave the neighbours in its word alone."""
+    for (operation, element), form in draw.covering(FLAG_UPDATES * 2, used=(False, True), **forms(draw)):
+        yield update(draw, operation, element, **form)
+    for make, orders in ((swap, ORDERS), (load, LOAD_ORDERS), (store, STORE_ORDERS)):
+        yield make(draw, I1, **{name: draw.pick(choices) for name, choices in forms(draw, orders).items()})
+
+
+suite.main(updates, tuned_updates, integer_extrema, moves, flags)

@@ -12,10 +12,11 @@ from checks import atomic_equality, require_equal
 from elements import F32, FLOATS, I1, I32, INDEX
 from kernel import Launch, clauses
 from memory import Memory
-from operations import ATOMIC_UPDATES, Operation
+from operations import ATOMIC_UPDATES, FLAG_UPDATES, Operation
 from tiles import TileCase
 
 MERGEABLE = [row for row in ATOMIC_UPDATES if row[0].kind not in ("xchg", "inc", "dec")]
+FLAGS = [row for row in FLAG_UPDATES if row[0].kind != "xchg"]
 TRIPS = 3
 # A thread's scalar or vector, a tile of keys, a tile of rows, and a tile at an origin.
 FORMS = ("scalar", "scalar", "vector", "scatter", "rows", "region")
@@ -68,7 +69,8 @@ class Destination:
         contents, self.operands = samples.updates(draw.rng, operation, element, memory.size, cells)
         # Writing back even an unchanged sum or extreme would alter one of these.
         untouched = ~np.isin(np.arange(memory.size), cells)
-        contents[untouched] = draw.rng.choice(samples.corners(element), untouched.sum())
+        if element is not I1:
+            contents[untouched] = draw.rng.choice(samples.corners(element), untouched.sum())
         self.cells, self.values = cells, case.buffer(f"{name}.values", element, self.operands)
         memory.open(contents)
         case.check(lambda got: accesses.check_update(memory, got, operation, cells, self.operands))
@@ -86,6 +88,12 @@ class Destination:
             self.case.emit(f"{result} = memref.load {buffer}[%bid, %step, %tid] : {buffer.type}")
             return str(element)
         type = element.vector(self.width)
+        if element is I1:
+            for i in range(self.width):
+                self.case.emit(f"{result}.{i} = memref.load {buffer}[%bid, %step, %tid, %c{i}] : {buffer.type}")
+            flags = ", ".join(f"{result}.{i}" for i in range(self.width))
+            self.case.emit(f"{result} = vector.from_elements {flags} : {type}")
+            return type
         self.case.emit(f"{result} = vector.load {buffer}[%bid, %step, %tid, %c0] : {buffer.type}, {type}")
         return type
 
@@ -218,7 +226,7 @@ def regions(draw):
         "masked": (False, False, True),
         "budget": (None, 0, 64, 1000, 1024, 2048, 4096, 4096),
     }
-    for row, form in draw.covering(draw.share(MERGEABLE, 2), **factors):
+    for row, form in draw.covering([*draw.share(MERGEABLE, 2), *FLAGS], **factors):
         yield single(draw, *row, **form)
     common = [(Operation("add"), element) for element in (*FLOATS, I32)]
     common += [(Operation("max", "ignore"), FLOATS[0]), (Operation("max", "propagate"), F32)]

@@ -11,7 +11,7 @@ from checks import exact
 from elements import ELEMENTS, FLOATS, I1, I8, I16, I32, I64, INDEX
 from kernel import clauses
 from memory import DENSE_LAYOUTS, LAYOUTS, SPACES, Memory
-from operations import ATOMIC_UPDATES, LOAD_ORDERS, ORDERS, STORE_ORDERS, Operation
+from operations import ATOMIC_UPDATES, FLAG_UPDATES, LOAD_ORDERS, ORDERS, STORE_ORDERS, Operation
 from tiles import RANKS, TileCase, describe, draw_shape, launches
 
 SWITCH = (False, True)
@@ -189,7 +189,7 @@ def tile_accesses(draw):
     for element, form in draw.covering(draw.share(ELEMENTS, 2), order=ORDERS, **forms):
         yield swap(draw, element, **form)
     orders = ("relaxed", "relaxed", *ORDERS)
-    for row, form in draw.covering(draw.share(ATOMIC_UPDATES, 3), order=orders, used=SWITCH, **forms):
+    for row, form in draw.covering([*draw.share(ATOMIC_UPDATES, 3), *FLAG_UPDATES], order=orders, used=SWITCH, **forms):
         yield update(draw, *row, **form)
 
     # What kernels ask for most, in the forms that vector atomics serve.

@@ -171,8 +171,8 @@ func.func @arithmetic_on_signed(%v: si32, %m: !llvm.ptr) {
 // -----
 
 func.func @flag(%v: i1, %m: !llvm.ptr) {
-  // expected-error@+1 {{needs an element type of 8 to 64 bits, not 'i1'}}
-  tile.atomic_rmw or %v, %m order(relaxed) : i1, !llvm.ptr
+  // expected-error@+1 {{cannot use the kind umax on i1, which takes and, or, xor and xchg}}
+  tile.atomic_rmw umax %v, %m order(relaxed) : i1, !llvm.ptr
   return
 }
 

@@ -18,7 +18,7 @@ func.func @a_release_waits_for_the_block(%flag: !flag) attributes {gpu.known_blo
   // CHECK: gpu.barrier
   // CHECK: scf.if
   // CHECK:   tile.fence order(release) scope(system)
-  // CHECK:   tile.atomic_rmw add {{.*}} order(relaxed) scope(system) {{.*}}observed
+  // CHECK:   tile.multi_access atomic_rmw{{.*}} kind(add) scope(system) observed
   tile.atomic_rmw add %one, %flag[] order(release) scope(system) : tensor<i32>, !flag
   return
 }
@@ -27,7 +27,7 @@ func.func @a_release_waits_for_the_block(%flag: !flag) attributes {gpu.known_blo
 func.func @an_acquire_holds_the_block_back(%flag: !flag) attributes {gpu.known_block_size = #block} {
   %one = arith.constant dense<1> : tensor<i32>
   // CHECK: scf.if
-  // CHECK:   tile.atomic_rmw add {{.*}} order(relaxed) {{.*}}observed
+  // CHECK:   tile.multi_access atomic_rmw{{.*}} kind(add) observed
   // CHECK:   tile.fence order(acquire)
   // CHECK: gpu.barrier
   tile.atomic_rmw add %one, %flag[] order(acquire) : tensor<i32>, !flag
@@ -68,15 +68,13 @@ func.func @conversions(%v: vector<4xf32>) -> vector<4xf32> attributes {gpu.known
   return %result : vector<4xf32>
 }
 
-// CHECK-LABEL: @the_rare_path_is_a_loop
-func.func @the_rare_path_is_a_loop(%m: memref<?xf16, 1>, %i: index) attributes {gpu.known_block_size = #block} {
+// CHECK-LABEL: @an_access_stays_one_op
+func.func @an_access_stays_one_op(%m: memref<?xf16, 1>, %i: index) attributes {gpu.known_block_size = #block} {
   %t = arith.constant dense<1.0> : tensor<4096xf16>
-  // CHECK-COUNT-4: tile.atomic_rmw add {{.*}} align(16) in_bounds : vector<8xf16>
-  // CHECK-NOT: tile.atomic_rmw
-  // CHECK: scf.for
-  // CHECK: tile.atomic_rmw
-  // CHECK-NOT: tile.atomic_rmw
-  // CHECK: return
+  // CHECK-NOT: scf.if
+  // CHECK: tile.multi_access atomic_rmw{{.*}} %arg0[%arg1] window [4096]
+  // CHECK-SAME: runs {{\[}}[0], [1024], [2048], [3072]] along(0) kind(add) : vector<8xf16>
+  // CHECK-NEXT: return
   tile.atomic_rmw add %t, %m[%i] order(relaxed) : tensor<4096xf16>, memref<?xf16, 1>
   return
 }

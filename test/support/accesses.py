@@ -7,7 +7,7 @@ import numpy as np
 import oracle
 import samples
 from checks import atomic_equality, exact, require, require_equal, require_serial_history
-from elements import bits
+from elements import I1, bits
 
 
 def _final(memory, results, cells):
@@ -44,6 +44,8 @@ def swap_operands(rng, element, size, shape):
     pool = samples.any_bits(rng, element, 2)
     if element.is_float:
         pool = np.concatenate([element.array([0.0, -0.0]), rng.choice(samples.nans(element), 2, replace=False)])
+    elif element is I1:
+        pool = element.array([False, True])
     else:
         pool = np.concatenate([pool, pool[:1] ^ element.limits.min, element.array([0])])
     return rng.choice(pool, size), rng.choice(pool, shape), rng.choice(pool, shape)

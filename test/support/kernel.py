@@ -85,7 +85,7 @@ def clauses(*words):
 
 
 def junk(element, shape):
-    return element.from_bits(np.full(shape, JUNK))
+    return element.from_bits(np.full(shape, 1 if element is I1 else JUNK))
 
 
 class Case:

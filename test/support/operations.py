@@ -43,5 +43,6 @@ def reduce_operations(element):
 
 
 ATOMIC_UPDATES = [(operation, element) for element in ELEMENTS for operation in atomic_operations(element)]
+FLAG_UPDATES = [(Operation(kind), I1) for kind in ("and", "or", "xor", "xchg")]
 REDUCTIONS = [(operation, element) for element in (I1, *ELEMENTS) for operation in reduce_operations(element)]
 FLOAT8_REDUCTIONS = [(operation, element) for element in FLOAT8S for operation in reduce_operations(element)]

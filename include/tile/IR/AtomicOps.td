@@ -55,7 +55,7 @@ def Tile_AtomicRMWOp : Tile_AtomicOp<"atomic_rmw",
 
     | Part | Meaning |
     | --- | --- |
-    | kind | `add`, `sub`, `mul`, `min`, `max` or `xchg`. Integers also take `umin`, `umax`, `and`, `or`, `xor`, `inc` and `dec`. `min` and `max` are signed. `inc` stores `old >= v ? 0 : old + 1`, and `dec` stores `old == 0 or old > v ? v : old - 1`, unsigned |
+    | kind | `add`, `sub`, `mul`, `min`, `max` or `xchg`. Integers also take `umin`, `umax`, `and`, `or`, `xor`, `inc` and `dec`. i1 takes only `and`, `or`, `xor` and `xchg`, and fills a byte. `min` and `max` are signed. `inc` stores `old >= v ? 0 : old + 1`, and `dec` stores `old == 0 or old > v ? v : old - 1`, unsigned |
     | destination | A memref of any layout with indices, or an `!llvm.ptr`, in global, workgroup or generic memory |
     | `order` | Required: `relaxed`, `acquire`, `release`, `acq_rel` or `seq_cst` |
     | `scope` | `block`, `cluster`, `device` (if left out) or `system` |
@@ -81,10 +81,7 @@ def Tile_AtomicRMWOp : Tile_AtomicOp<"atomic_rmw",
                                      ", /*nan=*/nullptr, /*denormal=*/nullptr">];
   let extraClassDeclaration = [{
     /// Whether only the op's effect on the value in memory can be seen.
-    bool isUpdateOnly() {
-      return getOrder() == Order::Relaxed && getResult().use_empty() &&
-             !getObserved();
-    }
+    bool isUpdateOnly();
   }];
 }
 

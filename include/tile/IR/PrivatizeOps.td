@@ -36,11 +36,11 @@ def Tile_PrivatizeOp : Tile_SharedOp<"privatize",
     $memref (`budget` `(` $budget^ `)`)? attr-dict `:` type($memref) $region
   }];
   let extraClassDeclaration = [{
-    /// The atomics in the region whose base satisfies `isAlias`.
-    SmallVector<AtomicRMWOp> getUpdates(function_ref<bool(Value)> isAlias);
+    /// The read-modify-writes in the region whose base satisfies `isAlias`.
+    SmallVector<Operation *> getUpdates(function_ref<bool(Value)> isAlias);
     /// Why `op` may not access the memref, in a region whose first update is
     /// `first`. Empty if it may.
-    static StringRef findObjection(Operation *op, AtomicRMWOp first);
+    static StringRef findObjection(Operation *op, Operation *first);
     /// Reports the first objection to an op with an operand that `isAlias`.
     LogicalResult verifyAccesses(function_ref<bool(Value)> isAlias);
   }];

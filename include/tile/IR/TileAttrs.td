@@ -44,6 +44,12 @@ def Tile_Denormal : Tile_Enum<"Denormal", "what may happen to subnormals", [
   Tile_Case<"Flush", 0>]>;
 def Tile_DenormalAttr : Tile_EnumAttr<Tile_Denormal, "denormal">;
 
+def Tile_AccessKind : Tile_Enum<"AccessKind", "what an access does", [
+  Tile_Case<"Load", 0>, Tile_Case<"Store", 1>,
+  Tile_Case<"AtomicLoad", 2, "atomic_load">, Tile_Case<"AtomicStore", 3, "atomic_store">,
+  Tile_Case<"AtomicRMW", 4, "atomic_rmw">, Tile_Case<"AtomicCAS", 5, "atomic_cas">]>;
+def Tile_AccessKindAttr : Tile_EnumAttr<Tile_AccessKind, "access">;
+
 def Tile_Level : Tile_Enum<"Level", "the threads that groups are cut from", [
   Tile_Case<"Warp", 0>, Tile_Case<"Block", 1>]>;
 def Tile_LevelAttr : Tile_EnumAttr<Tile_Level, "level">;

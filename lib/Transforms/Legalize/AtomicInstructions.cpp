@@ -2,11 +2,10 @@
 
 #include "Legalize/AtomicInstructions.h"
 
+#include "Support/Addressing.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "tile/Analysis/Provenance.h"
-#include "tile/Utils/Combine.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -53,77 +52,12 @@ private:
 };
 } // namespace
 
-AtomicInstructions::AtomicInstructions(Emitter &b, AtomicOpInterface op,
-                                       const Chip &chip)
-    : b(b), op(op), chip(chip), space(getProvedSpace(op.getBase())),
-      element(getElementTypeOrSelf(op.getAccessType())),
-      update(dyn_cast<AtomicRMWOp>(*op)) {
-  if (update) {
-    kind = update.getKind() == Kind::Sub ? Kind::Add : update.getKind();
-    isUpdateOnly = update.isUpdateOnly();
-  }
-  if (kind == Kind::Xchg || element.isIndex())
-    element = b.getIntegerType(b.widthOf(element));
-}
-
-Type AtomicInstructions::getPieceType(int64_t length) const {
-  return withLength(element, length);
-}
-
-AtomicSupport AtomicInstructions::getSupport(Type type) const {
-  AtomicRMWOp rmw = update;
-  return getAtomicSupport(chip, {kind, rmw.getNan(), type, space,
-                                 rmw.getScope(), rmw.getCoarseGrained()});
-}
-
-AtomicInstructions::Means
-AtomicInstructions::chooseMeans(int64_t length) const {
-  unsigned width = b.widthOf(element) * length;
-  auto has = [&](Type type) { return getSupport(type) != AtomicSupport::None; };
-  if (isa<AtomicCASOp>(op))
-    return length == 1 &&
-                   (width >= 32 || (width == 16 && chip.has(CompareAndSwap16)))
-               ? Means::Native
-               : Means::Loop;
-  if (!update)
-    return width <= (chip.has(VectorLoads) ? 128U : 64U) ? Means::Native
-                                                         : Means::Loop;
-  if (has(getPieceType(length)))
-    return Means::Native;
-  if ((isBitwise(kind) || kind == Kind::Xchg) && has(b.getIntegerType(width)))
-    return Means::Bits;
-  if (isBitwise(kind) && width < 32 && has(b.getI32Type()))
-    return Means::Word;
-  return Means::Loop;
-}
-
-int64_t AtomicInstructions::choosePieceLength(int64_t limit) const {
-  if (isa<AtomicCASOp>(op))
-    return 1;
-  int64_t widest = std::min<int64_t>(llvm::bit_floor<uint64_t>(limit),
-                                     128 / b.widthOf(element));
-  for (int64_t length = widest; length >= 1; length /= 2)
-    if (chooseMeans(length) != Means::Loop)
-      return length;
-  unsigned swapWidth = chip.has(CompareAndSwap128) ? 128 : 64;
-  return std::min<int64_t>(widest, swapWidth / b.widthOf(element));
-}
-
-bool AtomicInstructions::retries() const {
-  return chooseMeans(choosePieceLength(INT32_MAX)) == Means::Loop;
-}
-
-bool AtomicInstructions::isGuarded(int64_t length) const {
-  AtomicRMWOp rmw = update;
-  return rmw && !rmw.getDenormal() &&
-         getSupport(getPieceType(length)) == AtomicSupport::Flushing;
-}
-
 Values AtomicInstructions::withOrder(ArrayRef<int64_t> lengths,
                                      function_ref<Values(Order)> body) {
-  return withOrder(
-      op.getMemoryOrder(),
-      lengths.size() == 1 && chooseMeans(lengths[0]) != Means::Loop, body);
+  return withOrder(info.order,
+                   lengths.size() == 1 &&
+                       strategy.getMethod(lengths[0]) != AtomicMethod::Loop,
+                   body);
 }
 
 Values AtomicInstructions::withOrder(Order order, bool isOneInstruction,
@@ -132,13 +66,13 @@ Values AtomicInstructions::withOrder(Order order, bool isOneInstruction,
     return body(order);
   if (releases(order))
     FenceOp::create(b, order == Order::SeqCst ? order : Order::Release,
-                    op.getScope());
-  if (!acquires(order) || isa<AtomicStoreOp>(op))
+                    info.scope);
+  if (!acquires(order) || info.access == AccessKind::AtomicStore)
     return body(Order::Relaxed);
-  if (chip.has(AcquiringAtomics))
+  if (strategy.chip.has(AcquiringAtomics))
     return body(Order::Acquire);
   Values results = body(Order::Relaxed);
-  FenceOp::create(b, Order::Acquire, op.getScope());
+  FenceOp::create(b, Order::Acquire, info.scope);
   return results;
 }
 
@@ -153,15 +87,15 @@ static Type getTransferType(Emitter &b, Type type, const Chip &chip) {
 }
 
 Value AtomicInstructions::emitLoad(Value address, Type type, Order order) {
-  return b.bitcast(HwLoadOp::create(b, getTransferType(b, type, chip), address,
-                                    order, op.getScope()),
+  return b.bitcast(HwLoadOp::create(b, getTransferType(b, type, strategy.chip),
+                                    address, order, info.scope),
                    type);
 }
 
 Value AtomicInstructions::emitNative(Value address, Value operand,
                                      Order order) {
-  return HwRMWOp::create(b, kind, operand, address, order, op.getScope(),
-                         op.getCoarseGrained(), isUpdateOnly);
+  return HwRMWOp::create(b, how.kind, operand, address, order, info.scope,
+                         info.coarseGrained, isUpdateOnly);
 }
 
 Value AtomicInstructions::emitLoop(Value address, Value operand, Order order,
@@ -171,13 +105,13 @@ Value AtomicInstructions::emitLoop(Value address, Value operand, Order order,
                      : emitLoad(word.address, word.getType(), Order::Relaxed);
   Values last = b.doWhile(first, [&](ValueRange state) {
     Value old = state[0];
-    Value desired = word.insert(
-        old, combine(b, {kind, update.getNan()}, word.extract(old), operand));
+    Value desired =
+        word.insert(old, combine(b, how, word.extract(old), operand));
     Values seen = b.ifElse(
         isUpdateOnly ? b.ne(desired, old) : Value(),
         [&]() -> Values {
           return {HwCASOp::create(b, old, desired, word.address, order,
-                                  op.getScope())};
+                                  info.scope)};
         },
         [&]() -> Values { return {old}; });
     // Bits are compared, so the loop also ends on a NaN.
@@ -186,33 +120,22 @@ Value AtomicInstructions::emitLoop(Value address, Value operand, Order order,
   return word.extract(last[0]);
 }
 
-bool AtomicInstructions::hasIntegerExtremum() const {
-  AtomicRMWOp rmw = update;
-  unsigned width = b.widthOf(element);
-  return isUpdateOnly && isExtremum(kind) &&
-         rmw.getNan() == NanPolicy::Ignore && width >= 32 &&
-         getAtomicSupport(chip,
-                          {kind, std::nullopt, b.getIntegerType(width), space,
-                           rmw.getScope(), rmw.getCoarseGrained()}) !=
-             AtomicSupport::None;
-}
-
 /// Floats rank as signed integers against a positive operand, and in reverse as
 /// unsigned ones against a negative. A NaN of the winning sign stays in memory,
 /// which the old value shows, and only then does a loop follow.
 void AtomicInstructions::emitIntegerExtremum(Value address, Value operand) {
-  bool isMax = kind == Kind::Max;
+  bool isMax = how.kind == Kind::Max;
   Value bits = b.toBits(operand);
   auto issue = [&](Kind as) -> Values {
-    return {HwRMWOp::create(b, as, bits, address, Order::Relaxed, op.getScope(),
-                            op.getCoarseGrained(), /*update_only=*/false)};
+    return {HwRMWOp::create(b, as, bits, address, Order::Relaxed, info.scope,
+                            info.coarseGrained, /*update_only=*/false)};
   };
   Value old = b.ifElse(
       b.compare(arith::CmpIPredicate::slt, bits, 0),
       [&] { return issue(isMax ? Kind::UMin : Kind::UMax); },
-      [&] { return issue(kind); })[0];
-  Value infinity = b.toBits(
-      b.constant(b.getFloatAttr(element, isMax ? INFINITY : -INFINITY)));
+      [&] { return issue(how.kind); })[0];
+  Value infinity = b.toBits(b.constant(
+      b.getFloatAttr(strategy.element, isMax ? INFINITY : -INFINITY)));
   Value metNaN =
       b.compare(isMax ? arith::CmpIPredicate::sgt : arith::CmpIPredicate::ugt,
                 old, infinity);
@@ -227,13 +150,13 @@ void AtomicInstructions::emitWinners(Value address, Value operand) {
   Value winner = b.element(operand, 0), offset = b.i32(0);
   for (auto [i, one] : llvm::enumerate(b.elements(operand))) {
     Value old = b.element(held, i);
-    Value next = combine(b, {kind, NanPolicy::Ignore}, old, one);
+    Value next = combine(b, how, old, one);
     Value wins =
         b.both(b.bitNot(b.isNaN(one)), b.ne(b.toBits(next), b.toBits(old)));
     several = b.bitOr(several, b.both(any, wins));
     any = b.bitOr(any, wins);
     winner = b.select(wins, one, winner);
-    offset = b.select(wins, b.i32(i * b.bytesOf(element)), offset);
+    offset = b.select(wins, b.i32(i * b.bytesOf(strategy.element)), offset);
   }
   b.ifThen(b.both(any, b.bitNot(several)), [&] {
     emitIntegerExtremum(b.offsetBytes(address, offset), winner);
@@ -273,7 +196,7 @@ Value AtomicInstructions::emitCarefulAdd(Value address, Value operand,
       if (isUpdateOnly)
         return {addend};
       // An integer add of 0 reads and writes, and flushes nothing.
-      return {b.bitcast(emitNative(at, b.i32(0), left), element)};
+      return {b.bitcast(emitNative(at, b.i32(0), left), strategy.element)};
     };
     return b.ifElse(
         isSafeAddend(b, addend),
@@ -299,10 +222,10 @@ Value AtomicInstructions::callCarefulAdd(Value address, Value operand,
   Type type = operand.getType();
   std::string name = llvm::formatv(
       "__tile_add_{0}xf32_p{1}_{2}_{3}{4}{5}", getLength(type),
-      static_cast<unsigned>(space), stringifyOrder(order),
-      stringifyScope(op.getScope()), op.getCoarseGrained() ? "_coarse" : "",
+      static_cast<unsigned>(strategy.space), stringifyOrder(order),
+      stringifyScope(info.scope), info.coarseGrained ? "_coarse" : "",
       isUpdateOnly ? "_update" : "");
-  Operation *module = SymbolTable::getNearestSymbolTable(op);
+  Operation *module = SymbolTable::getNearestSymbolTable(info.op);
   auto function =
       dyn_cast_or_null<func::FuncOp>(SymbolTable::lookupSymbolIn(module, name));
   if (!function) {
@@ -349,35 +272,35 @@ Value AtomicInstructions::emitUpdate(Value address, Value operand,
                                      Order order) {
   Type type = operand.getType();
   Type bits = b.getIntegerType(8 * b.bytesOf(type));
-  if (update.getKind() == Kind::Sub)
-    operand = isa<FloatType>(element) ? b.make<arith::NegFOp>(operand)
-                                      : b.sub(b.zero(type), operand);
-  switch (chooseMeans(getLength(type))) {
-  case Means::Loop:
+  if (info.kind == Kind::Sub)
+    operand = isa<FloatType>(strategy.element) ? b.make<arith::NegFOp>(operand)
+                                               : b.sub(b.zero(type), operand);
+  switch (strategy.getMethod(getLength(type))) {
+  case AtomicMethod::Loop:
     // The swap of a pair is too narrow to be worth avoiding.
-    if (getLength(type) == 2 || !hasIntegerExtremum())
+    if (getLength(type) == 2 || !strategy.hasIntegerExtremum())
       return emitLoop(address, operand, order);
     emitWinners(address, operand);
     return {};
-  case Means::Bits:
+  case AtomicMethod::OnBits:
     return b.bitcast(emitNative(address, b.bitcast(operand, bits), order),
                      type);
-  case Means::Word: {
+  case AtomicMethod::OnWord: {
     Word word(b, address, type);
-    Value others = b.constant(getIdentity({kind, {}}, word.getType()));
+    Value others = b.constant(getIdentity(how, word.getType()));
     return word.extract(
         emitNative(word.address, word.insert(others, operand), order));
   }
-  case Means::Native:
+  case AtomicMethod::Guarded:
+    return emitGuardedAdd(address, operand, order);
+  case AtomicMethod::Native:
     break;
   }
-  if (isGuarded(getLength(type)))
-    return emitGuardedAdd(address, operand, order);
-  if (!isUpdateOnly || !isExtremum(kind) || space != Space::Global)
+  if (!isUpdateOnly || !isExtremum(how.kind) || strategy.space != Space::Global)
     return emitNative(address, operand, order);
   // Most operands of a min or max lose, and a load is cheaper than an atomic.
   Value old = emitLoad(address, type, Order::Relaxed);
-  Value next = combine(b, {kind, update.getNan()}, old, operand);
+  Value next = combine(b, how, old, operand);
   b.ifThen(b.ne(b.bitcast(next, bits), b.bitcast(old, bits)),
            [&] { emitNative(address, operand, order); });
   return {};
@@ -385,14 +308,14 @@ Value AtomicInstructions::emitUpdate(Value address, Value operand,
 
 Value AtomicInstructions::emitCompareAndSwap(Value address, Value expected,
                                              Value desired, Order order) {
-  if (chooseMeans(1) == Means::Native)
-    return HwCASOp::create(b, expected, desired, address, order, op.getScope());
-  Word word(b, address, element);
+  if (strategy.getMethod(1) == AtomicMethod::Native)
+    return HwCASOp::create(b, expected, desired, address, order, info.scope);
+  Word word(b, address, strategy.element);
   Value first = emitLoad(word.address, word.getType(), Order::Relaxed);
   Values last = b.doWhile(first, [&](ValueRange state) {
     Value guess = word.insert(state[0], expected);
     Value seen = HwCASOp::create(b, guess, word.insert(state[0], desired),
-                                 word.address, order, op.getScope());
+                                 word.address, order, info.scope);
     // A failure that only the neighbours caused is not the user's.
     Value again = b.both(b.ne(seen, guess), b.eq(word.extract(seen), expected));
     return std::pair(again, Values{seen});
@@ -402,24 +325,25 @@ Value AtomicInstructions::emitCompareAndSwap(Value address, Value expected,
 
 Values AtomicInstructions::emitPiece(Value address, int64_t length,
                                      ValueRange operands, Order order) {
-  Type type = getPieceType(length);
+  Type type = withLength(strategy.element, length);
   Values inputs = llvm::map_to_vector(
-      operands, [&](Value operand) { return b.bitcast(operand, type); });
+      operands, [&](Value operand) { return toStored(b, operand, type); });
   Values results;
-  if (update) {
+  if (info.access == AccessKind::AtomicRMW) {
     results = {emitUpdate(address, inputs[0], order)};
-  } else if (isa<AtomicCASOp>(op)) {
+  } else if (info.access == AccessKind::AtomicCAS) {
     Value old = emitCompareAndSwap(address, inputs[0], inputs[1], order);
     results = {old, b.eq(old, inputs[0])};
-  } else if (isa<AtomicLoadOp>(op)) {
+  } else if (info.access == AccessKind::AtomicLoad) {
     results = {emitLoad(address, type, order)};
   } else {
-    HwStoreOp::create(b, b.bitcast(inputs[0], getTransferType(b, type, chip)),
-                      address, order, op.getScope());
+    HwStoreOp::create(
+        b, b.bitcast(inputs[0], getTransferType(b, type, strategy.chip)),
+        address, order, info.scope);
   }
   if (!givesResults())
     return {};
-  results[0] = b.bitcast(
-      results[0], withLength(getElementTypeOrSelf(op.getAccessType()), length));
+  results[0] =
+      fromStored(b, results[0], withLength(info.getElementType(), length));
   return results;
 }

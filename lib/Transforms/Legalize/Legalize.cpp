@@ -5,6 +5,7 @@
 #include "Support/PassDialects.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/IR/AccessInfo.h"
 #include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
 #include "tile/Utils/Threads.h"
@@ -36,15 +37,15 @@ static Objection objectToLanes(StringRef what, uint64_t lanes,
       .str();
 }
 
-static Objection objectToAtomic(AtomicOpInterface op, const Chip &chip,
+static Objection objectToAccess(const AccessInfo &access, const Chip &chip,
                                 const CallSites *calls) {
-  if (mayBeUnshared(op.getBase(), calls))
+  if (mayBeUnshared(access.base, calls))
     return "needs global or workgroup memory, not a thread's private memory";
-  auto memref = dyn_cast<MemRefType>(op.getBase().getType());
+  auto memref = dyn_cast<MemRefType>(access.base.getType());
   if (memref && !memref.isStrided())
     return "needs a memref whose layout has strides, as MLIR's calling "
            "convention does";
-  return objectToScope(op.getScope(), chip);
+  return objectToScope(access.scope, chip);
 }
 
 template <typename GroupOp>
@@ -87,8 +88,9 @@ static Objection findObjection(Operation *op, const Chip &chip,
   if (Objection objection = objectToBlockSize(op); !objection.empty())
     return objection;
   return llvm::TypeSwitch<Operation *, Objection>(op)
-      .Case(
-          [&](AtomicOpInterface op) { return objectToAtomic(op, chip, calls); })
+      .Case<AtomicOpInterface, MultiAccessOp>([&](Operation *access) {
+        return objectToAccess(AccessInfo(access), chip, calls);
+      })
       .Case([&](FenceOp op) { return objectToScope(op.getScope(), chip); })
       .Case([&](ShuffleOp op) {
         return objectToLanes("width", op.getWidth().value_or(1), chip);
@@ -141,10 +143,10 @@ void tile::populateTileLegalizePatterns(RewritePatternSet &patterns,
                                         const Chip &chip) {
   patterns.add<
       Expand<AtomicOpInterface, OpInterfaceRewritePattern<AtomicOpInterface>>,
-      Expand<GroupReduceOp>, Expand<GroupScanOp>, Expand<VoteOp>,
-      Expand<BallotOp>, Expand<MatchOp>, Expand<ElectOp>, Expand<ShuffleOp>,
-      Expand<SyncCountOp>, Expand<SyncVoteOp>, Expand<SyncWarpOp>>(
-      patterns.getContext(), chip);
+      Expand<MultiAccessOp>, Expand<GroupReduceOp>, Expand<GroupScanOp>,
+      Expand<VoteOp>, Expand<BallotOp>, Expand<MatchOp>, Expand<ElectOp>,
+      Expand<ShuffleOp>, Expand<SyncCountOp>, Expand<SyncVoteOp>,
+      Expand<SyncWarpOp>>(patterns.getContext(), chip);
 }
 
 namespace {

@@ -15,6 +15,7 @@ namespace mlir::tile {
 using Expansion = FailureOr<Values>;
 
 Expansion expand(Emitter &b, AtomicOpInterface op, const Chip &chip);
+Expansion expand(Emitter &b, MultiAccessOp op, const Chip &chip);
 Expansion expand(Emitter &b, GroupReduceOp op, const Chip &chip);
 Expansion expand(Emitter &b, GroupScanOp op, const Chip &chip);
 Expansion expand(Emitter &b, VoteOp op, const Chip &chip);

@@ -5,6 +5,7 @@
 #include "tile/Analysis/Aliasing.h"
 #include "tile/Analysis/MemoryEffects.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/IR/AccessInfo.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -15,7 +16,7 @@ static bool isKnownToOverlap(Value value, Value memref) {
           (shareRoot(value, memref) && alias(value, memref).isPartial()));
 }
 
-SmallVector<AtomicRMWOp> tile::getPrivatizedUpdates(PrivatizeOp op) {
+SmallVector<Operation *> tile::getPrivatizedUpdates(PrivatizeOp op) {
   return op.getUpdates(
       [&](Value value) { return isKnownToOverlap(value, op.getMemref()); });
 }
@@ -27,14 +28,14 @@ LogicalResult tile::verifyPrivatizedAccesses(PrivatizeOp op) {
 
 void tile::forEachRivalAccess(PrivatizeOp op,
                               function_ref<void(Operation *, Value)> visit) {
-  SmallVector<AtomicRMWOp> updates = getPrivatizedUpdates(op);
+  SmallVector<Operation *> updates = getPrivatizedUpdates(op);
   if (updates.empty())
     return;
   UserEffectsAnalysis effects;
   op.getRegion().walk([&](Operation *inner) {
     // An update like the region's own commutes with them.
-    if (auto update = dyn_cast<AtomicRMWOp>(inner);
-        update && PrivatizeOp::findObjection(update, updates.front()).empty())
+    if (AccessInfo::describes(inner) &&
+        PrivatizeOp::findObjection(inner, updates.front()).empty())
       return;
     for (auto [memory, writes] : effects.get(inner).accesses)
       if (memory && !alias(memory, op.getMemref()).isNo())

@@ -8,7 +8,7 @@
 namespace mlir::tile {
 
 /// The updates in `op` of its memref, or of a view that is known to overlap it.
-SmallVector<AtomicRMWOp> getPrivatizedUpdates(PrivatizeOp op);
+SmallVector<Operation *> getPrivatizedUpdates(PrivatizeOp op);
 
 /// Refuses any other access in `op` through such a view.
 LogicalResult verifyPrivatizedAccesses(PrivatizeOp op);

@@ -5,7 +5,6 @@
 #include "Support/AccessShape.h"
 #include "Support/Addressing.h"
 #include "Support/WorkgroupMemory.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Utils/Threads.h"
 #include "llvm/ADT/SetVector.h"
@@ -25,12 +24,14 @@ constexpr int64_t kBanks = 32;
 /// A thread holds this many keys from one wide load.
 constexpr size_t kLongestBatch = 4;
 
-/// Whether the last index comes from the thread's id and not from data, so that
-/// a warp updates a row.
-static bool followsThreads(AtomicRMWOp update) {
+static int64_t getRunLength(Update update) {
+  return getLength(AccessInfo(update.op).type);
+}
+
+/// Whether `index` comes from the thread's id and not from data.
+static bool followsThreads(Value index) {
   llvm::SetVector<Value> sources;
-  if (!update.getIndices().empty())
-    sources.insert(update.getIndices().back());
+  sources.insert(index);
   bool isFromThread = false;
   for (size_t i = 0; i < sources.size(); ++i) {
     Operation *op = sources[i].getDefiningOp();
@@ -44,32 +45,39 @@ static bool followsThreads(AtomicRMWOp update) {
   return isFromThread;
 }
 
-/// An index as a value and a constant that is added to it.
-static std::pair<Value, int64_t> splitConstant(Value index) {
-  auto sum = index.getDefiningOp<arith::AddIOp>();
-  std::optional<int64_t> constant =
-      sum ? getConstantIntValue(sum.getRhs()) : std::nullopt;
-  if (!constant || *constant < 0 || *constant > kKeyLimit)
-    return {index, 0};
-  auto [value, rest] = splitConstant(sum.getLhs());
-  return {value, rest + *constant};
+/// Whether the lanes of a warp update one row, and not keys of their own.
+static bool updatesRow(Update update) {
+  auto multi = dyn_cast<MultiAccessOp>(update.op);
+  if (!multi) {
+    OperandRange indices = cast<AtomicRMWOp>(update.op).getIndices();
+    return !indices.empty() && followsThreads(indices.back());
+  }
+  if (multi.getWindow().empty())
+    return false;
+  return followsThreads(ShapedType::isDynamic(multi.getWindow().back())
+                            ? multi.getRunPicks(update.run).back()
+                            : multi.getStarts().back());
 }
 
-std::optional<int64_t> tile::getDistance(AtomicRMWOp first, AtomicRMWOp next) {
-  if (first == next)
+std::optional<int64_t> tile::getDistance(Update first, Update next) {
+  if (first.op != next.op)
+    return std::nullopt;
+  if (first.run == next.run)
     return 0;
-  OperandRange from = first.getIndices(), to = next.getIndices();
-  if (first.getBase() != next.getBase() || from.empty() ||
-      !llvm::equal(from.drop_back(), to.drop_back()))
+  auto multi = cast<MultiAccessOp>(first.op);
+  size_t rank = multi.getWindow().size();
+  auto step = [&](size_t dimension) {
+    return multi.getOffset(next.run, dimension) -
+           multi.getOffset(first.run, dimension);
+  };
+  if (rank == 0 || step(rank - 1) < 0 ||
+      llvm::any_of(llvm::seq(rank - 1), step) ||
+      !llvm::equal(multi.getRunPicks(first.run), multi.getRunPicks(next.run)))
     return std::nullopt;
-  auto [fromValue, fromConstant] = splitConstant(from.back());
-  auto [toValue, toConstant] = splitConstant(to.back());
-  if (fromValue != toValue || toConstant < fromConstant)
-    return std::nullopt;
-  return toConstant - fromConstant;
+  return step(rank - 1);
 }
 
-static bool fitLongestLine(AtomicRMWOp first, AtomicRMWOp next) {
+static bool fitLongestLine(Update first, Update next) {
   return getDistance(first, next).value_or(kLongestLine) < kLongestLine;
 }
 
@@ -79,25 +87,24 @@ static Type getStoredType(Emitter &b, Kind kind, Type term) {
   return b.getIntegerType(std::max(32U, b.widthOf(term)));
 }
 
-Plan::Plan(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates, int64_t available)
+Plan::Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available)
     : span(getSpan(op.getMemref().getType(), kKeyLimit)) {
   Emitter b(op);
-  AtomicRMWOp first = updates.front();
+  AccessInfo first(updates.front().op);
   MemRefType memref = op.getMemref().getType();
-  how = {first.getKind() == Kind::Sub ? Kind::Add : first.getKind(),
-         first.getNan()};
+  how = {first.kind == Kind::Sub ? Kind::Add : first.kind, first.nan};
   termType = getAccumulatorType(how.kind, memref.getElementType());
   storedType = getStoredType(b, how.kind, termType);
   int64_t storedBytes = b.bytesOf(storedType);
 
-  for (AtomicRMWOp update : updates)
-    runLength = std::max(runLength, getLength(update.getType()));
+  for (Update update : updates)
+    runLength = std::max(runLength, getRunLength(update));
   runLength =
       std::min<int64_t>(llvm::PowerOf2Ceil(runLength),
                         kWidestAccess / b.bytesOf(memref.getElementType()));
-  bool updatesRows = llvm::all_of(updates, followsThreads);
-  mergesRuns = !updatesRows && llvm::any_of(updates, [](AtomicRMWOp update) {
-    return !isa<VectorType>(update.getType());
+  bool updatesRows = llvm::all_of(updates, updatesRow);
+  mergesRuns = !updatesRows && llvm::any_of(updates, [](Update update) {
+    return getRunLength(update) == 1;
   });
   if (getProvedSpace(op.getMemref()) == Space::Workgroup)
     return;
@@ -149,14 +156,13 @@ Plan::Plan(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates, int64_t available)
   }
 }
 
-ArrayRef<AtomicRMWOp> Plan::takeBatch(ArrayRef<AtomicRMWOp> updates) const {
-  AtomicRMWOp first = updates.front();
-  return updates.take_front(kLongestBatch).take_while([&](AtomicRMWOp next) {
-    if (next == first)
+ArrayRef<Update> Plan::takeBatch(ArrayRef<Update> updates) const {
+  const Update &first = updates.front();
+  return updates.take_front(kLongestBatch).take_while([&](const Update &next) {
+    if (&next == &first)
       return true;
-    return !isa<VectorType>(first.getType()) &&
-           !isa<VectorType>(next.getType()) &&
-           next->getBlock() == first->getBlock() &&
+    return getRunLength(first) == 1 && getRunLength(next) == 1 &&
+           next.op->getBlock() == first.op->getBlock() &&
            (mergesRuns ||
             (storage == Storage::Cache && lineLength == kLongestLine &&
              fitLongestLine(first, next)));

@@ -3,7 +3,7 @@
 #ifndef TILE_LIB_TRANSFORMS_PRIVATIZE_PLAN_H
 #define TILE_LIB_TRANSFORMS_PRIVATIZE_PLAN_H
 
-#include "tile/IR/TileOps.h"
+#include "tile/IR/AccessInfo.h"
 #include "tile/Utils/Combine.h"
 
 namespace mlir::tile {
@@ -13,16 +13,22 @@ namespace mlir::tile {
 constexpr int64_t kKeyLimit = INT32_MAX;
 constexpr int64_t kNoKey = -1;
 
+/// One run of an op that updates the privatized memref.
+struct Update {
+  Operation *op;
+  size_t run;
+};
+
 /// Chosen from the IR alone, so it must serve any distribution of the keys.
 struct Plan {
   /// `available` is the most workgroup memory that the region may take.
-  Plan(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates, int64_t available);
+  Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available);
 
   std::string describe() const;
 
   /// The first of `updates`, and those after it that are handled with it: to
   /// merge runs, or else to share one look-up in the cache.
-  ArrayRef<AtomicRMWOp> takeBatch(ArrayRef<AtomicRMWOp> updates) const;
+  ArrayRef<Update> takeBatch(ArrayRef<Update> updates) const;
 
   enum class Storage : uint8_t { None, Copy, Cache } storage = Storage::None;
   /// Storage comes in lines of neighbouring elements. A cache has a power of
@@ -42,8 +48,8 @@ struct Plan {
   int64_t bytes = 0;
 };
 
-/// How far `next` starts after `first`, if that is a constant along one row.
-std::optional<int64_t> getDistance(AtomicRMWOp first, AtomicRMWOp next);
+/// How far `next` starts after `first`, if they are runs of one op in one row.
+std::optional<int64_t> getDistance(Update first, Update next);
 
 } // namespace mlir::tile
 

@@ -1,18 +1,17 @@
 //===- Privatize.cpp - Merging a region's updates before memory -----------===//
 //
-// An update that the table does not take stays the op that it was, so
-// everything that the user wrote on it still holds.
+// What the table does not take stays in a copy of the op that it came from, so
+// everything that the user wrote on that op still holds.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Privatize/Aliases.h"
 #include "Privatize/Runs.h"
 #include "Privatize/Table.h"
-#include "Support/Addressing.h"
+#include "Support/AccessRuns.h"
 #include "Support/PassDialects.h"
 #include "Support/WorkgroupMemory.h"
-#include "mlir/IR/Dominance.h"
-#include "mlir/Transforms/CSE.h"
+#include "mlir/IR/PatternMatch.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
@@ -28,68 +27,77 @@ using namespace mlir::tile;
 namespace {
 class Privatization {
 public:
-  Privatization(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates, const Plan &plan,
+  Privatization(PrivatizeOp op, ArrayRef<Update> updates, const Plan &plan,
                 const Chip &chip);
 
   void run();
 
 private:
+  /// An op that updates the memref, and what is left of it for memory.
+  struct Source {
+    Source(Emitter &b, Operation *op)
+        : access(b, op), isWhole(isTrue(access.areRunsWhole(access.length))) {}
+    AccessRuns access;
+    /// Whether each run is known to be aligned, and wholly on or off.
+    bool isWhole;
+    /// For each run so far, whether memory must still get it.
+    Values isKept;
+  };
+
+  Source &getSource(Update update) { return *sources.find(update.op)->second; }
   /// Whether element `i` of `update` is unmasked and in bounds. Null is true.
-  Value isOn(AtomicRMWOp update, int64_t i);
-  /// The key of element `first`, or `kNoKey` unless `on`.
-  Value emitKey(AtomicRMWOp update, int64_t first, Value on);
+  Value isOn(Update update, int64_t i);
+  Value getTerm(Update update, int64_t i);
+  /// The key of element `i`, or `kNoKey` unless `on`.
+  Value emitKey(Update update, int64_t i, Value on);
   /// Whether every element of `update` is in the table, if it is on.
-  bool isAlwaysHeld(AtomicRMWOp update) const;
-  Value toTerm(Value value) {
-    return convertTerm(b, plan.how.kind, value, plan.termType);
-  }
-  void rewriteScalars(ArrayRef<AtomicRMWOp> batch);
+  bool isAlwaysHeld(Update update);
+  void rewriteScalars(ArrayRef<Update> batch);
   /// For a vector, or scalars at constant distances along one row.
-  void rewriteNeighbours(ArrayRef<AtomicRMWOp> batch);
-  /// Keeps `update` for where `condition` holds.
-  void keepIf(AtomicRMWOp update, Value condition, Value term = {});
-  void flush(AtomicRMWOp model);
+  void rewriteNeighbours(ArrayRef<Update> batch);
+  /// Leaves runs of one op to memory where `condition` holds. A lone scalar may
+  /// have a new `term` for its value.
+  void keepIf(ArrayRef<Update> batch, Value condition, Value term = {});
+  void flush();
 
   PrivatizeOp op;
-  ArrayRef<AtomicRMWOp> updates;
+  ArrayRef<Update> updates;
   const Plan &plan;
   Emitter b;
   Threads threads;
   Type element;
+  llvm::MapVector<Operation *, std::unique_ptr<Source>> sources;
   std::optional<Table> table;
 };
 } // namespace
 
-Privatization::Privatization(PrivatizeOp op, ArrayRef<AtomicRMWOp> updates,
+Privatization::Privatization(PrivatizeOp op, ArrayRef<Update> updates,
                              const Plan &plan, const Chip &chip)
     : op(op), updates(updates), plan(plan), b(op), threads(b, op, chip),
       element(op.getMemref().getType().getElementType()) {}
 
-Value Privatization::isOn(AtomicRMWOp update, int64_t i) {
-  Value on;
-  if (update.getMask())
-    on = b.element(update.getMask(), i);
-  if (update.getInBounds())
-    return on;
-  return b.andThen(on,
-                   ElementRef(update.getBase(), update.getIndices(), element)
-                       .advance(b, i)
-                       .isInBounds(b, 1));
+Value Privatization::isOn(Update update, int64_t i) {
+  const Source &source = getSource(update);
+  return source.access.isAccessed(source.access.runs[update.run],
+                                  source.isWhole ? 0 : i);
 }
 
-bool Privatization::isAlwaysHeld(AtomicRMWOp update) const {
+Value Privatization::getTerm(Update update, int64_t i) {
+  Value value = getSource(update).access.runs[update.run].operands[0];
+  return convertTerm(b, plan.how.kind, b.element(value, i), plan.termType);
+}
+
+bool Privatization::isAlwaysHeld(Update update) {
   return plan.storage == Plan::Storage::Copy &&
-         update.getBase() == PrivatizeOp(op).getMemref();
+         getSource(update).access.info.base == op.getMemref();
 }
 
-Value Privatization::emitKey(AtomicRMWOp update, int64_t first, Value on) {
-  Value base = update.getBase(), distance = b.index(0);
-  for (auto [dimension, index] : llvm::enumerate(update.getIndices())) {
-    bool isLast = dimension + 1 == update.getIndices().size();
-    distance = b.add(
-        b.mul(b.add(index, isLast ? first : 0), emitStride(b, base, dimension)),
-        distance);
-  }
+Value Privatization::emitKey(Update update, int64_t i, Value on) {
+  const AccessRuns &access = getSource(update).access;
+  Value base = access.info.base, distance = b.index(0);
+  for (auto [index, stride] : llvm::zip_equal(
+           access.getIndices(access.runs[update.run], i), access.strides))
+    distance = b.add(b.mul(index, stride), distance);
   if (base != op.getMemref()) {
     Value bytes = b.sub(b.toBits(emitOrigin(b, base)),
                         b.toBits(emitOrigin(b, op.getMemref())));
@@ -104,24 +112,45 @@ Value Privatization::emitKey(AtomicRMWOp update, int64_t first, Value on) {
   return b.select(on, b.zext(distance, b.getI32Type()), b.i32(kNoKey));
 }
 
-void Privatization::keepIf(AtomicRMWOp update, Value condition, Value term) {
-  b.ifThen(condition, [&] {
-    Value value =
-        term ? convertTerm(b, plan.how.kind, term, element) : update.getValue();
-    auto kept = cast<AtomicRMWOp>(b.clone(*update));
-    kept.getValueMutable().set(value);
-  });
+void Privatization::keepIf(ArrayRef<Update> batch, Value condition,
+                           Value term) {
+  Update first = batch.front();
+  Source &source = getSource(first);
+  auto multi = dyn_cast<MultiAccessOp>(first.op);
+  if (!multi || source.isWhole)
+    return b.ifThen(condition, [&] {
+      Value value;
+      if (term)
+        value = b.concat(convertTerm(b, plan.how.kind, term, element),
+                         source.access.info.type);
+      Operation *kept = multi ? cloneRuns(b, multi, first.run, batch.size())
+                              : b.clone(*first.op);
+      if (value)
+        kept->setOperand(0, value);
+    });
+
+  // These runs need a narrow path. They stay in one op, so that they share it.
+  assert(!term && source.isKept.size() == first.run);
+  for (Update update : batch)
+    source.isKept.push_back(
+        b.andThen(source.access.runs[update.run].condition, condition));
+  if (source.isKept.size() == multi.getNumRuns()) {
+    auto kept = cast<MultiAccessOp>(b.clone(*multi));
+    OpBuilder::InsertionGuard guard(b);
+    b.setInsertionPoint(kept);
+    setConditions(b, kept, source.isKept);
+  }
 }
 
-void Privatization::rewriteScalars(ArrayRef<AtomicRMWOp> batch) {
+void Privatization::rewriteScalars(ArrayRef<Update> batch) {
   SmallVector<Pending> pending;
-  for (AtomicRMWOp update : batch)
-    pending.push_back({emitKey(update, 0, isOn(update, 0)),
-                       toTerm(update.getValue()), b.flag(false)});
+  for (Update update : batch)
+    pending.push_back({emitKey(update, 0, isOn(update, 0)), getTerm(update, 0),
+                       b.flag(false)});
   if (plan.mergesRuns)
     mergeRuns(b, threads, plan.how, pending);
   for (auto [update, one] : llvm::zip_equal(batch, pending)) {
-    b.setLoc(update->getLoc());
+    b.setLoc(update.op->getLoc());
     Value isHeld = b.flag(false);
     if (plan.storage == Plan::Storage::Copy) {
       isHeld = b.ne(one.key, kNoKey);
@@ -137,66 +166,67 @@ void Privatization::rewriteScalars(ArrayRef<AtomicRMWOp> batch) {
   }
 }
 
-void Privatization::rewriteNeighbours(ArrayRef<AtomicRMWOp> batch) {
-  AtomicRMWOp first = batch[0];
-  // Runs `use` with each element's op, its number there, and its distance.
-  auto forEach = [&](function_ref<void(AtomicRMWOp, int64_t, int64_t)> use) {
-    for (AtomicRMWOp update : batch)
-      for (int64_t i : llvm::seq(getLength(update.getType())))
+void Privatization::rewriteNeighbours(ArrayRef<Update> batch) {
+  Update first = batch[0];
+  const AccessRuns &access = getSource(first).access;
+  // Runs `use` with each element's run, its number there, and its distance.
+  auto forEach = [&](function_ref<void(Update, int64_t, int64_t)> use) {
+    for (Update update : batch)
+      for (int64_t i : llvm::seq(access.length))
         use(update, i, *getDistance(first, update) + i);
   };
-  auto merge = [&](AtomicRMWOp update, int64_t i, Value place) {
-    table->update(place, toTerm(b.element(update.getValue(), i)),
-                  isOn(update, i));
+  auto merge = [&](Update update, int64_t i, Value place) {
+    table->update(place, getTerm(update, i), isOn(update, i));
   };
   if (isAlwaysHeld(first))
-    return forEach([&](AtomicRMWOp update, int64_t i, int64_t) {
+    return forEach([&](Update update, int64_t i, int64_t) {
       merge(update, i, emitKey(update, i, {}));
     });
 
   int64_t reach = 0;
-  forEach(
-      [&](AtomicRMWOp, int64_t, int64_t to) { reach = std::max(reach, to); });
-  if (plan.storage != Plan::Storage::Cache || reach >= plan.lineLength)
-    return keepIf(first, {});
-  Value isAnyOn = b.flag(false);
-  forEach([&](AtomicRMWOp update, int64_t i, int64_t) {
-    Value on = isOn(update, i);
-    isAnyOn = b.bitOr(isAnyOn, on ? on : b.flag(true));
-  });
-  Value key = emitKey(first, 0, {});
-  Value isInOneLine = b.both(
-      b.lt(b.rem(key, plan.lineLength), plan.lineLength - reach),
-      ElementRef(first.getBase(), first.getIndices(), element).isContiguous(b));
-  key = b.select(b.andThen(isAnyOn, isInOneLine), key, b.i32(kNoKey));
-  Value isHeld = table->ifHeld(key, [&](Value shift) {
-    forEach([&](AtomicRMWOp update, int64_t i, int64_t distance) {
-      merge(update, i, b.add(b.add(key, shift), distance));
+  forEach([&](Update, int64_t, int64_t to) { reach = std::max(reach, to); });
+  Value isHeld = b.flag(false);
+  if (plan.storage == Plan::Storage::Cache && reach < plan.lineLength) {
+    Value isAnyOn = b.flag(false);
+    forEach([&](Update update, int64_t i, int64_t) {
+      Value on = isOn(update, i);
+      isAnyOn = b.bitOr(isAnyOn, on ? on : b.flag(true));
     });
-  });
-  b.ifThen(b.bitNot(isHeld), [&] {
-    for (AtomicRMWOp update : batch)
-      b.clone(*update);
-  });
+    Value key = emitKey(first, 0, {});
+    Value isInOneLine =
+        b.both(b.lt(b.rem(key, plan.lineLength), plan.lineLength - reach),
+               reach == 0 ? Value() : b.eq(access.strides.back(), 1));
+    key = b.select(b.andThen(isAnyOn, isInOneLine), key, b.i32(kNoKey));
+    isHeld = table->ifHeld(key, [&](Value shift) {
+      forEach([&](Update update, int64_t i, int64_t distance) {
+        merge(update, i, b.add(b.add(key, shift), distance));
+      });
+    });
+  }
+  keepIf(batch, b.bitNot(isHeld));
 }
 
-void Privatization::flush(AtomicRMWOp model) {
+void Privatization::flush() {
   // What some updates allow and others do not, merged updates do not.
-  bool mayFlush =
-      llvm::all_of(updates, [](AtomicRMWOp one) { return one.getDenormal(); });
-  bool isCoarse = llvm::all_of(
-      updates, [](AtomicRMWOp one) { return one.getCoarseGrained(); });
+  bool mayFlush = true, isCoarse = true;
+  for (const auto &[_, source] : sources) {
+    mayFlush &= source->access.info.mayFlush;
+    isCoarse &= source->access.info.coarseGrained;
+  }
+  AccessInfo model(updates.front().op);
   Value origin = emitOrigin(b, op.getMemref());
   table->flush([&](Value key, Value terms, Value mask) {
     Value value = convertTerm(b, plan.how.kind, terms,
                               withElement(terms.getType(), element));
     Value address = b.offsetBytes(
         origin, b.mul(b.zext(key, b.getI64Type()), b.bytesOf(element)));
-    AtomicRMWOp::create(b, model.getKind(), value, address, ValueRange(), mask,
-                        model.getOrderAttr(), model.getScope(),
-                        /*align=*/nullptr,
-                        /*in_bounds=*/false, isCoarse, model.getNanAttr(),
-                        mayFlush ? model.getDenormalAttr() : nullptr);
+    auto merged =
+        AtomicRMWOp::create(b, model.kind, value, address, ValueRange(),
+                            Order::Relaxed, model.scope, mask);
+    merged.setCoarseGrained(isCoarse);
+    merged.setNan(model.nan);
+    if (mayFlush)
+      merged.setDenormal(Denormal::Flush);
   });
 }
 
@@ -205,14 +235,19 @@ void Privatization::run() {
     table.emplace(b, op, plan, threads);
   gpu::BarrierOp::create(b);
 
-  for (ArrayRef<AtomicRMWOp> rest = updates; !rest.empty();) {
+  // A plan with no means leaves the updates as they are.
+  ArrayRef<Update> rest =
+      table || plan.mergesRuns ? updates : ArrayRef<Update>();
+  while (!rest.empty()) {
     // Updates may wait until the region ends, so a batch sinks to its last.
-    ArrayRef<AtomicRMWOp> batch = plan.takeBatch(rest);
+    ArrayRef<Update> batch = plan.takeBatch(rest);
     rest = rest.drop_front(batch.size());
-    b.setInsertionPoint(batch.back());
-    b.setLoc(batch.back()->getLoc());
-    AtomicRMWOp first = batch[0];
-    if (isa<VectorType>(first.getType()) ||
+    b.setInsertionPoint(batch.back().op);
+    b.setLoc(batch.back().op->getLoc());
+    for (Update update : batch)
+      if (update.run == 0)
+        sources[update.op] = std::make_unique<Source>(b, update.op);
+    if (getSource(batch[0]).access.length > 1 ||
         (batch.size() > 1 && !plan.mergesRuns))
       rewriteNeighbours(batch);
     else
@@ -223,26 +258,33 @@ void Privatization::run() {
   b.setLoc(op.getLoc());
   gpu::BarrierOp::create(b);
   if (table) {
-    b.setLoc(updates[0]->getLoc());
-    flush(updates[0]);
+    b.setLoc(updates.front().op->getLoc());
+    flush();
     gpu::BarrierOp::create(b, op.getLoc());
   }
-  for (AtomicRMWOp update : updates)
-    update.erase();
+  for (const auto &[update, _] : sources)
+    update->erase();
 }
 
-/// Other updates are right as they stand.
-static SmallVector<AtomicRMWOp> getMergeableUpdates(PrivatizeOp op) {
+/// The runs of the updates that can be merged. Others are right as they stand.
+static FailureOr<SmallVector<Update>> getMergeableUpdates(PrivatizeOp op) {
   MemRefType memref = op.getMemref().getType();
-  return llvm::filter_to_vector(
-      getPrivatizedUpdates(op), [&](AtomicRMWOp update) {
-        auto type = cast<MemRefType>(update.getBase().getType());
-        return memref.isStrided() && type.isStrided() &&
-               !mayBeUnshared(update.getBase()) &&
-               type.getElementType() == memref.getElementType() &&
-               getProvedSpace(update.getBase()) ==
-                   getProvedSpace(op.getMemref());
-      });
+  SmallVector<Update> updates;
+  for (Operation *update : getPrivatizedUpdates(op)) {
+    Value base = AccessInfo(update).base;
+    auto type = cast<MemRefType>(base.getType());
+    if (!memref.isStrided() || !type.isStrided() || mayBeUnshared(base) ||
+        type.getElementType() != memref.getElementType() ||
+        getProvedSpace(base) != getProvedSpace(op.getMemref()))
+      continue;
+    if (isTileLevel(update))
+      return update->emitOpError("must be distributed before it is "
+                                 "privatized; run --tile-distribute first");
+    auto multi = dyn_cast<MultiAccessOp>(update);
+    for (size_t run : llvm::seq<size_t>(multi ? multi.getNumRuns() : 1))
+      updates.push_back({update, run});
+  }
+  return updates;
 }
 
 static LogicalResult privatizeAll(FunctionOpInterface function,
@@ -255,16 +297,12 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
         return failed(verifyPrivatizedAccesses(op));
       }))
     return failure();
-  // Updates of one row are recognised by their equal indices.
   IRRewriter rewriter(function);
-  DominanceInfo dominance;
-  eliminateCommonSubExpressions(rewriter, dominance, function);
   for (auto [done, op] : llvm::enumerate(regions)) {
-    SmallVector<AtomicRMWOp> updates = getMergeableUpdates(op);
-    for (AtomicRMWOp update : updates)
-      if (isTileLevel(update))
-        return update.emitOpError("must be distributed before it is "
-                                  "privatized; run --tile-distribute first");
+    FailureOr<SmallVector<Update>> found = getMergeableUpdates(op);
+    if (failed(found))
+      return failure();
+    ArrayRef<Update> updates = *found;
     Operation *overlapping =
         updates.empty() ? nullptr : findPossibleOverlap(op);
     if (overlapping)

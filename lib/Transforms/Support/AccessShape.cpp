@@ -2,8 +2,9 @@
 
 #include "Support/AccessShape.h"
 
-#include "Legalize/AtomicInstructions.h"
 #include "Support/TileRules.h"
+#include "tile/Analysis/Provenance.h"
+#include "tile/Utils/Emitter.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -50,6 +51,11 @@ AccessShape::AccessShape(AccessOpInterface op, const Chip &chip)
     strides = memref.getStridesAndOffset().first;
   Emitter b(op);
   elementBytes = b.bytesOf(tile.getElementType());
+  std::optional<AtomicStrategy> strategy;
+  if (AccessInfo info(op); info.isAtomic()) {
+    strategy.emplace(chip, info, getProvedSpace(info.base));
+    retries = strategy->retries();
+  }
   dense = findDenseDimension(*this);
   auto last = static_cast<int64_t>(strides.size()) - 1;
   if (!dense) {
@@ -67,7 +73,7 @@ AccessShape::AccessShape(AccessOpInterface op, const Chip &chip)
   };
   limit(tile.getDimSize(*getAxis(*dense)),
         "the tile's rows have an odd length");
-  isAligned = op.getAlign() && dense == last;
+  bool isAligned = op.getAlign() && dense == last;
   if (isAligned)
     limit(static_cast<int64_t>(*op.getAlign()) / elementBytes,
           "align promises no more than one element");
@@ -77,13 +83,11 @@ AccessShape::AccessShape(AccessOpInterface op, const Chip &chip)
         ShapedType::isStatic(stride) && stride != 0)
       limit(std::abs(stride), "rows are an odd number of elements apart");
 
-  auto atomic = dyn_cast<AtomicOpInterface>(*op);
-  if (!atomic)
+  if (!strategy)
     return;
   if (dense != last)
     limit(1, "atomics take neighbours along the last dimension only");
-  AtomicInstructions instructions(b, atomic, chip);
-  limit(instructions.choosePieceLength(longestRun),
+  limit(strategy->choosePieceLength(longestRun),
         "the chip has no wider instruction for it");
-  prefersScalars = instructions.isGuarded(longestRun);
+  prefersScalars = strategy->getMethod(longestRun) == AtomicMethod::Guarded;
 }

@@ -3,13 +3,9 @@
 #ifndef TILE_LIB_TRANSFORMS_SUPPORT_ACCESSSHAPE_H
 #define TILE_LIB_TRANSFORMS_SUPPORT_ACCESSSHAPE_H
 
-#include "tile/IR/TileOps.h"
-#include "tile/Target/Chip.h"
+#include "tile/Target/AtomicStrategy.h"
 
 namespace mlir::tile {
-
-/// The most bytes that one instruction moves for a thread.
-constexpr int64_t kWidestAccess = 16;
 
 /// What is known of a tile's access at compile time, whatever its layout.
 struct AccessShape {
@@ -34,11 +30,12 @@ struct AccessShape {
   /// why.
   int64_t longestRun = 1;
   StringRef whyScalar;
-  /// A guarded add takes a run apart if it holds a zero, and the pieces of a
-  /// warp's runs are far apart. Scalars side by side are as fast as runs.
+  /// If a vector holds a zero, the IEEE add falls back to scalar atomics. Those
+  /// are 16 bytes apart across lanes, so they do not coalesce. Scalars in
+  /// neighbouring lanes do, and are as fast as vectors.
   bool prefersScalars = false;
-  /// Whether runs are promised to be aligned.
-  bool isAligned = false;
+  /// Whether it is an atomic that takes a compare-and-swap loop.
+  bool retries = false;
 };
 
 } // namespace mlir::tile

@@ -54,16 +54,6 @@ Value tile::emitRangeCheck(Emitter &b, Value first, int64_t length,
   return b.lt(first, starts);
 }
 
-ElementRef ElementRef::advance(Emitter &b, Emitter::Operand steps) const {
-  if (!steps.value && steps.number == 0)
-    return *this;
-  ElementRef next = *this;
-  if (next.indices.empty())
-    next.indices.push_back(b.index(0));
-  next.indices.back() = b.add(next.indices.back(), steps);
-  return next;
-}
-
 ElementRef ElementRef::assumeInBounds(Emitter &b, const Chip &chip) const {
   auto type = dyn_cast<MemRefType>(base.getType());
   unsigned bytes = b.bytesOf(element);
@@ -87,23 +77,6 @@ ElementRef ElementRef::assumeInBounds(Emitter &b, const Chip &chip) const {
       element);
 }
 
-Value ElementRef::isInBounds(Emitter &b, int64_t length) const {
-  Value inside;
-  if (isPointer(base.getType()))
-    return inside;
-  for (auto [dimension, index] : llvm::enumerate(indices)) {
-    int64_t run = dimension + 1 == indices.size() ? length : 1;
-    Value extent = emitExtent(b, base, static_cast<int64_t>(dimension));
-    inside = b.both(inside, emitRangeCheck(b, index, run, extent));
-  }
-  return inside;
-}
-
-Value ElementRef::isContiguous(Emitter &b) const {
-  auto memref = dyn_cast<MemRefType>(base.getType());
-  return memref ? b.eq(emitStride(b, base, memref.getRank() - 1), 1) : Value();
-}
-
 Value ElementRef::isAligned(Emitter &b, int64_t bytes) const {
   if (bytes <= b.bytesOf(element))
     return {};
@@ -124,4 +97,16 @@ Value ElementRef::address(Emitter &b, Space space) const {
   if (pointer.getType() == b.pointerType(space))
     return pointer;
   return LLVM::AddrSpaceCastOp::create(b, b.pointerType(space), pointer);
+}
+
+Value tile::toStored(Emitter &b, Value value, Type stored) {
+  if (getElementTypeOrSelf(value).isInteger(1))
+    value = b.zext(value, withElement(value.getType(), b.getI8Type()));
+  return b.bitcast(value, stored);
+}
+
+Value tile::fromStored(Emitter &b, Value stored, Type type) {
+  if (!getElementTypeOrSelf(type).isInteger(1))
+    return b.bitcast(stored, type);
+  return b.zext(b.bitcast(stored, withElement(type, b.getI8Type())), type);
 }

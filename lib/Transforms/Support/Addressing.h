@@ -20,17 +20,10 @@ public:
   ElementRef(Value base, ValueRange indices, Type element)
       : base(base), indices(indices), element(element) {}
 
-  /// The place `steps` elements further along the last dimension.
-  ElementRef advance(Emitter &b, Emitter::Operand steps) const;
-
-  /// This place by its address alone, worked out in 32 bits where that is exact
-  /// and `chip` gains by it. Only for a place that is in bounds, or never used.
+  /// The same element, with its offset computed in 32 bits if that is exact and
+  /// `chip` gains by it. The element must be in bounds, or never accessed.
   ElementRef assumeInBounds(Emitter &b, const Chip &chip) const;
 
-  /// Whether `length` consecutive elements from here are inside the memref.
-  Value isInBounds(Emitter &b, int64_t length = 1) const;
-  /// Whether consecutive elements are adjacent in memory.
-  Value isContiguous(Emitter &b) const;
   /// A test that LLVM folds wherever it can prove the alignment.
   Value isAligned(Emitter &b, int64_t bytes) const;
 
@@ -41,7 +34,7 @@ public:
 
 private:
   Value base;
-  /// For a pointer: nothing, or the number of elements advanced.
+  /// For a pointer: nothing, or the element's number.
   Values indices;
   Type element;
 };
@@ -59,6 +52,11 @@ Value emitStride(Emitter &b, Value memref, int64_t dimension);
 
 /// Whether `length` indices from `first` are all in [0, extent).
 Value emitRangeCheck(Emitter &b, Value first, int64_t length, Value extent);
+
+/// Converts a value to and from another type of the same size in memory, where
+/// an i1 fills a byte.
+Value toStored(Emitter &b, Value value, Type stored);
+Value fromStored(Emitter &b, Value stored, Type type);
 
 } // namespace mlir::tile
 

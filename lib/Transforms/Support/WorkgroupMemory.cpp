@@ -34,7 +34,8 @@ static int64_t measureScratch(Operation *function, const Chip &chip) {
   DenseSet<std::tuple<OperationName, Attribute, Type>> forms;
   function->walk([&](Operation *op) {
     if (isa_and_nonnull<TileDialect>(op->getDialect()) &&
-        op->getNumResults() != 0 && !isa<AccessOpInterface, HwAllocOp>(op) &&
+        op->getNumResults() != 0 &&
+        !isa<AccessOpInterface, MultiAccessOp, HwAllocOp>(op) &&
         !isMemoryEffectFree(op) &&
         forms
             .insert({op->getName(), op->getAttrDictionary(),

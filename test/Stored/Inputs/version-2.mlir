@@ -41,3 +41,17 @@ func.func @kinds(%t: tensor<8x128xf32>, %flag: i1, %v: i32) {
   %norm = tile.group_scan abssum %v over(warp) : i32
   return
 }
+
+func.func @multi_access(%m: memref<?x?xf16>, %p: !llvm.ptr, %flag: memref<i1>, %i: index, %x: i32, %on: i1,
+                        %mask: vector<4xi1>, %h: f16, %row: i64) {
+  %a, %b = tile.multi_access load %m[%i, %i] window [8x128] start(%x, %x) runs [[0, 0], [4, 64]] along(1)
+      if(%on, %on) mask(%mask, %mask) pad(%h) align(8) in_bounds nontemporal : vector<4xf16>, memref<?x?xf16>
+  tile.multi_access store(%b, %a) %p window [256] start(%x) runs [[0], [128]] along(0) : vector<4xf16>, !llvm.ptr
+  %old:2 = tile.multi_access atomic_rmw(%h, %h) %m[%i, %i] window [?x64] start(%x, %x) runs [[0, 0], [0, 32]]
+      picks(%row, %row : i64, i64) kind(max) scope(block) nan(ignore) coarse_grained observed : f16, memref<?x?xf16>
+  tile.multi_access atomic_rmw(%h) %p window [32] start(%x) runs [[0]] kind(sub) denormal(flush) : f16, !llvm.ptr
+  %seen, %ok = tile.multi_access atomic_cas(%h, %h) %p window [32] start(%x) runs [[0]] : f16, !llvm.ptr
+  %set = tile.multi_access atomic_load %flag[] window [] start() runs [[]] : i1, memref<i1>
+  tile.multi_access atomic_store(%set) %flag[] window [] start() runs [[]] : i1, memref<i1>
+  return
+}

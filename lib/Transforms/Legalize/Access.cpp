@@ -1,0 +1,352 @@
+//===- Access.cpp - Splitting an access into wide and narrow paths --------===//
+//
+// An access takes the widest of these paths that it can:
+//
+// 1. Every run of a `tile.multi_access` is aligned, and wholly on or off. One
+//    test shows that for all runs, and each is then accessed in wide pieces.
+// 2. One run of an atomic is aligned and wholly on, and goes in wide pieces.
+// 3. Each element is tested and accessed by itself.
+//
+// A test that the promises or the types settle folds away with its other path.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Legalize/AtomicInstructions.h"
+#include "Legalize/Legalize.h"
+#include "Support/AccessRuns.h"
+#include "Support/PassDialects.h"
+#include "mlir/IR/Matchers.h"
+#include "tile/Analysis/Provenance.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Unaligned rows are common, and unrolled loads wait for memory together. So
+/// the narrow path of a load or store is a loop only beyond this many runs.
+constexpr size_t kMostUnrolledRuns = 8;
+
+namespace {
+class AccessSplitter {
+public:
+  AccessSplitter(Emitter &b, Operation *op, const Chip &chip);
+
+  /// Each of these returns the results of its runs, one run after another.
+  Values emitAllRuns();
+  Values emitOneRun() { return emitRun(access.runs.front()); }
+
+private:
+  Values emitWholeRuns();
+  Values emitRunLoop();
+  Values emitRun(const Run &run);
+  Value isWhole(const Run &run) const;
+  Values emitPieces(const Run &run);
+  Values emitElements(const Run &run);
+  Values emitElementLoop(const Run &run);
+
+  /// Accesses `count` elements of `run` from `start`, all of them on.
+  Values emitPiece(const Run &run, int64_t start, int64_t count, Order order);
+  Value emitAtomicAddress(const ElementRef &element) const;
+  Value emitPlainAddress(const Run &run, int64_t start, int64_t count) const;
+  Values withOrder(ArrayRef<int64_t> lengths, function_ref<Values(Order)> body);
+  int64_t choosePieceLength(int64_t limit) const;
+
+  /// The results for `count` elements, or without it a run, that are off.
+  Values getFill(std::optional<int64_t> count = std::nullopt) const;
+  /// Joins the results of a run's pieces.
+  Values join(ArrayRef<Values> pieces) const;
+
+  Emitter &b;
+  const Chip &chip;
+  AccessRuns access;
+  const AccessInfo &info;
+  std::optional<AtomicInstructions> atomic;
+  int64_t elementBytes;
+  /// The length of the longest piece.
+  int64_t widest;
+  /// For a load or store, the address of the thread's first indices.
+  Value firstAddress;
+  /// Those of one run, and none if the op's results are unused.
+  SmallVector<Type> resultTypes;
+};
+} // namespace
+
+/// Whether `in_bounds` covers the thread's first indices whenever a run is on.
+static bool startsAtAnAccessedElement(const AccessRuns &access) {
+  const Run &first = access.runs.front();
+  if (!first.masks.empty() || (first.condition && access.runs.size() > 1))
+    return false;
+  // In a dimension with picks, index 0 is in bounds if any is.
+  return llvm::all_of(llvm::seq(first.steps.size()), [&](size_t dimension) {
+    return matchPattern(ShapedType::isDynamic(access.window[dimension])
+                            ? access.firstIndices[dimension]
+                            : first.steps[dimension],
+                        m_Zero());
+  });
+}
+
+AccessSplitter::AccessSplitter(Emitter &b, Operation *op, const Chip &chip)
+    : b(b), chip(chip), access(b, op), info(access.info),
+      elementBytes(b.bytesOf(info.getElementType())) {
+  if (info.isAtomic()) {
+    atomic.emplace(b, AtomicStrategy(chip, info, getProvedSpace(info.base)));
+  } else {
+    ElementRef first(info.base, access.firstIndices, info.getElementType());
+    if (info.inBounds && startsAtAnAccessedElement(access))
+      first = first.assumeInBounds(b, chip);
+    firstAddress = first.address(b);
+  }
+  widest = choosePieceLength(
+      access.isAligned()
+          ? std::clamp<int64_t>(*info.align / elementBytes, 1, access.length)
+          : access.length);
+  if (!op->use_empty())
+    llvm::append_range(resultTypes,
+                       op->getResults()
+                           .take_front(op->getNumResults() / access.runs.size())
+                           .getTypes());
+}
+
+//===----------------------------------------------------------------------===//
+// Pieces
+//===----------------------------------------------------------------------===//
+
+int64_t AccessSplitter::choosePieceLength(int64_t limit) const {
+  if (atomic)
+    return atomic->strategy.choosePieceLength(limit);
+  return std::min<int64_t>(llvm::bit_floor<uint64_t>(limit),
+                           kWidestAccess / elementBytes);
+}
+
+Values AccessSplitter::withOrder(ArrayRef<int64_t> lengths,
+                                 function_ref<Values(Order)> body) {
+  return atomic ? atomic->withOrder(lengths, body) : body(Order::Relaxed);
+}
+
+Value AccessSplitter::emitAtomicAddress(const ElementRef &element) const {
+  return element.assumeInBounds(b, chip).address(b, atomic->strategy.space);
+}
+
+/// An offset from one address, so that constant steps become immediates.
+Value AccessSplitter::emitPlainAddress(const Run &run, int64_t start,
+                                       int64_t count) const {
+  Value offset = b.index(0);
+  for (auto [dimension, step] : llvm::enumerate(run.steps)) {
+    Value distance = b.sext(step, b.getIndexType());
+    bool isAlong = static_cast<int64_t>(dimension) == access.along;
+    if (isAlong)
+      distance = b.add(distance, start);
+    // A wide piece is reached only if its stride is 1.
+    if (!isAlong || count == 1)
+      distance = b.mul(access.strides[dimension], distance);
+    offset = b.add(offset, distance);
+  }
+  return b.offsetBytes(firstAddress, b.mul(offset, elementBytes));
+}
+
+static Value emitNontemporalLoad(Emitter &b, Type type, Value address,
+                                 Space space) {
+  if (address.getType() != b.pointerType(space))
+    address = LLVM::AddrSpaceCastOp::create(b, b.pointerType(space), address);
+  unsigned bytes = b.bytesOf(type);
+  Type bits = bytes < 4 ? b.getIntegerType(8 * bytes)
+                        : withLength(b.getI32Type(), bytes / 4);
+  return fromStored(b, HwNontemporalLoadOp::create(b, bits, address), type);
+}
+
+Values AccessSplitter::emitPiece(const Run &run, int64_t start, int64_t count,
+                                 Order order) {
+  Value address = atomic ? emitAtomicAddress(access.getElement(run, start))
+                         : emitPlainAddress(run, start, count);
+  Values operands = llvm::map_to_vector(run.operands, [&](Value operand) {
+    return b.slice(operand, start, count);
+  });
+  if (atomic)
+    return atomic->emitPiece(address, count, operands, order);
+  Type type = withLength(info.getElementType(), count);
+  if (info.writes()) {
+    b.store(operands[0], address, b.bytesOf(type));
+    return {};
+  }
+  if (resultTypes.empty())
+    return {};
+  return {info.nontemporal
+              ? emitNontemporalLoad(b, type, address, getProvedSpace(info.base))
+              : b.load(type, address, b.bytesOf(type))};
+}
+
+Values AccessSplitter::getFill(std::optional<int64_t> count) const {
+  return llvm::map_to_vector(resultTypes, [&](Type type) {
+    if (count)
+      type = withLength(getElementTypeOrSelf(type), *count);
+    return info.pad ? b.splat(info.pad, type) : b.zero(type);
+  });
+}
+
+Values AccessSplitter::join(ArrayRef<Values> pieces) const {
+  Values results;
+  for (size_t i = 0; i < resultTypes.size(); ++i)
+    results.push_back(
+        b.concat(llvm::map_to_vector(
+                     pieces, [&](const Values &piece) { return piece[i]; }),
+                 resultTypes[i]));
+  return results;
+}
+
+//===----------------------------------------------------------------------===//
+// One run
+//===----------------------------------------------------------------------===//
+
+Values AccessSplitter::emitPieces(const Run &run) {
+  SmallVector<int64_t> lengths;
+  for (int64_t done = 0; done < access.length; done += lengths.back())
+    lengths.push_back(
+        choosePieceLength(std::min(widest, access.length - done)));
+  return withOrder(lengths, [&](Order order) {
+    SmallVector<Values> pieces;
+    int64_t start = 0;
+    for (int64_t count : lengths) {
+      pieces.push_back(emitPiece(run, start, count, order));
+      start += count;
+    }
+    return join(pieces);
+  });
+}
+
+Values AccessSplitter::emitElements(const Run &run) {
+  return withOrder(SmallVector<int64_t>(access.length, 1), [&](Order order) {
+    SmallVector<Values> pieces;
+    for (int64_t i = 0; i < access.length; ++i)
+      pieces.push_back(b.ifElse(
+          access.isAccessed(run, i),
+          [&] { return emitPiece(run, i, 1, order); },
+          [&] { return getFill(1); }));
+    return join(pieces);
+  });
+}
+
+/// The vectors rotate through the loop, since indexing them at run time would
+/// move them from registers to the stack.
+Values AccessSplitter::emitElementLoop(const Run &run) {
+  int64_t length = access.length;
+  Values state = run.operands;
+  state.push_back(run.masks.empty()
+                      ? b.constant(withLength(b.getI1Type(), length), 1)
+                      : b.concat(run.masks));
+  size_t inputs = state.size();
+  state.append(getFill());
+  return withOrder({1, 1}, [&](Order order) {
+    auto turn = [&](Value i, ValueRange vectors) {
+      Values heads = llvm::map_to_vector(
+          vectors.take_front(inputs), [&](Value v) { return b.element(v, 0); });
+      Run one = {
+          run.steps, {}, {heads.back()}, Values(ArrayRef(heads).drop_back())};
+      Value &step = one.steps[*access.along];
+      step = b.add(b.sext(step, b.getIndexType()), i);
+      heads.append(b.ifElse(
+          access.isAccessed(one, 0),
+          [&] { return emitPiece(one, 0, 1, order); },
+          [&] { return getFill(1); }));
+      Values next;
+      for (auto [vector, head] : llvm::zip_equal(vectors, heads))
+        next.push_back(
+            b.concat({b.slice(vector, 1, length - 1), head}, vector.getType()));
+      return next;
+    };
+    Values last = b.loop(b.index(0), length, 1, state, turn);
+    return Values(ArrayRef(last).drop_front(inputs));
+  });
+}
+
+Value AccessSplitter::isWhole(const Run &run) const {
+  Value whole;
+  for (Value mask : run.masks)
+    whole = b.both(whole, mask);
+  if (!info.inBounds)
+    whole = b.both(whole, access.isInBounds(run, 0, access.length));
+  whole = b.both(whole, b.eq(access.strides[*access.along], 1));
+  if (access.isAligned() || isFalse(whole))
+    return whole;
+  return b.both(whole,
+                access.getElement(run, 0).isAligned(b, widest * elementBytes));
+}
+
+Values AccessSplitter::emitRun(const Run &run) {
+  if (!atomic)
+    return emitElements(run);
+  // The condition also guards the fences of the op's order.
+  Run on = run;
+  on.condition = {};
+  auto emit = [&] {
+    Value whole = widest == 1 ? b.flag(false) : isWhole(on);
+    if (isFalse(whole))
+      return emitElements(on);
+    return b.ifElse(
+        whole, [&] { return emitPieces(on); },
+        [&] { return emitElementLoop(on); });
+  };
+  return b.ifElse(run.condition, emit, [&] { return getFill(); });
+}
+
+//===----------------------------------------------------------------------===//
+// All runs
+//===----------------------------------------------------------------------===//
+
+Values AccessSplitter::emitWholeRuns() {
+  Values results;
+  for (const Run &run : access.runs)
+    results.append(b.ifElse(
+        access.isAccessed(run, 0), [&] { return emitPieces(run); },
+        [&] { return getFill(); }));
+  return results;
+}
+
+/// Selects pick each run, since an array indexed at run time would move from
+/// registers to the stack.
+Values AccessSplitter::emitRunLoop() {
+  ArrayRef<Run> runs = access.runs;
+  Values carried;
+  for (size_t i = 0; i < runs.size(); ++i)
+    carried.append(getFill());
+  Value yes = b.flag(true);
+  return b.rolledLoop(
+      runs.size(), carried, [&](Value turn, ValueRange earlier) {
+        Run current;
+        current.condition =
+            b.pick(turn, llvm::map_to_vector(runs, [&](const Run &run) {
+                     return run.condition ? run.condition : yes;
+                   }));
+        for (Values Run::*field : {&Run::steps, &Run::masks, &Run::operands})
+          for (size_t i = 0; i < (runs[0].*field).size(); ++i)
+            (current.*field)
+                .push_back(
+                    b.pick(turn, llvm::map_to_vector(runs, [&](const Run &run) {
+                             return (run.*field)[i];
+                           })));
+        Values results = emitRun(current);
+        // The results queue up, so the last turn leaves each in its place.
+        Values next = earlier.drop_front(results.size());
+        next.append(results);
+        return next;
+      });
+}
+
+Values AccessSplitter::emitAllRuns() {
+  auto narrow = [&] {
+    if (access.runs.size() > (atomic ? 1 : kMostUnrolledRuns))
+      return emitRunLoop();
+    Values results;
+    for (const Run &run : access.runs)
+      results.append(emitRun(run));
+    return results;
+  };
+  return b.ifElse(
+      access.areRunsWhole(widest), [&] { return emitWholeRuns(); }, narrow);
+}
+
+Expansion tile::expand(Emitter &b, AtomicOpInterface op, const Chip &chip) {
+  return AccessSplitter(b, op, chip).emitOneRun();
+}
+
+Expansion tile::expand(Emitter &b, MultiAccessOp op, const Chip &chip) {
+  return AccessSplitter(b, op, chip).emitAllRuns();
+}

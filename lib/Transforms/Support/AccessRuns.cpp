@@ -1,0 +1,236 @@
+//===- AccessRuns.cpp - The elements that a thread accesses ---------------===//
+
+#include "Support/AccessRuns.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// Where `index` is narrower than `value`, truncation could bring a value that
+/// is out of bounds back in. Such a value becomes -1.
+static Value fitToIndex(Emitter &b, Value value) {
+  Type type = value.getType();
+  if (b.widthOf(type) <= b.widthOf(b.getIndexType()))
+    return value;
+  Type narrow = b.getIntegerType(b.widthOf(b.getIndexType()));
+  return b.select(b.eq(b.sext(b.zext(value, narrow), type), value), value,
+                  b.constant(type, -1));
+}
+
+AccessRuns::AccessRuns(Emitter &b, Operation *op)
+    : info(op), length(getLength(info.type)), b(b) {
+  assert(!isTileLevel(op) && "a tile's access must be distributed first");
+  if (auto multi = dyn_cast<MultiAccessOp>(op))
+    readRuns(multi);
+  else
+    readRun(cast<AccessOpInterface>(op));
+  if (isPointer(info.base.getType())) {
+    strides.push_back(b.index(1));
+    return;
+  }
+  for (int64_t dimension : llvm::seq<int64_t>(origins.size())) {
+    strides.push_back(emitStride(b, info.base, dimension));
+    extents.push_back(emitExtent(b, info.base, dimension));
+  }
+}
+
+void AccessRuns::readRuns(MultiAccessOp op) {
+  along = op.getAlong();
+  window.assign(op.getWindow().begin(), op.getWindow().end());
+  origins = isPointer(info.base.getType()) ? Values{b.index(0)}
+                                           : Values(op.getIndices());
+  for (auto [origin, start] : llvm::zip_equal(origins, op.getStarts()))
+    firstIndices.push_back(b.add(origin, b.zext(start, b.getIndexType())));
+
+  // Equal steps share a value, so that a loop over the runs selects among
+  // fewer.
+  DenseMap<int64_t, Value> offsets;
+  DenseMap<Value, Value> picks;
+  for (size_t i = 0; i < op.getNumRuns(); ++i) {
+    Run &run = runs.emplace_back();
+    auto nextPick = op.getRunPicks(i).begin();
+    for (auto [dimension, extent] : llvm::enumerate(window)) {
+      if (ShapedType::isDynamic(extent)) {
+        Value pick = *nextPick++;
+        Value &step = picks[pick];
+        run.steps.push_back(step = step ? step : fitToIndex(b, pick));
+      } else {
+        int64_t offset = op.getOffset(i, dimension);
+        Value &step = offsets[offset];
+        run.steps.push_back(step = step ? step : b.i32(offset));
+      }
+    }
+    if (!op.getConditions().empty() && !isTrue(op.getConditions()[i]))
+      run.condition = op.getConditions()[i];
+    if (!op.getMasks().empty())
+      run.masks = b.elements(op.getMasks()[i]);
+    run.operands = op.getRunValues(i);
+  }
+}
+
+void AccessRuns::readRun(AccessOpInterface op) {
+  origins = isPointer(info.base.getType()) ? Values{b.index(0)}
+                                           : Values(op.getIndices());
+  firstIndices = origins;
+  window.assign(origins.size(), 1);
+  Run &run = runs.emplace_back();
+  if (!origins.empty()) {
+    along = origins.size() - 1;
+    window.back() = length;
+    run.steps.assign(origins.size(), b.index(0));
+  }
+  if (op.getMask() && isa<VectorType>(op.getMask().getType()))
+    run.masks = b.elements(op.getMask());
+  else
+    run.condition = op.getMask();
+  run.operands = op.getValueOperands();
+}
+
+Values AccessRuns::getIndices(const Run &run, int64_t element) const {
+  Values indices;
+  for (auto [first, step] : llvm::zip_equal(firstIndices, run.steps))
+    indices.push_back(b.add(first, b.sext(step, b.getIndexType())));
+  if (element != 0)
+    indices[*along] = b.add(indices[*along], element);
+  return indices;
+}
+
+ElementRef AccessRuns::getElement(const Run &run, int64_t element) const {
+  return {info.base, getIndices(run, element), info.getElementType()};
+}
+
+Value AccessRuns::isUnmasked(const Run &run, int64_t element) const {
+  return b.andThen(run.condition,
+                   run.masks.empty() ? Value() : run.masks[element]);
+}
+
+Value AccessRuns::isInBounds(const Run &run, int64_t element,
+                             int64_t count) const {
+  if (extents.empty())
+    return {};
+  Value inside;
+  for (auto [dimension, index] : llvm::enumerate(getIndices(run, element)))
+    inside = b.both(
+        inside,
+        emitRangeCheck(b, index,
+                       static_cast<int64_t>(dimension) == along ? count : 1,
+                       extents[dimension]));
+  return inside;
+}
+
+Value AccessRuns::isAccessed(const Run &run, int64_t element) const {
+  Value on = isUnmasked(run, element);
+  return info.inBounds ? on : b.andThen(on, isInBounds(run, element));
+}
+
+Value AccessRuns::doBoundsKeepRuns() const {
+  if (info.inBounds || extents.empty())
+    return {};
+  Value origin = origins[*along], extent = extents[*along];
+  Value isInside = emitRangeCheck(b, origin, window[*along], extent);
+  if (!llvm::isPowerOf2_64(length))
+    return isInside;
+  // Runs start at multiples of their length from the origin.
+  Value cutsBetweenRuns =
+      b.eq(b.bitAnd(b.bitOr(origin, extent), length - 1), 0);
+  return b.bitOr(cutsBetweenRuns, isInside);
+}
+
+Value AccessRuns::doMasksKeepRuns() const {
+  Value all;
+  for (const Run &run : runs) {
+    Value agree;
+    for (Value mask : run.masks)
+      agree = b.both(agree, b.eq(mask, run.masks[0]));
+    if (!isTrue(agree))
+      all = b.both(all, b.select(run.condition, agree, b.flag(true)));
+  }
+  return all;
+}
+
+bool AccessRuns::isAligned() const {
+  return info.align && along == static_cast<int64_t>(window.size()) - 1;
+}
+
+Value AccessRuns::areRunsWhole(int64_t pieceLength) const {
+  if (length == 1)
+    return {};
+  Value whole = b.eq(strides[*along], 1);
+  if (!isAligned()) {
+    Type element = info.getElementType();
+    whole = b.both(whole, ElementRef(info.base, origins, element)
+                              .isAligned(b, pieceLength * b.bytesOf(element)));
+    for (auto [dimension, stride] : llvm::enumerate(strides))
+      if (static_cast<int64_t>(dimension) != along && window[dimension] != 1)
+        whole = b.both(whole, b.eq(b.bitAnd(stride, pieceLength - 1), 0));
+  }
+  whole = b.both(whole, doBoundsKeepRuns());
+  return b.both(whole, doMasksKeepRuns());
+}
+
+void AccessRuns::checkPromises() const {
+  // `align` speaks of each row's start, and picked columns make no row.
+  bool promisesRows =
+      info.align && (window.empty() || ShapedType::isStatic(window.back()));
+  if (!info.inBounds && !promisesRows)
+    return;
+  Value yes = b.flag(true), allInside, allAligned;
+  auto require = [&](Value &all, Value when, Value condition) {
+    if (condition)
+      all = b.both(all, b.select(when, condition, yes));
+  };
+  for (const Run &run : runs) {
+    Value aligned;
+    if (promisesRows) {
+      Values row = getIndices(run, 0);
+      if (!row.empty())
+        row.back() = origins.back();
+      aligned = ElementRef(info.base, row, info.getElementType())
+                    .isAligned(b, *info.align);
+    }
+    // Without masks, a run that is promised to be in bounds takes one test.
+    int64_t count = info.inBounds && run.masks.empty() ? length : 1;
+    for (int64_t i = 0; i < length; i += count) {
+      Value on = isUnmasked(run, i), inside = isInBounds(run, i, count);
+      if (info.inBounds)
+        require(allInside, on, inside);
+      require(allAligned, b.andThen(on, inside), aligned);
+    }
+  }
+  b.check(allInside, kFalseBoundsPromise);
+  b.check(allAligned, kFalseAlignPromise);
+}
+
+MultiAccessOp tile::cloneRuns(Emitter &b, MultiAccessOp op, size_t first,
+                              size_t count) {
+  auto keep = [&](OperandRange all) {
+    size_t each = all.size() / op.getNumRuns();
+    return all.slice(first * each, count * each);
+  };
+  // The copy never holds all operands, which would take quadratic time.
+  MultiAccessOp::Properties properties = op.getProperties();
+  properties.operandSegmentSizes = {0, 1};
+  auto copy = MultiAccessOp::create(
+      b, MultiAccessOp::inferResults(op.getAccess(), op.getRunType(), count),
+      op.getBase(), properties, op->getDiscardableAttrDictionary().getValue());
+  copy.getIndicesMutable().assign(op.getIndices());
+  copy.getStartsMutable().assign(op.getStarts());
+  if (op.getPad())
+    copy.getPadMutable().assign(op.getPad());
+  copy.setOffsetsAttr(
+      b.getArrayAttr(op.getOffsets().getValue().slice(first, count)));
+  copy.getValuesMutable().assign(keep(op.getValues()));
+  copy.getPicksMutable().assign(keep(op.getPicks()));
+  copy.getConditionsMutable().assign(keep(op.getConditions()));
+  copy.getMasksMutable().assign(keep(op.getMasks()));
+  return copy;
+}
+
+void tile::setConditions(Emitter &b, MultiAccessOp op,
+                         ArrayRef<Value> conditions) {
+  assert(conditions.size() == op.getNumRuns());
+  Values stated;
+  if (!llvm::all_of(conditions, isTrue))
+    stated = llvm::map_to_vector(
+        conditions, [&](Value one) { return one ? one : b.flag(true); });
+  op.getConditionsMutable().assign(stated);
+}

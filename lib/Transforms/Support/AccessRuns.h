@@ -1,0 +1,82 @@
+//===- AccessRuns.h - The elements that a thread accesses -------*- C++ -*-===//
+
+#ifndef TILE_LIB_TRANSFORMS_SUPPORT_ACCESSRUNS_H
+#define TILE_LIB_TRANSFORMS_SUPPORT_ACCESSRUNS_H
+
+#include "Support/Addressing.h"
+#include "tile/IR/AccessInfo.h"
+
+namespace mlir::tile {
+
+/// Neighbouring elements that one thread accesses.
+struct Run {
+  /// For each dimension, a signed integer to add to the thread's first index.
+  Values steps;
+  /// Whether the run is accessed at all, or null if it always is.
+  Value condition;
+  /// One flag for each element, or none.
+  Values masks;
+  /// The run's scalar or vector of each value operand.
+  Values operands;
+};
+
+/// The indices, bounds and masks of a thread-level access: the runs of a
+/// `tile.multi_access`, or the one run of an atomic on a scalar or vector.
+/// Conditions are null where they always hold.
+class AccessRuns {
+public:
+  /// Builds what all runs share at the insertion point of `b`.
+  AccessRuns(Emitter &b, Operation *op);
+
+  Values getIndices(const Run &run, int64_t element) const;
+  ElementRef getElement(const Run &run, int64_t element) const;
+
+  Value isUnmasked(const Run &run, int64_t element) const;
+  /// Whether `count` elements from `element` on are in bounds, whatever the op
+  /// promises.
+  Value isInBounds(const Run &run, int64_t element, int64_t count = 1) const;
+  /// Whether an element is unmasked and in bounds.
+  Value isAccessed(const Run &run, int64_t element) const;
+
+  /// Whether `align` covers the first element of every run.
+  bool isAligned() const;
+  /// Whether every run is wholly on or off, and can be cut into aligned pieces
+  /// of `pieceLength` neighbours in memory.
+  Value areRunsWhole(int64_t pieceLength) const;
+
+  /// Asserts what `in_bounds` and `align` promise.
+  void checkPromises() const;
+
+  AccessInfo info;
+  SmallVector<Run, 1> runs;
+  int64_t length;
+  /// The dimension along which a run's elements lie. There is none for a scalar
+  /// of a `tile.multi_access`.
+  std::optional<int64_t> along;
+  /// These have an entry for each dimension, and a pointer has one dimension.
+  /// `window` is as in `tile.multi_access`.
+  SmallVector<int64_t> window;
+  Values origins, firstIndices, strides;
+  /// Empty for a pointer.
+  Values extents;
+
+private:
+  void readRuns(MultiAccessOp op);
+  void readRun(AccessOpInterface op);
+  /// Whether the bounds, or the masks, treat all elements of each run alike.
+  Value doBoundsKeepRuns() const;
+  Value doMasksKeepRuns() const;
+
+  Emitter &b;
+};
+
+/// A copy of `op` with only `count` of its runs, from `first` on.
+MultiAccessOp cloneRuns(Emitter &b, MultiAccessOp op, size_t first,
+                        size_t count);
+
+/// Gives each run of `op` its condition, of which any may be null.
+void setConditions(Emitter &b, MultiAccessOp op, ArrayRef<Value> conditions);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_SUPPORT_ACCESSRUNS_H
