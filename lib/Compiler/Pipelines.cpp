@@ -19,7 +19,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   OpPassManager &kernels = manager.nest<gpu::GPUModuleOp>();
   kernels.addPass(createConvertTensorToTile());
   kernels.addPass(createConvertGPUToTile({name}));
-  kernels.addPass(createTileDeclareWorkgroupBuffers());
+  kernels.addPass(createTileDeclareWorkgroupBuffers({/*defer=*/true}));
   kernels.addPass(createTileInlineFunctions());
   kernels.addPass(createTileRecognizeKinds());
   kernels.addPass(createTileInferLayouts({name}));

@@ -1,4 +1,4 @@
-//===- DeclareWorkgroupBuffers.cpp - Allocations become `hw.alloc` --------===//
+//===- DeclareWorkgroupBuffers.cpp - One buffer for each allocation -------===//
 
 #include "Support/PassDialects.h"
 #include "Support/WorkgroupMemory.h"
@@ -155,16 +155,18 @@ LogicalResult Reuse::verify() {
   return success(refused.empty());
 }
 
-static LogicalResult declare(Operation *allocation, bool isRepeated) {
+static LogicalResult declare(Operation *allocation, bool isRepeated,
+                             bool defer) {
   auto type = cast<MemRefType>(allocation->getResult(0).getType());
   auto function = allocation->getParentOfType<FunctionOpInterface>();
   if (!function || !type.hasStaticShape() || !type.getLayout().isIdentity())
     return allocation->emitOpError(
         "in workgroup memory must be in a function, and "
         "have a static shape and the default layout");
-  auto alignment = allocation->getAttrOfType<IntegerAttr>("alignment");
-  if (alignment && !llvm::isPowerOf2_64(alignment.getInt()))
+  auto stated = allocation->getAttrOfType<IntegerAttr>("alignment");
+  if (stated && !llvm::isPowerOf2_64(stated.getInt()))
     return allocation->emitOpError("needs an alignment that is a power of 2");
+  int64_t alignment = std::max(stated ? stated.getInt() : 1, kScratchAlignment);
   Emitter b(allocation);
   // Slower threads may still be using the buffer of the previous execution.
   if (isRepeated)
@@ -173,31 +175,37 @@ static LogicalResult declare(Operation *allocation, bool isRepeated) {
   Attribute id;
   if (isRepeated && !isKernel(function))
     id = DistinctAttr::create(b.getUnitAttr());
-  allocation->replaceAllUsesWith(ValueRange(allocateWorkgroupBuffer(
-      b, type, alignment ? alignment.getInt() : 1, id)));
+  Value buffer = defer ? allocateWorkgroupBuffer(b, type, alignment, id)
+                       : declareGlobal(b, function, "buffer", type,
+                                       /*contents=*/{}, alignment);
+  allocation->getResult(0).replaceAllUsesWith(buffer);
   allocation->erase();
   return success();
 }
 
 /// `gpu.func` accepts buffers whose type names no space, but cannot lower them.
+/// Nor, for NVIDIA, can it lower private ones that name theirs by its number.
 static void stateSpace(ArrayRef<BlockArgument> buffers,
                        gpu::AddressSpace space) {
   for (BlockArgument buffer : buffers) {
     auto type = cast<MemRefType>(buffer.getType());
-    if (type.getMemorySpace())
+    bool isNumbered = isa_and_nonnull<IntegerAttr>(type.getMemorySpace());
+    if (type.getMemorySpace() && !(isNumbered && statesPrivateSpace(type)))
       continue;
     buffer.setType(MemRefType(MemRefType::Builder(type).setMemorySpace(
         gpu::AddressSpaceAttr::get(type.getContext(), space))));
     OpBuilder b = OpBuilder::atBlockBegin(buffer.getOwner());
-    auto generic =
+    auto asWritten =
         memref::MemorySpaceCastOp::create(b, buffer.getLoc(), type, buffer);
-    buffer.replaceAllUsesExcept(generic, generic);
+    buffer.replaceAllUsesExcept(asWritten, asWritten);
   }
 }
 
 namespace {
 struct DeclareWorkgroupBuffers
     : tile::impl::TileDeclareWorkgroupBuffersBase<DeclareWorkgroupBuffers> {
+  using Base::Base;
+
   bool canScheduleOn(RegisteredOperationName name) const override {
     return name.hasTrait<OpTrait::SymbolTable>();
   }
@@ -219,7 +227,7 @@ struct DeclareWorkgroupBuffers
       if (isa<memref::DeallocOp>(op) && isInWorkgroup(op->getOperand(0)))
         op->erase();
       else if (isWorkgroupAllocation(op) &&
-               failed(declare(op, reuse.repeated.contains(op))))
+               failed(declare(op, reuse.repeated.contains(op), defer)))
         signalPassFailure();
     });
   }

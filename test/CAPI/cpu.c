@@ -27,6 +27,10 @@ static const char *const kSource =
     "    %next = arith.addi %n, %one : i32\n"
     "    cf.br ^loop(%next : i32)\n"
     "  }\n"
+    "}\n";
+
+static const char *const kLarge =
+    "gpu.module @m {\n"
     "  gpu.func @large() workgroup(%b: memref<60000xi8, 3>) kernel {\n"
     "    gpu.return\n"
     "  }\n"
@@ -96,11 +100,14 @@ int main(void) {
   // CHECK-NEXT: idle 0
   launch(module, plain, "idle", stopping);
 
-  // CHECK-NEXT: 0 static, 60000 dynamic
+  mlirModuleDestroy(module);
+
+  // CHECK: 0 static, 60000 dynamic
+  module = mlirTileModuleCreateParse(context, STRING(kLarge), STRING("k.mlir"));
   MlirTileProgram program = mlirTileProgramCreate(
       module, (MlirTileCompileOptions){.chip = STRING("sm_90")});
   MlirTileWorkgroupMemory memory =
-      mlirTileProgramGetWorkgroupMemory(program, 3);
+      mlirTileProgramGetWorkgroupMemory(program, 0);
   printf("%d static, %d dynamic\n", (int)memory.staticBytes,
          (int)memory.dynamicBytes);
   mlirTileProgramDestroy(program);

@@ -220,7 +220,7 @@ def lifetimes(draw):
     # Every chip has 64 KiB, and those with clusters have 99 KiB. Room for five buffers allows for fragmentation.
     limit = (99 if "cluster" in draw.scopes else 64) << 10
     allocate = (
-        "--tile-declare-workgroup-buffers",
+        "--tile-declare-workgroup-buffers=defer",
         *(f"--tile-{step}=chip={draw.chip}" for step in ("legalize", "allocate-scratch")),
     )
     for number in range(40 if draw.full or draw.on_gpu else 4):

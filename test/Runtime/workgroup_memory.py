@@ -114,6 +114,15 @@ def test_an_overrun_does_not_land_in_a_neighbour():
     assert "offset 40000 is outside the 40000 bytes of a workgroup buffer" in failure(kernel("", body))
 
 
+def test_a_private_attribution_may_give_its_space_as_a_number():
+    own = "memref<64xi32, 5>"
+    body = f"""memref.store %t, %own[%tid] : {own}
+        %v = memref.load %own[%tid] : {own}
+        memref.store %v, %out[%tid] : {OUT}"""
+    for chip in ("sm_90", "gfx942"):
+        check(kernel(f"%out: {OUT}", body, f"private(%own: {own})"), RANK, chip=chip)
+
+
 def test_a_table_takes_dynamic_memory_only_on_a_budget():
     bins = "memref<20000xi32>"
 

@@ -1,13 +1,22 @@
 // RUN: tile-opt %s --tile-declare-workgroup-buffers --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: tile-opt %s --tile-declare-workgroup-buffers=defer --split-input-file --verify-diagnostics \
+// RUN:   | FileCheck %s --check-prefix=DEFER --implicit-check-not=memref.global
+// DEFER: tile.hw.alloc align(16) :
+// DEFER-NEXT: tile.hw.alloc align(128) :
+// DEFER: func.func @called_twice
+// DEFER-NEXT: gpu.barrier
+// DEFER-NEXT: tile.hw.alloc align(16) id(
 
 !shared = memref<8xf32, #gpu.address_space<workgroup>>
 
 gpu.module @m {
+  // CHECK: memref.global "private" @k_buffer : {{.*}} = uninitialized {alignment = 16 : i64}
+  // CHECK: memref.global "private" @k_buffer1 : {{.*}} = uninitialized {alignment = 128 : i64}
   // CHECK: gpu.func @k
   gpu.func @k() kernel {
-    // CHECK-NEXT: tile.hw.alloc align(16) :
+    // CHECK-NEXT: memref.get_global @k_buffer :
     %a = memref.alloc() : !shared
-    // CHECK-NEXT: tile.hw.alloc align(128) :
+    // CHECK-NEXT: memref.get_global @k_buffer1 :
     %b = memref.alloca() {alignment = 128} : memref<8xf32, 3>
     // CHECK-NEXT: memref.alloca() : memref<8xf32>
     %own = memref.alloca() : memref<8xf32>
@@ -47,7 +56,7 @@ gpu.module @m {
   }
 
   // CHECK-LABEL: func.func @called_once
-  // CHECK-NEXT: tile.hw.alloc align(16) :
+  // CHECK-NEXT: memref.get_global
   func.func @called_once() {
     %a = memref.alloc() : !shared
     return
@@ -55,7 +64,7 @@ gpu.module @m {
 
   // CHECK-LABEL: func.func @called_twice
   // CHECK-NEXT: gpu.barrier
-  // CHECK-NEXT: tile.hw.alloc align(16) id(
+  // CHECK-NEXT: memref.get_global
   func.func @called_twice() {
     %a = memref.alloc() : !shared
     return
@@ -63,8 +72,8 @@ gpu.module @m {
 
   // CHECK-LABEL: gpu.func @again
   gpu.func @again(%n: index) kernel {
-    // CHECK-NEXT: tile.hw.alloc align(16) :
-    // CHECK-NEXT: tile.hw.alloc align(16) :
+    // CHECK-NEXT: memref.get_global @again_buffer :
+    // CHECK-NEXT: memref.get_global @again_buffer1 :
     %a = func.call @make() : () -> !shared
     %b = func.call @make() : () -> !shared
     func.call @called_once() : () -> ()

@@ -114,6 +114,25 @@ gpu.module @m {
 
 // -----
 
+!buffer = memref<30000xi8, #gpu.address_space<workgroup>>
+
+// Copies of one allocation are one buffer, even if it can share with no other.
+gpu.module @m {
+  func.func private @unknown(!buffer)
+  // CHECK: gpu.func @inlined_twice() kernel {
+  // CHECK-COUNT-2: memref.get_global @inlined_twice_buffer :
+  gpu.func @inlined_twice() kernel {
+    %a = tile.hw.alloc align(16) id(1) : !buffer
+    func.call @unknown(%a) : (!buffer) -> ()
+    gpu.barrier
+    %b = tile.hw.alloc align(16) id(1) : !buffer
+    func.call @unknown(%b) : (!buffer) -> ()
+    gpu.return
+  }
+}
+
+// -----
+
 func.func @not_in_workgroup_memory() {
   // expected-error@+1 {{needs a memref in workgroup memory, with the default layout}}
   %a = tile.hw.alloc align(16) : memref<8xi8>

@@ -18,15 +18,16 @@ def Tile_ChipOption
     : Option<"chip", "chip", "std::string", "", "The chip, such as sm_90 or gfx942; by default, the module's target">;
 
 def TileDeclareWorkgroupBuffers : Tile_Pass<"tile-declare-workgroup-buffers"> {
-  let summary = "Turn allocations of workgroup memory into `tile.hw.alloc`";
+  let summary = "Turn allocations of workgroup memory into globals";
   let description = [{
     A GPU has no allocator for workgroup memory, so each static `memref.alloc` or
-    `memref.alloca` there becomes a `tile.hw.alloc`, which `tile-allocate-scratch`
-    places. Each execution still acts as a new buffer: a function that returns
-    one is inlined, and an allocation that can run again starts with a barrier.
-    It is refused if its previous buffer is still in use, or if only some threads
-    reach it.
+    `memref.alloca` there becomes a global that the block shares. Each execution
+    still acts as a new buffer: a function that returns one is inlined, and an
+    allocation that can run again starts with a barrier. It is refused if its
+    previous buffer is still in use, or if only some threads reach it.
   }];
+  let options = [Option<"defer", "defer", "bool", "false",
+      "Leave a `tile.hw.alloc` for `tile-allocate-scratch` to place, as the pipelines do">];
 }
 
 def TileInlineFunctions : Tile_Pass<"tile-inline-functions"> {

@@ -19,10 +19,14 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// A turn is cleared while the next may already be written, which takes three.
+/// Four makes the wrap-around a mask.
 constexpr int64_t kTurns = 4;
 constexpr int64_t kSlotBytes = 4;
-/// Up to this many totals take one load.
+/// One 16-byte load reads the totals of this many warps, so a ring gains
+/// nothing.
 constexpr int64_t kMostWarpsWithoutRing = 4;
+/// Each ring takes workgroup memory, and a register for its turn.
 constexpr int64_t kMostRings = 8;
 
 static Accumulator getAccumulator(Emitter &b, GroupReduceOp op,
