@@ -140,6 +140,8 @@ def update(draw, operation, element, used=False, op=None, **form):
     op = op or f"atomic_rmw {operation.kind}"
     access = Access(draw, clauses(op, operation.nan, used and "used"), element, **form)
     case, memory, cells = access.case, access.memory, access.cells
+    # Threads store different values to one cell, where any of them may land.
+    case.is_racy = op == "store"
     contents, operands = samples.updates(draw.rng, operation, element, memory.size, cells)
     if element.is_float and operation.kind == "add" and draw.chance(0.3):
         operands = np.where(draw.rng.random(cells.shape) < 0.5, element.array(0), operands)

@@ -99,7 +99,7 @@ class Case:
         self.workgroup_bytes = 0
         # The same for the scratch of tile ops, which all pieces share.
         self.tile_scratch_bytes = 0
-        # Whether it runs without the race checker; see `suite.RACY_CASES`.
+        # Whether it has a data race on purpose, and so runs without the race checker.
         self.is_racy = False
         # If set, the race checker must report it, in words that match this pattern.
         self.expected_race = None

@@ -24,8 +24,6 @@ OTHER_CHIPS = tuple(chip for chip in tools.DISTINCT_CHIPS if chip not in MAIN_CH
 MAX_PARAMETER_BYTES = 4000
 MAX_WORKGROUP_BYTES = 40 * 1024
 MAX_FAILURES_IN_FULL = 3
-# By file, the names of the cases that race on purpose. These store different values to one address, where any may land.
-RACY_CASES = {"tile_access.py": "store "}
 
 
 class Context(Draw):
@@ -125,16 +123,13 @@ def main(*generators):
     tools.add_way_option(parser, default="sample")
     options = parser.parse_args()
     np.seterr(all="ignore")
-    file = Path(sys.argv[0]).name
     ran = failed = 0
     for number, (target, place) in enumerate(targets(options)):
         for seed in range(options.seed, options.seed + options.rounds):
             cases = [case for each in generators for case in each(Context(target, options.full, seed, each.__name__))]
-            for case in cases:
-                case.is_racy = case.name.startswith(RACY_CASES.get(file, ()))
             chosen = batches(case for case in cases if re.search(options.only, case.name))
             if place is not None:
-                first = Draw(file).between(0, len(OTHER_CHIPS)) + place + seed
+                first = Draw(Path(sys.argv[0]).name).between(0, len(OTHER_CHIPS)) + place + seed
                 chosen = chosen[first % len(OTHER_CHIPS) :: len(OTHER_CHIPS)]
             # A vendor's two main chips start on opposite turns, so even a file of one kernel is optimised for it.
             runs = [
