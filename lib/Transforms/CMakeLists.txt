@@ -43,6 +43,13 @@ add_tile_library(TileTransforms
     Legalize/RingReduce.cpp
     Legalize/VoteOps.cpp
     Legalize/WarpTree.cpp
+    Pieces/Axes.cpp
+    Pieces/Deferral.cpp
+    Pieces/Folds.cpp
+    Pieces/PieceBuilder.cpp
+    Pieces/PieceShapes.cpp
+    Pieces/PrivateBuffers.cpp
+    Pieces/SplitTiles.cpp
     PlaceBarriers.cpp
     RecognizeKinds.cpp
     Privatize/Aliases.cpp
@@ -53,6 +60,7 @@ add_tile_library(TileTransforms
     Support/AccessRuns.cpp
     Support/AccessShape.cpp
     Support/Addressing.cpp
+    Support/CodeSize.cpp
     Support/Disjointness.cpp
     Support/TileRules.cpp
     Support/WorkgroupMemory.cpp

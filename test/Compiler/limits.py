@@ -31,6 +31,33 @@ def copied_tile(length):
     return kernel(f"%t = tile.load %m[%c0] : {types}\ntile.store %t, %m[%c0] : {types}")
 
 
+def stated_share(length):
+    """A stated layout keeps a tile from running in pieces."""
+    return kernel(f"%t = arith.constant dense<1> : tensor<{length}xi32, #tile.layout<[r{length}:1]>>")
+
+
+def softmax(length):
+    """It is in place, so a tile that runs in pieces waits in private memory."""
+    tile = f"tensor<{length}xf32>"
+    body = f"""%t = tile.load %m[%c0] : {tile}, memref<?xf32>
+        %e = math.exp %t : {tile}
+        %top = tile.reduce max %e axis(0) nan(propagate) : {tile} -> tensor<f32>
+        %sum = tile.reduce add %e axis(0) init(%top) : {tile} -> tensor<f32>
+        %sums = tile.broadcast %sum axis(0) : tensor<f32> -> {tile}
+        %r = arith.divf %e, %sums : {tile}
+        tile.store %r, %m[%c0] : {tile}, memref<?xf32>"""
+    return kernel(body, threads=32)
+
+
+def many_sines(count, type):
+    """One would compile in a second or two."""
+    dialect = "tile" if type.startswith("tensor") else "vector"
+    types = f"{type}, memref<?xf32>" if dialect == "tile" else f"memref<?xf32>, {type}"
+    sines = "\n".join(f"%x{n + 1} = math.sin %x{n} : {type}" for n in range(count))
+    body = f"%x0 = {dialect}.load %m[%c0] : {types}\n{sines}\n{dialect}.store %x{count}, %m[%c0] : {types}"
+    return kernel(body, threads=64)
+
+
 def vector(length, op="arith.addf %v, %v"):
     return kernel(f"%v = arith.constant dense<1.0> : vector<{length}xf32>\n%w = {op} : vector<{length}xf32>")
 
@@ -102,7 +129,14 @@ def limit(chip, write, legal, illegal, message):
 limit("sm_90", unused_tile, ["2x2x2x2x2x2"], ["2x2x2x2x2x2x2"], "the limit is 6")
 limit("sm_90", unused_tile, ["1024x1024"], ["1024x1025", f"{1 << 20}x{1 << 20}"], "limit of 1048576")
 limit("gfx942", copied_tile, [], [(1 << 20) + 1, HUGE], "limit of 1048576")
-limit("sm_90", lambda length: unused_tile(length, threads=32), [32 * 4096], [32 * 4096 + 1, 1 << 20], "limit is 4096")
+limit("sm_90", stated_share, [4096], [4097, 1 << 15], "limit is 4096")
+for chip in ("sm_90", "gfx942"):
+    limit(chip, softmax, [32 * 257, 32 * 4096 + 1, 1 << 19], [(1 << 19) + 1, 1 << 20], "the limit is 65536")
+    limit(chip, lambda count: many_sines(count, "tensor<8192xf32>"), [], [2000, 20000], "too long to compile")
+    limit(chip, lambda length: vector(length, "math.sin %v"), [16], [1024, 4096], "shorter vectors")
+limit("sm_90", lambda count: many_sines(count, "tensor<8192xf32>"), [8], [], "")
+limit("gfx942", lambda count: many_sines(count, "vector<64xf32>"), [], [21, 20000], "too long to compile")
+check(["tile-opt", "--tile-infer-layouts=chip=gfx942"], softmax(32 * 512), "too long to compile")
 limit("sm_90", vector, [4096], [4097, HUGE, "65536x65536"], "4096")
 limit("sm_90", lambda length: vector(length, "math.exp %v"), [], [4097, HUGE], "4096")
 limit("sm_90", lambda length: vector(length, "tile.group_reduce add %v over(warp)"), [], [4097, HUGE], "4096")

@@ -115,11 +115,22 @@ def failures(cases, target, seed):
     return found
 
 
+def split_first(cases, target, share):
+    """Runs small tiles as loops over pieces, as the compiler does with large ones."""
+    split = f"--tile-split-large-tiles=chip={target.chip or 'sm_90'} largest-share={share} piece-share={share}"
+    passes = ("--convert-tensor-to-tile", "--tile-inline-functions", split)
+    for case in cases:
+        case.launch = replace(case.launch, passes=case.launch.passes + passes)
+
+
 def main(*generators):
     """Runs the cases of each generator, a function of a `Context`, and exits."""
     parser = argument_parser(sys.modules["__main__"].__doc__)
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
     parser.add_argument("--jobs", type=int, default=1, help="how many kernels to run at once")
+    parser.add_argument(
+        "--pieces", type=int, metavar="SHARE", help="split tiles until a thread holds this many elements"
+    )
     tools.add_way_option(parser, default="sample")
     options = parser.parse_args()
     np.seterr(all="ignore")
@@ -127,6 +138,8 @@ def main(*generators):
     for number, (target, place) in enumerate(targets(options)):
         for seed in range(options.seed, options.seed + options.rounds):
             cases = [case for each in generators for case in each(Context(target, options.full, seed, each.__name__))]
+            if options.pieces:
+                split_first(cases, target, options.pieces)
             chosen = batches(case for case in cases if re.search(options.only, case.name))
             if place is not None:
                 first = Draw(Path(sys.argv[0]).name).between(0, len(OTHER_CHIPS)) + place + seed

@@ -11,7 +11,8 @@ class Tile_Pass<string name> : Pass<name> {
     "::mlir::cf::ControlFlowDialect", "::mlir::func::FuncDialect",
     "::mlir::gpu::GPUDialect", "::mlir::math::MathDialect",
     "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
-    "::mlir::tile::TileDialect", "::mlir::vector::VectorDialect"];
+    "::mlir::tensor::TensorDialect", "::mlir::tile::TileDialect",
+    "::mlir::vector::VectorDialect"];
 }
 
 def Tile_ChipOption
@@ -49,6 +50,25 @@ def TileRecognizeKinds : Pass<"tile-recognize-kinds"> {
     means the same. A sum or product of 16-bit floats, which a kind would accumulate
     in f32, only becomes `commutative`. Canonicalisation does the same.
   }];
+}
+
+def TileSplitLargeTiles : Tile_Pass<"tile-split-large-tiles"> {
+  let summary = "Run tiles that cannot fit registers as loops over pieces";
+  let description = [{
+    Follows `tile-inline-functions`. Each store, atomic and reduction of a large
+    tile becomes a loop that computes the pieces it needs. A tile is kept in
+    private memory instead if what it loaded may be overwritten, or control flow
+    carries it. Smaller tiles are split too if a function has very many ops. One
+    that is still too large to unroll is refused, with or without tiles. Run it on
+    a module, since a constant tile may become a global.
+  }];
+  // With 256 f32 a thread both vendors start to spill, and from 512 LLVM takes
+  // over 10 s on a softmax for gfx942. With 32 it takes a tenth of a second.
+  let options = [Tile_ChipOption,
+    Option<"largestShare", "largest-share", "int64_t", "256",
+           "Split a tile of which a thread would hold more elements than this">,
+    Option<"pieceShare", "piece-share", "int64_t", "32",
+           "The most elements of a piece that a thread holds">];
 }
 
 def TileInferLayouts : Tile_Pass<"tile-infer-layouts"> {

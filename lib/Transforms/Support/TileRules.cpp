@@ -3,6 +3,7 @@
 #include "Support/TileRules.h"
 
 #include "Privatize/Aliases.h"
+#include "Support/CodeSize.h"
 #include "Support/PassDialects.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -72,13 +73,6 @@ static LogicalResult verifyType(Operation *op, Type type, int64_t threads) {
   if (layout && threads % layout->getNumThreads() != 0)
     return op->emitOpError("has a layout for ")
            << layout->getNumThreads() << " threads in a block of " << threads;
-  int64_t held = layout ? layout->getNumRegisters()
-                        : llvm::divideCeilSigned(
-                              cast<ShapedType>(type).getNumElements(), threads);
-  if (held > kMaxThreadElements)
-    return op->emitOpError("has a tile that is too large: each of ")
-           << threads << " threads would hold " << held
-           << " elements, and the limit is " << kMaxThreadElements;
   return success();
 }
 
@@ -183,7 +177,8 @@ static LogicalResult verifyTiles(FunctionOpInterface function,
 
 LogicalResult tile::transformTileFunctions(
     Operation *root, StringRef chipName,
-    function_ref<LogicalResult(FunctionOpInterface, const Chip &)> transform) {
+    function_ref<LogicalResult(FunctionOpInterface, const Chip &)> transform,
+    bool checksSize) {
   const Chip *chip = resolveChip(root, chipName);
   if (!chip)
     return failure();
@@ -197,7 +192,8 @@ LogicalResult tile::transformTileFunctions(
   IRRewriter rewriter(root->getContext());
   for (FunctionOpInterface function : functions) {
     (void)eraseUnreachableBlocks(rewriter, function->getRegions());
-    if (failed(verifyTiles(function, *chip)))
+    if (failed(verifyTiles(function, *chip)) ||
+        (checksSize && failed(verifyCodeSize(function, *chip))))
       return failure();
   }
   return success(llvm::all_of(functions, [&](FunctionOpInterface function) {

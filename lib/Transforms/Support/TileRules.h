@@ -30,10 +30,12 @@ SmallVector<Operation *> getOpsInOrder(Operation *root);
 
 /// Runs `transform` on each function in `root` that holds tiles, once all have
 /// lost their unreachable blocks. First it reports any op that cannot be
-/// distributed, or that not all threads reach although they must.
+/// distributed, or that not all threads reach although they must, and with
+/// `checksSize` a function that is too large to unroll.
 LogicalResult transformTileFunctions(
     Operation *root, StringRef chipName,
-    function_ref<LogicalResult(FunctionOpInterface, const Chip &)> transform);
+    function_ref<LogicalResult(FunctionOpInterface, const Chip &)> transform,
+    bool checksSize = true);
 
 } // namespace mlir::tile
 
