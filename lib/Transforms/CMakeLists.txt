@@ -31,6 +31,7 @@ add_tile_library(TileTransforms
     Layouts/ChooseLayouts.cpp
     Layouts/Costs.cpp
     Layouts/InferLayouts.cpp
+    Layouts/MergedAxes.cpp
     Layouts/OrderedFolds.cpp
     Layouts/Relations.cpp
     Legalize/Access.cpp

@@ -29,7 +29,10 @@ class Along:
 
     def load_terms(self, operation, element):
         values = samples.terms(self.draw.rng, operation, element, samples.lines(self.all_blocks, self.axis + 1))
-        return values, self.case.load("x", element, values, self.case.layout(self.shape))
+        return values, self.load("x", element, values, self.case.layout(self.shape))
+
+    def load(self, name, element, values, layout=None):
+        return self.case.load(name, element, values, layout)
 
     def load_mask(self, masked):
         """Some lines are masked off altogether."""
@@ -37,8 +40,21 @@ class Along:
             return True, ""
         lines = samples.lines(self.all_blocks, self.axis + 1)
         mask = samples.mask(self.draw.rng, self.all_blocks) & (self.draw.rng.random(lines.max() + 1) < 0.85)[lines]
-        self.case.load("mask", I1, mask)
+        self.load("mask", I1, mask)
         return mask, "if %mask"
+
+
+class AlongTwoAxes(Along):
+    """The axis is the reshape of two, which is how several axes are reduced at once."""
+
+    def load(self, name, element, values, layout=None):
+        extent = self.shape[self.axis]
+        inner = max(each for each in range(1, extent // 2 + 2) if extent % each == 0)
+        split = (*self.shape[: self.axis], extent // inner, inner, *self.shape[self.axis + 1 :])
+        source = self.case.load(f"{name}.split", element, values.reshape(-1, *split))
+        merged = element.tensor(self.shape)
+        self.case.emit(f"%{name} = tile.reshape %{name}.split : {source} -> {merged}")
+        return merged
 
 
 def starting_value(draw, operation, element, shape, masked):
@@ -51,10 +67,10 @@ def starting_value(draw, operation, element, shape, masked):
     return element.array(draw.rng.choice([1, -1, 2, -0.5] + [np.nan] * (operation.nan != "ignore"), shape))
 
 
-def reduce(draw, operation, element, masked, starts, widens, **form):
+def reduce(draw, operation, element, masked, starts, widens, merges=False, **form):
     result = draw.pick(WIDER[element]) if widens and element in WIDER else element
     name = clauses("reduce", str(operation), f"{element} to {result}", masked and "masked", starts and "init")
-    along = Along(draw, name, **form)
+    along = (AlongTwoAxes if merges else Along)(draw, name, **form)
     case, axis, kept = along.case, along.axis, along.kept
     values, type = along.load_terms(operation, element)
     mask, mask_clause = along.load_mask(masked)
@@ -146,6 +162,8 @@ def along_an_axis(draw):
         rows, masked=(False, False, True), starts=SWITCH, widens=(False, False, True), **forms
     ):
         yield reduce(draw, *row, **form)
+    for row, form in draw.covering(draw.share(rows, 4), masked=SWITCH, starts=SWITCH, widens=SWITCH, **forms):
+        yield reduce(draw, *row, merges=True, **form)
     extremes = [row for row in rows if row[0].kind in ("min", "max", "umin", "umax", "absmax")]
     for row, form in draw.covering(draw.share(extremes, 2), masked=(False, False, True), **forms):
         yield arg_reduce(draw, *row, **form)

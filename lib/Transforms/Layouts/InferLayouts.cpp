@@ -9,6 +9,7 @@
 
 #include "Distribute/Selection/Plan.h"
 #include "Layouts/ChooseLayouts.h"
+#include "Layouts/MergedAxes.h"
 #include "Layouts/OrderedFolds.h"
 #include "Layouts/Relations.h"
 #include "Support/AccessShape.h"
@@ -339,6 +340,7 @@ struct InferLayouts : tile::impl::TileInferLayoutsBase<InferLayouts> {
 
   void runOnOperation() override {
     auto infer = [](FunctionOpInterface function, const Chip &target) {
+      reduceMergedAxesInTurn(function);
       Inference(function, target).run();
       function.walk([](ConvertLayoutOp op) {
         if (op.getValue().getType() == op.getType())

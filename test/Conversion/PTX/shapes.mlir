@@ -46,6 +46,21 @@ gpu.module @m {
     gpu.return
   }
 
+  // Rows of 24 are padded, so no layout flattens this tile in place. It is
+  // reduced axis by axis instead, with the butterfly of one warp and no more.
+  // CHECK-LABEL: .entry sum_of_both_axes
+  // CHECK-COUNT-5: shfl.sync.bfly
+  gpu.func @sum_of_both_axes(%x: memref<5x24xf32>, %o: memref<f32, 1>)
+      kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
+    %a, %b = memref.distinct_objects %x, %o : memref<5x24xf32>, memref<f32, 1>
+    %c0 = arith.constant 0 : index
+    %t = tile.load %a[%c0, %c0] : tensor<5x24xf32>, memref<5x24xf32>
+    %flat = tile.reshape %t : tensor<5x24xf32> -> tensor<120xf32>
+    %sum = tile.reduce add %flat axis(0) : tensor<120xf32> -> tensor<f32>
+    tile.store %sum, %b[] : tensor<f32>, memref<f32, 1>
+    gpu.return
+  }
+
   // CHECK-LABEL: .entry gather_within_a_warp
   // CHECK: shfl.sync.idx
   gpu.func @gather_within_a_warp(%x: memref<4x32xf32>, %keys: memref<4x32xi32>, %o: memref<4x32xf32>)
