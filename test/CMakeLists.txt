@@ -14,6 +14,12 @@ add_custom_target(update-stored
   COMMAND tile-opt version-2.mlir --strip-debuginfo --emit-bytecode -o version-2.mlirbc
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/Stored/Inputs)
 
+# For Embedding/layering.py: each library, and then those that it links.
+get_property(libraries GLOBAL PROPERTY TILE_LIBRARIES)
+list(TRANSFORM libraries REPLACE ".+" "\\0 $<JOIN:$<TARGET_PROPERTY:\\0,LINK_LIBRARIES>, >")
+list(JOIN libraries "\n" link_lists)
+file(GENERATE OUTPUT link-lists.txt CONTENT "${link_lists}\n")
+
 add_subdirectory(CAPI)
 add_subdirectory(Python)
 add_subdirectory(Runtime)
