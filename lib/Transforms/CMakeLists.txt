@@ -21,6 +21,7 @@ add_tile_library(TileTransforms
     Distribute/Selection/Network.cpp
     Distribute/Selection/Plan.cpp
     Distribute/Selection/Radix.cpp
+    Distribute/Selection/RadixSearch.cpp
     Distribute/Selection/Team.cpp
     Distribute/Selection/TopK.cpp
     Distribute/ShapeOps.cpp

@@ -7,10 +7,10 @@ import samples
 import suite
 from elements import BF16, F16, F32, F64, I1, I8, I16, I32, I64, INDEX
 from kernel import Launch, clauses
-from operations import REDUCTIONS, Operation
+from operations import FLOAT8_REDUCTIONS, REDUCTIONS, Operation
 from tiles import RANKS, TileCase, describe, draw_shape, launches
 
-EXTREMES = [row for row in REDUCTIONS if row[0].kind in ("min", "max", "umin", "umax", "absmax")]
+EXTREMES = [row for row in REDUCTIONS + FLOAT8_REDUCTIONS if row[0].kind in ("min", "max", "umin", "umax", "absmax")]
 RESULTS = ("both", "both", "both", "values", "positions")
 
 # Threads, shape, k and the operand's layout. The axis is the last.
@@ -25,6 +25,8 @@ FORMS = {
     "network in loops": (128, (1000,), 1000, "[r4:1, t128:1, r2:4]"),
     "radix": (256, (6000,), 200, "[r4:1, t256:1, r6:4]"),
     "radix in two teams": (192, (2, 3072), 128, "[t2:96], [t96:1, r32:1]"),
+    "radix from minima": (256, (6000,), 40, "[r4:1, t256:1, r6:4]"),
+    "radix from minima in two teams": (192, (2, 4000), 20, "[t2:96], [t96:1, r42:1]"),
     "private memory": (3, (500,), 400, "[t3:1, r167:1]"),
 }
 

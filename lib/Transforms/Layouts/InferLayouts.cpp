@@ -15,6 +15,7 @@
 #include "Support/AccessShape.h"
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
+#include "Support/WorkgroupMemory.h"
 #include "tile/Analysis/ControlFlow.h"
 #include "tile/Transforms/Passes.h"
 #include "tile/Utils/Threads.h"
@@ -200,9 +201,10 @@ void Inference::describe(Operation *op) {
         {static_cast<unsigned>(op->getAttrOfType<IntegerAttr>("axis").getInt()),
          isa<ScanOp>(op)});
   if (auto best = dyn_cast<TopKOp>(op); best && !best->use_empty())
-    cohort.workload.others.emplace_back([best, this](const Layout &layout) {
-      return SelectionPlan(best, layout, block.threads, chip).cost;
-    });
+    cohort.workload.others.emplace_back(
+        [this, best, scratch = getRoundBytes(op, chip)](const Layout &layout) {
+          return SelectionPlan(best, layout, block.threads, chip, scratch).cost;
+        });
   if (auto reduce = dyn_cast<ReduceOp>(op);
       reduce && !reduce.getKind() && !reduce.getCommutative())
     cohort.workload.others.emplace_back(

@@ -66,6 +66,12 @@ static int64_t measureScratch(Operation *function, const Chip &chip) {
   return llvm::alignTo(bytes, kScratchAlignment);
 }
 
+int64_t tile::getRoundBytes(Operation *op, const Chip &chip) {
+  int64_t free =
+      countRoomForScratch(op->getParentOfType<FunctionOpInterface>(), chip);
+  return std::clamp<int64_t>(free / 2, 1024, 2 * kScratchRoundBytes);
+}
+
 int64_t tile::countSpareWorkgroupBytes(FunctionOpInterface function,
                                        const Chip &chip, int64_t budget) {
   Inventory inventory(function);

@@ -19,6 +19,10 @@ constexpr int64_t kScratchRoundBytes = 8192;
 /// for scratch. It is static memory, unless they already need dynamic memory.
 int64_t countRoomForScratch(FunctionOpInterface function, const Chip &chip);
 
+/// The most scratch that one round of `op` should take, so that both halves fit
+/// beside the kernel's own buffers, if any do.
+int64_t getRoundBytes(Operation *op, const Chip &chip);
+
 /// The workgroup memory that an optimisation may take in `function`, after its
 /// buffers and both halves of its scratch. Taking it makes a kernel need
 /// dynamic memory only if the user has given a `budget` above the static limit.

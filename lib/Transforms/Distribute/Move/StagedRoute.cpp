@@ -106,13 +106,6 @@ void Side::emitBases(Emitter &b) {
   }
 }
 
-/// Both halves of the scratch fit beside the kernel's own buffers, if any do.
-static int64_t getRoundBytes(Operation *op, const Chip &chip) {
-  int64_t free =
-      countRoomForScratch(op->getParentOfType<FunctionOpInterface>(), chip);
-  return std::clamp<int64_t>(free / 2, 1024, 2 * kScratchRoundBytes);
-}
-
 namespace {
 class StagedMove {
 public:

@@ -21,6 +21,21 @@ struct Selection {
   Value start;
 };
 
+/// A bound on the keys of one thread.
+struct LastKey {
+  Value score;
+  /// Entries with that score are within the bound up to this signed offset.
+  Value offset;
+  /// If not, all entries with that score are within it.
+  Value splitsTies;
+};
+
+/// Finds a bound on at least k of the team's entries. At most `slack` more are
+/// within it, unless they equal the k-th.
+LastKey searchByRadix(Emitter &b, const Selection &selection,
+                      const RadixShape &shape, ArrayRef<Entry> entries,
+                      int64_t slack);
+
 Keys selectByRadix(Emitter &b, const Selection &selection,
                    ArrayRef<Entry> entries);
 KeyLines selectByExtraction(Emitter &b, const Selection &selection,

@@ -21,26 +21,49 @@ constexpr double kLoopedFactor = 16;
 constexpr double kNetworkShuffleCost = 1.5;
 /// The same for a word that is written to scratch and read back.
 constexpr double kScratchWordCost = 3;
-/// What radix selection spends on each element in all of its passes, and on
-/// each pass besides. Two or three passes are usual.
-constexpr double kRadixElementCost = 22, kRadixPassCost = 6 * kBarrierCost;
-constexpr double kUsualRadixPasses = 2.5;
+/// What radix selection spends on each element: in a pass, in finding and
+/// writing the candidates, and the same where few warps have any.
+constexpr double kHistogramCost = 5, kCollectCost = 7, kSparseCollectCost = 4;
+/// What a pass costs besides. With the widest digit, two or three are usual.
+constexpr double kRadixPassCost = 6 * kBarrierCost, kUsualRadixPasses = 2.5;
 
 constexpr unsigned kMostDigitBits = 11;
 constexpr int64_t kMostBinsEach = 8, kBanks = 32;
-constexpr int64_t kMostScratchWords = 2 * kScratchRoundBytes / 4;
+constexpr int64_t kMostBinsInBlock = kScratchRoundBytes / kWordBytes;
+/// With fewer members than this for each of k, too many of the k least keys
+/// share a member for the minima to be a good guide.
+constexpr int64_t kLeastMinimaEach = 4;
+/// Up to this many candidates a lane, one warp sorts them alone.
+constexpr int64_t kMostCandidatesInLane = 8;
 
-RadixShape::RadixShape(const Team &team, int64_t threads, int64_t k)
-    : teams(threads / team.size) {
+RadixShape::RadixShape(const Team &team, int64_t threads, int64_t k,
+                       int64_t warpSize)
+    : teams(threads / team.size),
+      searchesMinimaFirst(kLeastMinimaEach * k <= team.size),
+      minimaSlack(k / 8 + 1) {
   int64_t mostBins =
-      std::min(kMostBinsEach * team.size, kMostScratchWords / 2 / teams);
+      std::min(kMostBinsEach * team.size, kMostBinsInBlock / teams);
   digitBits = std::min(kMostDigitBits, llvm::Log2_64(mostBins));
   binsEach = llvm::divideCeilSigned(int64_t{1} << digitBits, team.size);
   bins = binsEach * team.size;
-  spareBins = llvm::alignTo(std::min(team.size, kBanks), kScratchAlignment / 4);
-  auto capacity = static_cast<int64_t>(llvm::PowerOf2Ceil(k));
-  sorters = std::min<int64_t>(capacity, llvm::bit_floor<uint64_t>(team.size));
-  winnersEach = capacity / sorters;
+  spareBins = llvm::alignTo(std::min(team.size, kBanks),
+                            kScratchAlignment / kWordBytes);
+
+  // On random data, about k * k / (2 * members) candidates are not minima. This
+  // has room for four times as many.
+  int64_t more =
+      searchesMinimaFirst ? minimaSlack + 2 * k * k / team.size + 1 : 0;
+  auto capacity = static_cast<int64_t>(llvm::PowerOf2Ceil(k + more));
+  sortsInOneWarp = team.size > warpSize &&
+                   int64_t{1} << team.laneBits == warpSize &&
+                   capacity <= kMostCandidatesInLane * warpSize;
+  if (sortsInOneWarp)
+    capacity = std::max(capacity, warpSize);
+  sorters =
+      sortsInOneWarp
+          ? warpSize
+          : std::min<int64_t>(capacity, llvm::bit_floor<uint64_t>(team.size));
+  candidatesEach = capacity / sorters;
 }
 
 namespace {
@@ -160,17 +183,24 @@ Estimate Estimator::network(int64_t k) const {
 
 Estimate Estimator::radix(const RadixShape &shape) const {
   Estimate estimate;
-  estimate.add(kRadixElementCost * plan.keysEach);
-  // Narrow digits take more passes.
-  estimate.add(kRadixPassCost + 4.0 * shape.binsEach,
-               kUsualRadixPasses * kMostDigitBits / shape.digitBits);
-  estimate.add(sortRegisters(shape.winnersEach));
-  sortAcross(estimate, shape.winnersEach, 0, llvm::Log2_64(shape.sorters));
+  estimate.add(sortRegisters(shape.candidatesEach));
+  sortAcross(estimate, shape.candidatesEach, 0, llvm::Log2_64(shape.sorters));
+  if (shape.sortsInOneWarp)
+    estimate.executed *= static_cast<double>(shape.sorters) / team.size;
+
+  double passes = kUsualRadixPasses * kMostDigitBits / shape.digitBits;
+  estimate.add(kRadixPassCost + kHistogramCost * shape.binsEach, passes);
+  estimate.add(kHistogramCost * plan.keysEach,
+               shape.searchesMinimaFirst ? 0 : passes);
+  estimate.add(plan.keysEach *
+               (shape.searchesMinimaFirst ? kSparseCollectCost : kCollectCost));
+  // Ties take their own copy of both.
+  estimate.add((kHistogramCost + kCollectCost) * plan.keysEach, 0);
   return estimate;
 }
 
 SelectionPlan::SelectionPlan(TopKOp op, const Layout &layout, int64_t threads,
-                             const Chip &chip)
+                             const Chip &chip, int64_t scratchBytes)
     : team(layout, *op.getAxis(), chip.warpSize),
       k(op.getResult().getType().getDimSize(*op.getAxis())),
       lines(layout.dropAxis(*op.getAxis()).getNumRegisters()),
@@ -190,8 +220,10 @@ SelectionPlan::SelectionPlan(TopKOp op, const Layout &layout, int64_t threads,
 
   consider(SelectionMethod::Network, estimator.network(k));
   if (team.digits.size() == 1) {
-    RadixShape shape(team, threads, k);
-    if (shape.teams * shape.getCapacity() * words <= kMostScratchWords)
+    RadixShape shape(team, threads, k, chip.warpSize);
+    int64_t wordsInTeam =
+        std::max(shape.getCapacity() * words, shape.bins + shape.spareBins);
+    if (shape.teams * wordsInTeam * kWordBytes <= scratchBytes)
       consider(SelectionMethod::Radix, estimator.radix(shape));
   }
   // Only one member may drop the least key, so keys must differ.

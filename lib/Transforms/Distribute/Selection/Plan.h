@@ -23,7 +23,9 @@ enum class SelectionMethod : uint8_t {
 
 /// The sizes of a radix selection.
 struct RadixShape {
-  RadixShape(const Team &team, int64_t threads, int64_t k);
+  RadixShape(const Team &team, int64_t threads, int64_t k, int64_t warpSize);
+
+  int64_t getCapacity() const { return sorters * candidatesEach; }
 
   int64_t teams;
   /// The bits of a key that one histogram settles.
@@ -32,16 +34,23 @@ struct RadixShape {
   int64_t bins, binsEach;
   /// After them come bins that nobody reads.
   int64_t spareBins;
-  /// A power of two of members sort the winners, and each takes `winnersEach`.
-  int64_t sorters, winnersEach;
 
-  int64_t getCapacity() const { return sorters * winnersEach; }
+  bool searchesMinimaFirst;
+  /// How many more than k members' minima that search may let through.
+  int64_t minimaSlack;
+
+  /// A power of two of members sort the candidates.
+  int64_t sorters, candidatesEach;
+  /// Whether they are one of the team's several warps, so the others can skip
+  /// it.
+  bool sortsInOneWarp;
 };
 
 struct SelectionPlan {
-  /// `layout` is that of the op's operand.
+  /// `layout` is that of the op's operand, and `scratchBytes` the most that one
+  /// `tile.hw.scratch` may take.
   SelectionPlan(TopKOp op, const Layout &layout, int64_t threads,
-                const Chip &chip);
+                const Chip &chip, int64_t scratchBytes);
 
   Team team;
   int64_t k;

@@ -8,8 +8,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-constexpr int64_t kWordBytes = 4;
-
 Team::Team(const Layout &layout, unsigned axis, int64_t warpSize) {
   SmallVector<Digit> byStride = llvm::filter_to_vector(
       layout.getDigits(axis), [](Digit digit) { return digit.isThread(); });
@@ -29,7 +27,8 @@ Team::Team(const Layout &layout, unsigned axis, int64_t warpSize) {
 
 TeamMember::TeamMember(Emitter &b, Operation *op, const Chip &chip,
                        const Team &team)
-    : team(team), threads(b, op, chip), number(b.i32(0)), b(b) {
+    : team(team), threads(b, op, chip), number(b.i32(0)), b(b),
+      roundBytes(getRoundBytes(op, chip)) {
   for (Digit digit : llvm::reverse(team.digits))
     number = b.add(b.mul(number, digit.extent),
                    b.rem(b.div(threads.rank, digit.stride), digit.extent));
@@ -50,19 +49,31 @@ Value TeamMember::hasPartner(Value flips) const {
   return b.lt(b.bitXor(number, flips), team.size);
 }
 
-Value TeamMember::getTeamNumber() const {
+Value TeamMember::takeScratch(int64_t words) const {
   assert(team.digits.size() == 1);
-  int64_t stride = team.digits[0].stride;
+  int64_t stride = team.digits[0].stride,
+          teams = *threads.knownCount / team.size;
+  Value all = HwScratchOp::create(b, b.pointerType(Space::Workgroup),
+                                  teams * words * kWordBytes);
+  if (teams == 1)
+    return all;
+  Value own = b.add(b.mul(b.div(threads.rank, stride * team.size), stride),
+                    b.rem(threads.rank, stride));
+  return getWordAt(b, all, b.mul(own, words));
+}
+
+Value TeamMember::holdsInAnyTeam(Value condition) const {
   if (team.size == threads.knownCount)
-    return b.i32(0);
-  return b.add(b.mul(b.div(threads.rank, stride * team.size), stride),
-               b.rem(threads.rank, stride));
+    return condition;
+  return GroupReduceOp::create(b, Kind::Or, condition, Level::Block)
+      .getResult(0);
 }
 
 Values TeamMember::readThroughScratch(ValueRange words, Value rank) const {
   // Neighbouring threads write neighbouring vectors, so no banks conflict.
   int64_t count = *threads.knownCount;
-  int64_t wordsInRound = 2 * kScratchRoundBytes / (count * kWordBytes);
+  int64_t wordsInRound =
+      std::max<int64_t>(1, roundBytes / (count * kWordBytes));
   Values read;
   while (!words.empty()) {
     auto length = std::min<int64_t>(words.size(), wordsInRound);
@@ -73,7 +84,7 @@ Values TeamMember::readThroughScratch(ValueRange words, Value rank) const {
         run = std::min<int64_t>(kScratchAlignment / kWordBytes,
                                 llvm::bit_floor<uint64_t>(length - first));
         Value word = b.add(b.mul(owner, run), first * count);
-        access(first, run, b.offsetBytes(scratch, b.mul(word, kWordBytes)));
+        access(first, run, getWordAt(b, scratch, word));
       }
     };
     forEachVector(threads.rank, [&](int64_t first, int64_t run, Value address) {

@@ -8,6 +8,12 @@
 
 namespace mlir::tile {
 
+constexpr int64_t kWordBytes = 4;
+
+inline Value getWordAt(Emitter &b, Value pointer, Value index) {
+  return b.offsetBytes(pointer, b.mul(index, kWordBytes));
+}
+
 /// The threads that differ only in a layout's thread digits on one axis. Keys
 /// carry their positions, so it does not matter which member starts with
 /// which. Members are numbered by rank, which puts near numbers in one warp.
@@ -36,9 +42,12 @@ public:
   /// Null if the partner always exists.
   Value hasPartner(Value flips) const;
 
-  /// Which of the block's teams this is, from 0. Teams that hold copies of a
-  /// line count apart. The team must have one digit.
-  Value getTeamNumber() const;
+  /// This team's `words` of a new `tile.hw.scratch`. Teams that hold copies of
+  /// a line each get their own. The team must have one digit.
+  Value takeScratch(int64_t words) const;
+  /// `condition` is the same throughout a team. A branch on the result may hold
+  /// barriers.
+  Value holdsInAnyTeam(Value condition) const;
 
   const Team &team;
   Threads threads;
@@ -50,6 +59,7 @@ private:
   Values readThroughScratch(ValueRange words, Value rank) const;
 
   Emitter &b;
+  int64_t roundBytes;
 };
 
 } // namespace mlir::tile

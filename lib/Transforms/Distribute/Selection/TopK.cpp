@@ -1,8 +1,9 @@
 //===- TopK.cpp - From a tile to keys, and from the least keys to results -===//
 
-#include "Distribute/Distribute.h"
+#include "Distribute/Move/Move.h"
 #include "Distribute/Selection/Methods.h"
 #include "Distribute/Selection/Network.h"
+#include "Support/WorkgroupMemory.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -41,7 +42,7 @@ TopK::TopK(Emitter &b, TopKOp op, const Distribution &all)
     : b(b), op(op), chip(all.chip), share(b, op, op.getValue().getType()),
       axis(*op.getAxis()), values(all.get(op.getValue())),
       mask(all.get(op.getMask(), share.size())),
-      plan(op, share.layout, share.threads, chip),
+      plan(op, share.layout, share.threads, chip, getRoundBytes(op, chip)),
       format(op, plan.keysHavePositions), member(b, op, chip, plan.team) {}
 
 SmallVector<Entry> TopK::makeEntries(const RegisterList &line) {
@@ -114,9 +115,10 @@ Tiles TopK::moveToResultLayout(KeyLines lines) {
     for (const Key &key : ArrayRef(keys).take_front(keysEach))
       for (auto [tile, word] : llvm::zip_equal(words, key))
         tile.push_back(word);
-  if (from.layout == to.layout)
-    return words;
-  return exchange(b, op, chip, words, from, to);
+  Move move(b, from, to, getIdentityMap(from.layout.getRank()));
+  for (Registers &tile : words)
+    tile = moveElements(move, tile, op, chip);
+  return words;
 }
 
 static StringRef getName(SelectionMethod method) {
