@@ -54,7 +54,7 @@ def compact(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
 
 def top_k(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
     length, width = problem.input.shape
-    for threads, share in product((64, 128), (16, 32)):
+    for threads, share in product((64, 128), (16, 32) if problem.k == width else (32, 64)):
         rows = threads * share >> (width - 1).bit_length()
         yield Kernel("top_k", grid=length // rows, threads=threads, ROWS=rows)
 

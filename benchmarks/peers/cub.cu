@@ -127,13 +127,13 @@ cudaError_t chain(const float *x, float *out, int steps, int isMax,
     return sortRows<Sorter::How, Width, Team, Share>(x, out, places, rows);    \
   }
 SORT(WarpMerge, 32, 4, 8)
-SORT(WarpMerge, 32, 8, 4)
+SORT(WarpMerge, 32, 2, 16)
 SORT(WarpMerge, 128, 16, 8)
-SORT(WarpMerge, 128, 32, 4)
+SORT(WarpMerge, 128, 8, 16)
 SORT(BlockMerge, 1000, 128, 8)
 SORT(BlockMerge, 1000, 256, 4)
 SORT(BlockRadix, 1000, 64, 16)
-SORT(BlockRadix, 1000, 128, 8)
+SORT(BlockRadix, 1000, 32, 32)
 #undef SORT
 
 cudaError_t total(void *scratch, unsigned scratchBytes, const float *x,

@@ -13,9 +13,9 @@ BLOCK_ALGORITHMS = ("raking_commutative_only", "raking", "warp_reductions")
 SCRATCH_BYTES = 1 << 26
 # For each width, the sorts that cub.cu has, and how many threads share a row.
 ROW_SORTS = {
-    32: [("WarpMerge", 4), ("WarpMerge", 8)],
-    128: [("WarpMerge", 16), ("WarpMerge", 32)],
-    1000: [("BlockMerge", 128), ("BlockMerge", 256), ("BlockRadix", 64), ("BlockRadix", 128)],
+    32: [("WarpMerge", 4), ("WarpMerge", 2)],
+    128: [("WarpMerge", 16), ("WarpMerge", 8)],
+    1000: [("BlockMerge", 128), ("BlockMerge", 256), ("BlockRadix", 64), ("BlockRadix", 32)],
 }
 
 

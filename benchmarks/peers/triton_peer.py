@@ -47,7 +47,7 @@ def candidates(problem: Problem) -> Iterator[Kernel]:
             for tile, threads in product((1024, 2048, 4096, 8192), (128, 256, 512)):
                 yield Kernel("compact", grid=length // tile, threads=threads, TILE=tile)
         case "top_k":
-            for threads, share in product((32, 128), (4, 8, 16, 32)):
+            for threads, share in product((32, 128), (8, 16, 32)):
                 if rows := threads * share // triton.next_power_of_2(width):
                     yield Kernel("top_k", grid=length // rows, threads=threads, ROWS=rows)
         case "scatter_rows":

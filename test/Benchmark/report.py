@@ -3,7 +3,7 @@
 
 from benchmarks import report
 from benchmarks.kernel import Failure
-from benchmarks.results import OURS, Device, KernelResults, RowResult, Trials
+from benchmarks.results import OURS, PYTORCH, Device, KernelResults, RowResult, Trials
 
 BROKEN = Trials(failures=[Failure("candidate", "wrong result\nmore")])
 
@@ -28,3 +28,12 @@ show([row("fast", 2, 300, 200, 50, 100), row("slow", 2, 0, 199, 400, 100), row("
 
 # CHECK: geometric mean of 13 atomic rows** | | | | | | 2.00 | 1.00 | 3.00 | **missed** |
 show([row("even", 1, 100, 100, 100, 100)] * 12 + [row("far ahead", 1, 2**13, 2**13, 1, 1)])
+
+# CHECK: | far | {{.*}} | 1.50 | 1.00, and 2.00 over PyTorch | met |
+# CHECK: | near | {{.*}} | 1.50 | 1.00, and 2.00 over PyTorch | **missed** |
+contenders = {"far": {PYTORCH: 200, "B": 150, OURS: 100}, "near": {PYTORCH: 199, "B": 150, OURS: 100}}
+rows = [
+    RowResult(name, 1, False, 10, {who: Trials(microseconds=time) for who, time in times.items()}, pytorch_target=2)
+    for name, times in contenders.items()
+]
+print(report.table(KernelResults(Device("card", "sm_90", 1, 1e6, "0"), [PYTORCH, "B"], [], rows)))

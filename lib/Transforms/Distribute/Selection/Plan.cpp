@@ -17,10 +17,11 @@ constexpr double kMostUnrolledInstructions = 1500;
 constexpr double kMostInstructions = 16000;
 /// How much more a comparator costs in loops over private memory.
 constexpr double kLoopedFactor = 16;
-/// What a shuffled word adds, when it overlaps with the comparisons.
-constexpr double kNetworkShuffleCost = 1.5;
+/// What a shuffled word adds in a network, where it overlaps with comparisons.
+/// On an H200, rows of 128 f32 sort as fast over 16 lanes as over 4.
+constexpr double kNetworkShuffleCost = 0.5;
 /// The same for a word that is written to scratch and read back.
-constexpr double kScratchWordCost = 3;
+constexpr double kScratchWordCost = 2;
 /// What radix selection spends on each element: in a pass, in finding and
 /// writing the candidates, and the same where few warps have any.
 constexpr double kHistogramCost = 5, kCollectCost = 7, kSparseCollectCost = 4;
@@ -148,8 +149,7 @@ void Estimator::sortAcross(Estimate &estimate, int64_t registers,
 Estimate Estimator::extraction(const Chip &chip) const {
   bool hasInstruction =
       chip.has(IntegerRedux) && team.laneBits == llvm::Log2_64(chip.warpSize);
-  double reduction =
-      (1 + kNetworkShuffleCost) * (hasInstruction ? 1 : team.laneBits);
+  double reduction = kShuffleCost * (hasInstruction ? 1 : team.laneBits);
   if (team.laneBits < team.getNumBits())
     reduction += kBarrierCost + kAccessCost;
   int64_t held = std::min(plan.k, plan.keysEach);
