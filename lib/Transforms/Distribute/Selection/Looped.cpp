@@ -7,11 +7,17 @@
 
 #include "Distribute/Selection/Methods.h"
 #include "Distribute/Selection/Network.h"
+#include "Support/WorkgroupMemory.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::tile;
+
+/// Keys enter and leave the memory in long vectors, since LLVM's time grows
+/// with the square of the number of accesses to it.
+constexpr int64_t kWordsInVector = 64;
 
 namespace {
 class LoopedSort {
@@ -21,6 +27,9 @@ public:
   KeyLines emit(KeyLines lines);
 
 private:
+  void storeAll(const KeyLines &lines);
+  Values loadWords(int64_t first, int64_t end);
+  Value getIndex(Value key, int64_t word);
   Key load(Value index);
   void store(const Key &key, Value index);
   /// Updates the keys at `i` and `i ^ flips`, for each `i` that has `bit`
@@ -49,25 +58,53 @@ LoopedSort::LoopedSort(Emitter &b, const Selection &selection)
                       ->getParent()
                       ->getParentOfType<FunctionOpInterface>();
   b.setInsertionPointToStart(&function.front());
-  memory = memref::AllocaOp::create(
-      b, MemRefType::get({selection.plan.lines * keysEach, words},
-                         b.getI32Type()));
+  auto type =
+      MemRefType::get(selection.plan.lines * keysEach * words, b.getI32Type());
+  memory =
+      memref::AllocaOp::create(b, type, b.getI64IntegerAttr(kScratchAlignment));
+}
+
+Value LoopedSort::getIndex(Value key, int64_t word) {
+  return b.zext(b.add(b.mul(key, words), word), b.getIndexType());
 }
 
 Key LoopedSort::load(Value index) {
-  index = b.zext(index, b.getIndexType());
   Key key;
   for (int64_t word = 0; word < words; ++word)
-    key.push_back(
-        memref::LoadOp::create(b, memory, ValueRange{index, b.index(word)}));
+    key.push_back(memref::LoadOp::create(b, memory, getIndex(index, word)));
   return key;
 }
 
 void LoopedSort::store(const Key &key, Value index) {
-  index = b.zext(index, b.getIndexType());
   for (int64_t word = 0; word < words; ++word)
-    memref::StoreOp::create(b, key[word], memory,
-                            ValueRange{index, b.index(word)});
+    memref::StoreOp::create(b, key[word], memory, getIndex(index, word));
+}
+
+static uint64_t getAlignment(int64_t word) {
+  return std::gcd(word * kWordBytes, kScratchAlignment);
+}
+
+void LoopedSort::storeAll(const KeyLines &lines) {
+  Values all = getWords(lines);
+  for (size_t first = 0; first < all.size(); first += kWordsInVector) {
+    ArrayRef<Value> part =
+        ArrayRef(all).drop_front(first).take_front(kWordsInVector);
+    auto type = VectorType::get(part.size(), b.getI32Type());
+    vector::StoreOp::create(b, b.concat(part, type), memory, b.index(first))
+        .setAlignment(getAlignment(first));
+  }
+}
+
+Values LoopedSort::loadWords(int64_t first, int64_t end) {
+  Values loaded;
+  for (; first < end; first += kWordsInVector) {
+    auto type =
+        VectorType::get(std::min(end - first, kWordsInVector), b.getI32Type());
+    auto part = vector::LoadOp::create(b, type, memory, b.index(first));
+    part.setAlignment(getAlignment(first));
+    loaded.append(b.elements(part));
+  }
+  return loaded;
 }
 
 void LoopedSort::forEachPair(Value bit, Value flips,
@@ -117,12 +154,11 @@ void LoopedSort::emitStep(Value bit, Value flips) {
 
 KeyLines LoopedSort::emit(KeyLines lines) {
   Key absent = selection.format.makeAbsent(b);
-  int64_t index = 0;
   for (Keys &keys : lines) {
     keys.resize(keysEach);
-    for (const Key &key : keys)
-      store(key.empty() ? absent : key, b.i32(index++));
+    llvm::replace(keys, Key(), absent);
   }
+  storeAll(lines);
 
   int64_t levels = llvm::Log2_64(keysEach) + selection.plan.team.getNumBits();
   b.rolledLoop(levels, {}, [&](Value level, ValueRange) {
@@ -135,11 +171,14 @@ KeyLines LoopedSort::emit(KeyLines lines) {
         });
   });
 
-  for (auto [line, keys] : llvm::enumerate(lines)) {
-    keys.truncate(std::min(keysEach, selection.plan.k));
-    for (auto [i, key] : llvm::enumerate(keys))
-      key = load(b.i32(line * keysEach + i));
+  int64_t kept = std::min(keysEach, selection.plan.k), first = 0;
+  Values sorted;
+  for (Keys &keys : lines) {
+    keys.truncate(kept);
+    sorted.append(loadWords(first, first + kept * words));
+    first += keysEach * words;
   }
+  setWords(lines, sorted);
   return lines;
 }
 
