@@ -7,6 +7,13 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// On an H200, f32 and f16 maxima of scattered rows ran 5 to 15% faster with
+/// this many short swaps in flight than with one of 16 bytes. As many swaps of
+/// 16 bytes were up to 24% slower, and short ones one at a time up to 21%.
+constexpr size_t kSwapsInFlight = 4;
+/// The short swaps that did best there.
+constexpr int64_t kShortSwapOf32Bits = 1, kShortSwapOf16Bits = 4;
+
 static unsigned getStoredWidth(Type element, Operation *op) {
   if (element.isIndex())
     return DataLayout::closest(op).getTypeSizeInBits(element);
@@ -75,6 +82,25 @@ int64_t AtomicStrategy::choosePieceLength(int64_t limit) const {
 
 bool AtomicStrategy::retries() const {
   return getMethod(choosePieceLength(kWidestAccess)) == AtomicMethod::Loop;
+}
+
+std::optional<int64_t> AtomicStrategy::getShortSwapLength() const {
+  // Overlapping takes more instructions, so it stays where it is known to pay.
+  if (chip.family != Hopper || space != Space::Global ||
+      info.access != AccessKind::AtomicRMW || !retries())
+    return std::nullopt;
+  switch (element.getIntOrFloatBitWidth()) {
+  case 16:
+    return kShortSwapOf16Bits;
+  case 32:
+    return kShortSwapOf32Bits;
+  default:
+    return std::nullopt;
+  }
+}
+
+size_t AtomicStrategy::countPiecesInFlight(int64_t length) const {
+  return length <= getShortSwapLength().value_or(0) ? kSwapsInFlight : 1;
 }
 
 bool AtomicStrategy::hasIntegerExtremum() const {

@@ -242,4 +242,17 @@ def long_rows(draw):
         yield single(draw, *row, Launch((128,), 2), form="rows", size="large", budget=8192, **form)
 
 
-suite.main(regions, long_rows)
+def swapped_rows(draw):
+    """The misses of a thread's rows share one compare-and-swap loop, four at a time."""
+    factors = {
+        "keys": ("zipf", "uniform"),
+        "layout": ("static", "dynamic"),
+        "masked": (False, True),
+        "width": (128, 160),
+    }
+    rows = [(Operation("max", "ignore"), F32), (Operation("min", "propagate"), F32), (Operation("mul"), FLOATS[0])]
+    for row, form in draw.covering(rows, **factors):
+        yield single(draw, *row, Launch((32,), 2), form="rows", size="large", budget=8192, **form)
+
+
+suite.main(regions, long_rows, swapped_rows)

@@ -9,7 +9,7 @@ import samples
 import suite
 from checks import exact
 from elements import ELEMENTS, FLOATS, I1, I8, I16, I32, I64, INDEX
-from kernel import clauses
+from kernel import Launch, clauses
 from memory import DENSE_LAYOUTS, LAYOUTS, SPACES, Memory
 from operations import ATOMIC_UPDATES, FLAG_UPDATES, LOAD_ORDERS, ORDERS, STORE_ORDERS, Operation
 from tiles import RANKS, TileCase, describe, draw_shape, launches
@@ -203,4 +203,17 @@ def tile_accesses(draw):
         yield update(draw, *row, **form)
 
 
-suite.main(tile_accesses)
+def far_origins(draw):
+    """Bounds along a dynamic dimension are tested in 32 bits, which no distant origin may pass."""
+    size, length = 100, 256
+    origins = np.array([-(2**63), -(2**32), -(2**31), -257, -256, -255, -3, 0, 99, 100, 2**31, 2**32, 2**63 - 1])
+    case = TileCase("load from far origins", Launch((32,), len(origins)))
+    memory = Memory(case, "m", I32, (size,), "dynamic").open(np.arange(1, size + 1), written=False)
+    case.block_input("origin", INDEX, origins)
+    case.emit(f"%x = tile.load %m[%origin] : {I32.tensor([length])}, {memory.type}")
+    case.store("x", I32, (length,))
+    case.expect("x", accesses.loaded(memory, memory.cells(0, origins[:, None] + np.arange(length))), exact)
+    yield case
+
+
+suite.main(tile_accesses, far_origins)

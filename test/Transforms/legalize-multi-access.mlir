@@ -36,3 +36,28 @@ func.func @a_long_run_is_cut_into_pieces(%p: !llvm.ptr<1>, %x: i32, %v: vector<1
   tile.multi_access store(%v) %p window [512] start(%x) runs [[0]] along(0) align(8) : vector<16xf16>, !llvm.ptr<1>
   return
 }
+
+// CHECK-LABEL: @short_swaps_wait_together
+func.func @short_swaps_wait_together(%p: !llvm.ptr<1>, %x: i32, %v: f32) {
+  // CHECK-COUNT-3: tile.hw.load
+  // CHECK: scf.while
+  // CHECK-NOT: scf.condition
+  // CHECK: tile.hw.cas
+  // CHECK-NOT: scf.condition
+  // CHECK: tile.hw.cas
+  // CHECK-NOT: scf.condition
+  // CHECK: tile.hw.cas
+  // CHECK: scf.condition
+  tile.multi_access atomic_rmw(%v, %v, %v) %p window [96] start(%x) runs [[0], [32], [64]] kind(mul) : f32, !llvm.ptr<1>
+  return
+}
+
+// CHECK-LABEL: @elements_are_tested_in_32_bits
+func.func @elements_are_tested_in_32_bits(%m: !row, %i: index, %x: i32, %v: f16) {
+  // CHECK: arith.minui {{.*}} : index
+  // CHECK: arith.cmpi ult, {{.*}} : i32
+  // CHECK-NOT: arith.cmpi {{.*}} : index
+  // CHECK-COUNT-4: llvm.store
+  tile.multi_access store(%v, %v, %v, %v) %m[%i] window [128] start(%x) runs [[0], [32], [64], [96]] : f16, !row
+  return
+}

@@ -35,6 +35,10 @@ public:
   int64_t choosePieceLength(int64_t limit) const;
   /// Whether even the best piece needs a loop.
   bool retries() const;
+  /// The length of the pieces whose loops run best several at once, if any do.
+  std::optional<int64_t> getShortSwapLength() const;
+  /// How many pieces of `length` to issue before waiting for any of them.
+  size_t countPiecesInFlight(int64_t length) const;
   /// Whether a float min or max can use the chip's integer min and max.
   bool hasIntegerExtremum() const;
 

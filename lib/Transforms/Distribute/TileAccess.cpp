@@ -75,10 +75,7 @@ void TileAccess::chooseRuns() {
 void TileAccess::explainScalars() const {
   StringRef why = shape.whyScalar;
   if (why.empty())
-    why = shape.prefersScalars
-              ? "scalars keep subnormals at no cost; denormal(flush) allows "
-                "vectors"
-              : "the layout gives a thread no neighbours in memory";
+    why = "the layout gives a thread no neighbours in memory";
   emitRemark(b.getLoc()) << "this access stays scalar: " << why;
 }
 

@@ -190,8 +190,8 @@ void Inference::describe(Operation *op) {
                                           : std::nullopt;
     cohort.workload.accesses.push_back(
         {shape.dense ? shape.getAxis(*shape.dense) : scanned,
-         shape.elementBytes, shape.prefersScalars ? 1 : shape.longestRun,
-         !isa<LoadOp, AtomicLoadOp>(op), isa<AtomicOpInterface>(op),
+         shape.elementBytes, shape.preferredRun, !isa<LoadOp, AtomicLoadOp>(op),
+         isa<AtomicOpInterface>(op),
          shape.dense && llvm::any_of(access.getIndices(), [](Value index) {
            return isTile(index);
          })});

@@ -36,6 +36,8 @@ public:
 
 private:
   Values emitWholeRuns();
+  /// For runs that are one piece each, of which `most` are in flight at once.
+  Values emitRunsTogether(size_t most);
   Values emitRunLoop();
   Values emitRun(const Run &run);
   Value isWhole(const Run &run) const;
@@ -87,6 +89,7 @@ static bool startsAtAnAccessedElement(const AccessRuns &access) {
 AccessSplitter::AccessSplitter(Emitter &b, Operation *op, const Chip &chip)
     : b(b), chip(chip), access(b, op), info(access.info),
       elementBytes(b.bytesOf(info.getElementType())) {
+  access.prepareBoundsTests(chip);
   if (info.isAtomic()) {
     atomic.emplace(b, AtomicStrategy(chip, info, getProvedSpace(info.base)));
   } else {
@@ -291,7 +294,24 @@ Values AccessSplitter::emitRun(const Run &run) {
 // All runs
 //===----------------------------------------------------------------------===//
 
+Values AccessSplitter::emitRunsTogether(size_t most) {
+  Values results;
+  for (ArrayRef<Run> rest = access.runs; !rest.empty();) {
+    SmallVector<AtomicInstructions::Piece> pieces;
+    for (const Run &run : rest.take_front(most))
+      pieces.push_back({access.isAccessed(run, 0),
+                        emitAtomicAddress(access.getElement(run, 0)),
+                        run.operands[0]});
+    rest = rest.drop_front(pieces.size());
+    results.append(atomic->emitTogether(pieces));
+  }
+  return results;
+}
+
 Values AccessSplitter::emitWholeRuns() {
+  if (atomic && access.runs.size() > 1 && widest == access.length)
+    if (size_t most = atomic->strategy.countPiecesInFlight(widest); most > 1)
+      return emitRunsTogether(most);
   Values results;
   for (const Run &run : access.runs)
     results.append(b.ifElse(

@@ -120,48 +120,170 @@ Value AtomicInstructions::emitLoop(Value address, Value operand, Order order,
   return word.extract(last[0]);
 }
 
+Value AtomicInstructions::loadIf(Value condition, Value address, Type type) {
+  return b.ifElse(
+      condition,
+      [&]() -> Values { return {emitLoad(address, type, Order::Relaxed)}; },
+      [&]() -> Values { return {b.zero(type)}; })[0];
+}
+
+/// One loop for all pieces. Each turn issues the swaps that are still pending,
+/// and only then looks at what they returned.
+Values AtomicInstructions::emitLoops(ArrayRef<Piece> pieces) {
+  SmallVector<Word, 4> words;
+  Values state;
+  for (const Piece &piece : pieces) {
+    Word &word = words.emplace_back(b, piece.address, piece.operand.getType());
+    state.push_back(loadIf(piece.condition, word.address, word.getType()));
+  }
+  for (const Piece &piece : pieces)
+    state.push_back(piece.condition ? piece.condition : b.flag(true));
+  size_t count = pieces.size();
+  Values last = b.doWhile(state, [&](ValueRange now) {
+    Values next;
+    for (size_t i = 0; i < count; ++i) {
+      Word &word = words[i];
+      Value old = now[i];
+      Value desired = word.insert(
+          old, combine(b, how, word.extract(old), pieces[i].operand));
+      next.append(b.ifElse(
+          b.both(now[count + i], isUpdateOnly ? b.ne(desired, old) : Value()),
+          [&]() -> Values {
+            return {HwCASOp::create(b, old, desired, word.address,
+                                    Order::Relaxed, info.scope)};
+          },
+          [&]() -> Values { return {old}; }));
+    }
+    Value again = b.flag(false);
+    for (size_t i = 0; i < count; ++i) {
+      next.push_back(b.ne(next[i], now[i]));
+      again = b.bitOr(again, next.back());
+    }
+    return std::pair(again, next);
+  });
+  Values olds;
+  for (size_t i = 0; i < count; ++i)
+    olds.push_back(words[i].extract(last[i]));
+  return olds;
+}
+
 /// Floats rank as signed integers against a positive operand, and in reverse as
-/// unsigned ones against a negative. A NaN of the winning sign stays in memory,
-/// which the old value shows, and only then does a loop follow.
-void AtomicInstructions::emitIntegerExtremum(Value address, Value operand) {
-  bool isMax = how.kind == Kind::Max;
+/// unsigned ones against a negative. Returns the old bits.
+Value AtomicInstructions::emitIntegerExtremum(Value address, Value operand) {
   Value bits = b.toBits(operand);
   auto issue = [&](Kind as) -> Values {
     return {HwRMWOp::create(b, as, bits, address, Order::Relaxed, info.scope,
                             info.coarseGrained, /*update_only=*/false)};
   };
-  Value old = b.ifElse(
+  return b.ifElse(
       b.compare(arith::CmpIPredicate::slt, bits, 0),
-      [&] { return issue(isMax ? Kind::UMin : Kind::UMax); },
+      [&] { return issue(how.kind == Kind::Max ? Kind::UMin : Kind::UMax); },
       [&] { return issue(how.kind); })[0];
+}
+
+/// Whether `bits` are a NaN that the integer instruction leaves in memory.
+Value AtomicInstructions::isWinningNaN(Value bits) {
+  bool isMax = how.kind == Kind::Max;
   Value infinity = b.toBits(b.constant(
       b.getFloatAttr(strategy.element, isMax ? INFINITY : -INFINITY)));
-  Value metNaN =
-      b.compare(isMax ? arith::CmpIPredicate::sgt : arith::CmpIPredicate::ugt,
-                old, infinity);
-  b.ifThen(metNaN, [&] { emitLoop(address, operand, Order::Relaxed); });
+  return b.compare(isMax ? arith::CmpIPredicate::sgt
+                         : arith::CmpIPredicate::ugt,
+                   bits, infinity);
 }
 
 /// Most operands lose to what a load shows. A lone winner takes an integer
 /// atomic, which costs the cache less than a wide swap; several share a swap.
-void AtomicInstructions::emitWinners(Value address, Value operand) {
-  Value held = emitLoad(address, operand.getType(), Order::Relaxed);
-  Value any = b.flag(false), several = any;
-  Value winner = b.element(operand, 0), offset = b.i32(0);
-  for (auto [i, one] : llvm::enumerate(b.elements(operand))) {
-    Value old = b.element(held, i);
-    Value next = combine(b, how, old, one);
-    Value wins =
-        b.both(b.bitNot(b.isNaN(one)), b.ne(b.toBits(next), b.toBits(old)));
-    several = b.bitOr(several, b.both(any, wins));
-    any = b.bitOr(any, wins);
-    winner = b.select(wins, one, winner);
-    offset = b.select(wins, b.i32(i * b.bytesOf(strategy.element)), offset);
+void AtomicInstructions::emitWinners(ArrayRef<Piece> pieces) {
+  struct Outcome {
+    Value held, several, address, winner, old;
+  };
+  SmallVector<Outcome> outcomes;
+  for (const Piece &piece : pieces)
+    outcomes.emplace_back().held =
+        loadIf(piece.condition, piece.address, piece.operand.getType());
+  auto retryAfterNaN = [&](const Outcome &outcome) {
+    b.ifThen(isWinningNaN(outcome.old), [&] {
+      emitLoop(outcome.address, outcome.winner, Order::Relaxed);
+    });
+  };
+  for (size_t n = 0; n < pieces.size(); ++n) {
+    const Piece &piece = pieces[n];
+    Outcome &outcome = outcomes[n];
+    Value any = b.flag(false), several = any;
+    Value winner = b.element(piece.operand, 0), offset = b.i32(0);
+    for (auto [i, one] : llvm::enumerate(b.elements(piece.operand))) {
+      Value old = b.element(outcome.held, i);
+      Value next = combine(b, how, old, one);
+      Value wins =
+          b.both(b.bitNot(b.isNaN(one)), b.ne(b.toBits(next), b.toBits(old)));
+      several = b.bitOr(several, b.both(any, wins));
+      any = b.bitOr(any, wins);
+      winner = b.select(wins, one, winner);
+      offset = b.select(wins, b.i32(i * b.bytesOf(strategy.element)), offset);
+    }
+    Value isLone = b.andThen(piece.condition, b.both(any, b.bitNot(several)));
+    outcome.several = b.andThen(piece.condition, several);
+    outcome.winner = winner;
+    // With nothing to overlap, the retry nests in the atomic's own branch.
+    if (pieces.size() == 1) {
+      b.ifThen(isLone, [&] {
+        outcome.address = b.offsetBytes(piece.address, offset);
+        outcome.old = emitIntegerExtremum(outcome.address, winner);
+        retryAfterNaN(outcome);
+      });
+      continue;
+    }
+    outcome.address = b.offsetBytes(piece.address, offset);
+    outcome.old = b.ifElse(
+        isLone,
+        [&]() -> Values {
+          return {emitIntegerExtremum(outcome.address, winner)};
+        },
+        [&]() -> Values { return {b.toBits(b.zero(strategy.element))}; })[0];
   }
-  b.ifThen(b.both(any, b.bitNot(several)), [&] {
-    emitIntegerExtremum(b.offsetBytes(address, offset), winner);
-  });
-  b.ifThen(several, [&] { emitLoop(address, operand, Order::Relaxed, held); });
+  for (size_t n = 0; n < pieces.size(); ++n) {
+    if (pieces.size() > 1)
+      retryAfterNaN(outcomes[n]);
+    b.ifThen(outcomes[n].several, [&] {
+      emitLoop(pieces[n].address, pieces[n].operand, Order::Relaxed,
+               outcomes[n].held);
+    });
+  }
+}
+
+bool AtomicInstructions::picksWinners(int64_t length) const {
+  // The swap of a pair is too narrow to be worth avoiding.
+  return length != 2 && strategy.hasIntegerExtremum();
+}
+
+Value AtomicInstructions::negateIfSub(Value operand) {
+  if (info.kind != Kind::Sub)
+    return operand;
+  return isa<FloatType>(strategy.element)
+             ? b.make<arith::NegFOp>(operand)
+             : b.sub(b.zero(operand.getType()), operand);
+}
+
+Values AtomicInstructions::emitTogether(ArrayRef<Piece> given) {
+  Type type = given[0].operand.getType();
+  int64_t length = getLength(type);
+  assert(strategy.getMethod(length) == AtomicMethod::Loop &&
+         info.order == Order::Relaxed);
+  SmallVector<Piece> pieces(given);
+  for (Piece &piece : pieces)
+    piece.operand = negateIfSub(
+        toStored(b, piece.operand, withLength(strategy.element, length)));
+  Values olds;
+  if (picksWinners(length))
+    emitWinners(pieces);
+  else
+    olds = emitLoops(pieces);
+  if (!givesResults())
+    return {};
+  for (size_t i = 0; i < olds.size(); ++i)
+    olds[i] = b.select(pieces[i].condition, fromStored(b, olds[i], type),
+                       b.zero(type));
+  return olds;
 }
 
 /// An f32 add that flushes subnormals is exact for an operand of this magnitude
@@ -272,15 +394,12 @@ Value AtomicInstructions::emitUpdate(Value address, Value operand,
                                      Order order) {
   Type type = operand.getType();
   Type bits = b.getIntegerType(8 * b.bytesOf(type));
-  if (info.kind == Kind::Sub)
-    operand = isa<FloatType>(strategy.element) ? b.make<arith::NegFOp>(operand)
-                                               : b.sub(b.zero(type), operand);
+  operand = negateIfSub(operand);
   switch (strategy.getMethod(getLength(type))) {
   case AtomicMethod::Loop:
-    // The swap of a pair is too narrow to be worth avoiding.
-    if (getLength(type) == 2 || !strategy.hasIntegerExtremum())
+    if (!picksWinners(getLength(type)))
       return emitLoop(address, operand, order);
-    emitWinners(address, operand);
+    emitWinners(Piece{{}, address, operand});
     return {};
   case AtomicMethod::OnBits:
     return b.bitcast(emitNative(address, b.bitcast(operand, bits), order),

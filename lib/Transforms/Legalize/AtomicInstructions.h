@@ -27,6 +27,16 @@ public:
   Values emitPiece(Value address, int64_t length, ValueRange operands,
                    Order order);
 
+  /// A piece of a read-modify-write, which is performed where `condition`
+  /// holds.
+  struct Piece {
+    Value condition, address, operand;
+  };
+  /// Performs relaxed pieces whose method is a loop. Each step is issued for
+  /// all of them before the next, so that their waits for memory overlap.
+  /// Returns the old values, or nothing if those are unused.
+  Values emitTogether(ArrayRef<Piece> pieces);
+
   const AtomicStrategy strategy;
 
 private:
@@ -39,8 +49,13 @@ private:
   Value emitUpdate(Value address, Value operand, Order order);
   /// `held` is a value already loaded, of 32 bits or more.
   Value emitLoop(Value address, Value operand, Order order, Value held = {});
-  void emitIntegerExtremum(Value address, Value operand);
-  void emitWinners(Value address, Value operand);
+  Values emitLoops(ArrayRef<Piece> pieces);
+  Value loadIf(Value condition, Value address, Type type);
+  Value negateIfSub(Value operand);
+  bool picksWinners(int64_t length) const;
+  Value emitIntegerExtremum(Value address, Value operand);
+  Value isWinningNaN(Value bits);
+  void emitWinners(ArrayRef<Piece> pieces);
   Value emitGuardedAdd(Value address, Value operand, Order order);
   Value emitCarefulAdd(Value address, Value operand, Order order);
   Value callCarefulAdd(Value address, Value operand, Order order);

@@ -13,6 +13,7 @@
 #include "Support/WorkgroupMemory.h"
 #include "mlir/IR/PatternMatch.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/Target/AtomicStrategy.h"
 #include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
 
@@ -117,20 +118,24 @@ void Privatization::keepIf(ArrayRef<Update> batch, Value condition,
   Update first = batch.front();
   Source &source = getSource(first);
   auto multi = dyn_cast<MultiAccessOp>(first.op);
-  if (!multi || source.isWhole)
+  const AccessInfo &info = source.access.info;
+  AtomicStrategy strategy(threads.chip, info, getProvedSpace(info.base));
+  bool gainsTogether =
+      !source.isWhole || strategy.countPiecesInFlight(source.access.length) > 1;
+  if (!multi || term || !gainsTogether)
     return b.ifThen(condition, [&] {
       Value value;
       if (term)
-        value = b.concat(convertTerm(b, plan.how.kind, term, element),
-                         source.access.info.type);
+        value =
+            b.concat(convertTerm(b, plan.how.kind, term, element), info.type);
       Operation *kept = multi ? cloneRuns(b, multi, first.run, batch.size())
                               : b.clone(*first.op);
       if (value)
         kept->setOperand(0, value);
     });
 
-  // These runs need a narrow path. They stay in one op, so that they share it.
-  assert(!term && source.isKept.size() == first.run);
+  // These runs stay in one op, to share a narrow path or to be issued together.
+  assert(source.isKept.size() == first.run && "runs are left in order");
   for (Update update : batch)
     source.isKept.push_back(
         b.andThen(source.access.runs[update.run].condition, condition));
@@ -162,7 +167,8 @@ void Privatization::rewriteScalars(ArrayRef<Update> batch) {
       });
     }
     if (!isAlwaysHeld(update))
-      keepIf(update, b.bitNot(b.bitOr(isHeld, one.isMerged)), one.term);
+      keepIf(update, b.bitNot(b.bitOr(isHeld, one.isMerged)),
+             plan.mergesRuns ? one.term : Value());
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include "Support/AccessRuns.h"
 
+#include "tile/Target/Arithmetic.h"
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -15,6 +17,10 @@ static Value fitToIndex(Emitter &b, Value value) {
   return b.select(b.eq(b.sext(b.zext(value, narrow), type), value), value,
                   b.constant(type, -1));
 }
+
+/// Measuring an overlap takes about ten instructions, and saves two or three on
+/// each bounds test.
+constexpr size_t kFewestTestsForOverlap = 4;
 
 AccessRuns::AccessRuns(Emitter &b, Operation *op)
     : info(op), length(getLength(info.type)), b(b) {
@@ -30,6 +36,36 @@ AccessRuns::AccessRuns(Emitter &b, Operation *op)
   for (int64_t dimension : llvm::seq<int64_t>(origins.size())) {
     strides.push_back(emitStride(b, info.base, dimension));
     extents.push_back(emitExtent(b, info.base, dimension));
+  }
+  overlaps.resize(extents.size());
+}
+
+/// Offsets within a window fit 32 bits. So the wide arithmetic is done once for
+/// the tile, and each element's test is then a 32-bit comparison.
+void AccessRuns::prepareBoundsTests(const Chip &chip) {
+  auto op = dyn_cast<MultiAccessOp>(info.op);
+  auto memref = dyn_cast<MemRefType>(info.base.getType());
+  if (!op || !memref || info.inBounds || hasWideCompare(chip))
+    return;
+  for (auto [dimension, size] : llvm::enumerate(window)) {
+    // LLVM narrows, or removes, many tests against a constant by itself.
+    if (ShapedType::isDynamic(size) || !memref.isDynamicDim(dimension))
+      continue;
+    DenseSet<Value> steps;
+    for (const Run &run : runs)
+      steps.insert(run.steps[dimension]);
+    size_t testsEach = static_cast<int64_t>(dimension) == along ? length : 1;
+    if (steps.size() * testsEach < kFewestTestsForOverlap)
+      continue;
+    Value origin = origins[dimension], zero = b.index(0);
+    Value skipped = b.select(b.compare(arith::CmpIPredicate::slt, origin, 0),
+                             b.min(b.sub(zero, origin), size), zero);
+    // If this is still negative, it is above any extent as an unsigned number.
+    Value first = b.add(origin, skipped);
+    Value room = b.sub(b.max(extents[dimension], first), first);
+    overlaps[dimension] = Overlap{
+        b.sub(op.getStarts()[dimension], b.zext(skipped, b.getI32Type())),
+        b.zext(b.min(room, size), b.getI32Type())};
   }
 }
 
@@ -105,15 +141,17 @@ Value AccessRuns::isUnmasked(const Run &run, int64_t element) const {
 
 Value AccessRuns::isInBounds(const Run &run, int64_t element,
                              int64_t count) const {
-  if (extents.empty())
-    return {};
   Value inside;
-  for (auto [dimension, index] : llvm::enumerate(getIndices(run, element)))
+  for (auto [dimension, overlap] : llvm::enumerate(overlaps)) {
+    bool isAlong = static_cast<int64_t>(dimension) == along;
+    Value first = overlap ? overlap->start : firstIndices[dimension];
+    Value index = b.add(first, b.sext(run.steps[dimension], first.getType()));
+    if (isAlong && element != 0)
+      index = b.add(index, element);
     inside = b.both(
-        inside,
-        emitRangeCheck(b, index,
-                       static_cast<int64_t>(dimension) == along ? count : 1,
-                       extents[dimension]));
+        inside, emitRangeCheck(b, index, isAlong ? count : 1,
+                               overlap ? overlap->length : extents[dimension]));
+  }
   return inside;
 }
 

@@ -28,6 +28,9 @@ public:
   /// Builds what all runs share at the insertion point of `b`.
   AccessRuns(Emitter &b, Operation *op);
 
+  /// Builds what makes later bounds tests cheaper on `chip`, if anything does.
+  void prepareBoundsTests(const Chip &chip);
+
   Values getIndices(const Run &run, int64_t element) const;
   ElementRef getElement(const Run &run, int64_t element) const;
 
@@ -67,7 +70,17 @@ private:
   Value doBoundsKeepRuns() const;
   Value doMasksKeepRuns() const;
 
+  /// The part of the window that lies inside the memref, along one dimension.
+  /// Both are i32s.
+  struct Overlap {
+    /// The thread's start, counted from the first index that is inside.
+    Value start;
+    Value length;
+  };
+
   Emitter &b;
+  /// For each dimension, unless its indices are compared with the extent.
+  SmallVector<std::optional<Overlap>> overlaps;
 };
 
 /// A copy of `op` with only `count` of its runs, from `first` on.

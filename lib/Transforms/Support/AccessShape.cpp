@@ -83,11 +83,30 @@ AccessShape::AccessShape(AccessOpInterface op, const Chip &chip)
         ShapedType::isStatic(stride) && stride != 0)
       limit(std::abs(stride), "rows are an odd number of elements apart");
 
+  preferredRun = longestRun;
   if (!strategy)
     return;
   if (dense != last)
     limit(1, "atomics take neighbours along the last dimension only");
   limit(strategy->choosePieceLength(longestRun),
         "the chip has no wider instruction for it");
-  prefersScalars = strategy->getMethod(longestRun) == AtomicMethod::Guarded;
+
+  preferredRun = longestRun;
+  auto prefer = [&](int64_t elements, StringRef why) {
+    preferredRun = elements;
+    if (preferredRun == 1 && whyScalar.empty())
+      whyScalar = why;
+  };
+  // If a vector holds a zero, the IEEE add falls back to scalar atomics. Those
+  // are 16 bytes apart across lanes, so they do not coalesce.
+  if (strategy->getMethod(longestRun) == AtomicMethod::Guarded)
+    prefer(1, "scalars keep subnormals at no cost; denormal(flush) allows "
+              "vectors");
+  // Only a scatter of rows costs enough to outweigh the loads in its layout.
+  bool picksRows =
+      llvm::any_of(op.getIndices(), [](Value index) { return isTile(index); });
+  if (std::optional<int64_t> length = strategy->getShortSwapLength();
+      length && picksRows)
+    prefer(std::min(longestRun, *length),
+           "several short swaps at once are faster than a wide one");
 }

@@ -30,10 +30,9 @@ struct AccessShape {
   /// why.
   int64_t longestRun = 1;
   StringRef whyScalar;
-  /// If a vector holds a zero, the IEEE add falls back to scalar atomics. Those
-  /// are 16 bytes apart across lanes, so they do not coalesce. Scalars in
-  /// neighbouring lanes do, and are as fast as vectors.
-  bool prefersScalars = false;
+  /// The run that a layout should aim for, which may be shorter. `whyScalar`
+  /// also says why this is 1.
+  int64_t preferredRun = 1;
   /// Whether it is an atomic that takes a compare-and-swap loop.
   bool retries = false;
 };
