@@ -129,3 +129,14 @@ def test_a_combiner_needs_its_init(options, error, message):
 
     with pytest.raises(error, match=message):
         T.kernel(body).compile(target="sm_90")
+
+
+def test_atomics_on_booleans(run, target):
+    @T.kernel(threads=32)
+    def combine(x, *outs):
+        for atomic, out in zip((T.atomic_or, T.atomic_and, T.atomic_xor), outs, strict=True):
+            atomic(out.at[T.iota(FLAGS.shape, 0)], T.load(x, FLAGS.shape), memory_order="relaxed")
+
+    outs = np.zeros(3, bool), np.ones(3, bool), np.zeros(3, bool)
+    run(combine, FLAGS, *outs, target=target)
+    assert_array_equal(outs, [FLAGS.any(1), FLAGS.all(1), FLAGS.sum(1) % 2 == 1])

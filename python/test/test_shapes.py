@@ -156,7 +156,7 @@ def test_a_sum_over_several_axes_rounds_once(run):
     check(run, lambda x: [T.reduce_sum(x, None), T.reduce_sum(x.T, None)], x, [1, 1])
 
 
-@pytest.mark.parametrize("shape", [(8, 128), (4, 4, 256), (16, 64), (6, 96)], ids=str)
+@pytest.mark.parametrize("shape", [(8, 128), (4, 4, 256), (16, 64), (6, 96), (3, 1000), (5, 7, 33)], ids=str)
 def test_a_reduction_over_several_axes_exchanges_once(shape):
     def total(x, out):
         x, out = T.distinct(x, out)
