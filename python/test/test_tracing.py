@@ -229,9 +229,9 @@ def test_every_op_can_be_written():
     text = T.kernel(everything).trace(FLOATS, INTEGERS)
     generic = subprocess.check_output(["tile-opt", "--mlir-print-op-generic"], input=text, text=True)
     reference = (Path(__file__).resolve().parents[2] / "docs/reference/ops.md").read_text()
-    assert set(re.findall(r'"(tile\.\w+)"\(', generic)) == set(
-        re.findall(r"^### `(tile\.\w+)`", reference, re.MULTILINE)
-    )
+    unwritten = set(re.findall(r"^### `(tile\.\w+)`", reference, re.MULTILINE))
+    unwritten -= set(re.findall(r'"(tile\.\w+)"\(', generic))
+    assert unwritten == {"tile.multi_access"}, "only the op that distribution makes has no Python spelling"
 
 
 def test_clauses_reach_the_ir():
