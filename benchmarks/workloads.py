@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from typing import TypeAlias
 
 import torch
 from torch import Tensor
 
 from .rows import CHAIN_STEPS, LONG_TYPE_NAMES, Problem
 
-Result = Tensor | tuple[Tensor, Tensor]
+Result: TypeAlias = Tensor | tuple[Tensor, Tensor]
 """A selection gives values and their indices."""
 Check = Callable[[Result], None]
 Run = Callable[[], Result | None]

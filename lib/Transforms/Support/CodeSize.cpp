@@ -4,6 +4,7 @@
 
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
+#include "Support/WorkgroupMemory.h"
 #include "tile/Target/CompileSpeed.h"
 #include "tile/Utils/Kernels.h"
 
@@ -21,6 +22,10 @@ constexpr double kGroupWork = 20;
 constexpr double kAtomicWork = 40;
 /// For the functions that reduce their argument's range in a loop.
 constexpr double kLongMathWork = 150;
+
+/// For each of a line's results, in each round of scratch that they take. With
+/// 1,024 threads, a sort of 65,536 f32 took 3 s, and one of 131,072 over 25 s.
+constexpr double kSortedMoveWork = 55;
 
 /// From about here, the time for arithmetic grows with the fourth power of the
 /// share. For gfx942 a softmax took 1.6 s with 256, 9 s with 384, and over 40 s
@@ -43,6 +48,18 @@ int64_t tile::countShare(Type type, int64_t threads) {
                                : llvm::divideCeilSigned(elements, threads);
 }
 
+/// A thread holds neighbours in the sorted order, so in moving them to their
+/// layout, each of its registers may be written in any round.
+static double getSortedMoveWork(TopKOp op) {
+  auto k =
+      static_cast<double>(op.getResult().getType().getDimSize(*op.getAxis()));
+  // A value and a 32-bit position.
+  int64_t bytes = Emitter(op).bytesOf(getElementTypeOrSelf(op.getValue())) + 4;
+  double rounds = k * bytes / (2 * kScratchRoundBytes);
+  return kSortedMoveWork * rounds * k /
+         op.getValue().getType().getDimSize(*op.getAxis());
+}
+
 static double getElementWork(Operation *op) {
   // These only name registers, or touch a few of them.
   if (op->hasTrait<OpTrait::ConstantLike>() || forwardsTiles(op) ||
@@ -53,6 +70,8 @@ static double getElementWork(Operation *op) {
     return 0;
   if (isa<AtomicOpInterface>(op))
     return kAtomicWork;
+  if (auto best = dyn_cast<TopKOp>(op))
+    return kExchangeWork + getSortedMoveWork(best);
   if (isa<GroupReduceOp, GroupScanOp, ShuffleOp>(op))
     return kGroupWork;
   if (isa<math::SinOp, math::CosOp, math::TanOp, math::SincosOp, arith::RemFOp>(
