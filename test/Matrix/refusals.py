@@ -56,8 +56,8 @@ def families():
     yield [(Atomic("rmw", element, Operation("add", nan)), every, "nan") for element in FLOATS for nan in POLICIES]
     yield [(Atomic("rmw", F32, Operation(kind)), every, kind) for kind in ("abssum", "absmax")]
     yield [(group(op, Operation(kind), I32), every, kind) for op in group_ops for kind in ("sub", "xchg", "inc", "dec")]
-    yield [(group(op, Operation(kind), I32), every, "float") for op in group_ops for kind in ("abssum", "absmax")]
-    yield [(group(op, Operation(kind), I1), every, "i1") for op in group_ops for kind in ("add", "max", "umin")]
+    yield [(group(op, Operation(kind), I1), every, "i1") for op in group_ops for kind in ("add", "mul")]
+    yield [(Atomic("rmw", I1, Operation(kind)), every, "i1") for kind in ("add", "max", "umin", "inc")]
 
     for lanes in (32, 64):
         chips = [chip for chip in every if tools.warp_size(chip) == lanes]
