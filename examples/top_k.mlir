@@ -56,7 +56,6 @@ gpu.module @example {
       %bytes = arith.shrui %rest, %top_byte : !Ints
       tile.store %empty_bins, %bins[%c0] : tensor<256xi32>, !Bins
       tile.atomic_rmw add %ones, %bins[%bytes : !Ints] if %tied order(relaxed) scope(block) : !Ints, !Bins
-      gpu.barrier
 
       // The k-th value is in the highest bin that, with those above it, holds enough. The bins vote on that.
       %count = memref.load %bins[%bin] : !Bins

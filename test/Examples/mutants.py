@@ -23,7 +23,6 @@ SYNCHRONISES = re.compile(r"\s*(gpu\.barrier|tile\.hw\.barrier|tile\.sync_warp|t
 # Changes to the source that leave no race in the launch that `results.py` makes.
 HARMLESS = {
     ("block_sum", "block scope"): "it launches one block",
-    ("top_k", "no gpu.barrier"): "the compiler orders a thread's load after a tile op itself",
 }
 
 
