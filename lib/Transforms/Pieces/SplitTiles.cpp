@@ -32,7 +32,7 @@ using namespace mlir::tile;
 
 /// Up to here a function compiles in seconds. It leaves room under the limit
 /// for the ops that several loops repeat.
-constexpr double kComfortableWork = kMaxWork / 4;
+constexpr double kComfortableWork = kMaxWork / 8;
 /// A thread's smallest share of a piece that still fills a 16-byte access.
 constexpr int64_t kSmallestPieceShare = 4;
 

@@ -13,8 +13,8 @@
 
 namespace mlir::tile {
 
-/// The most work in one function: about half a minute on one core.
-constexpr double kMaxWork = 500'000;
+/// The most work in one function: about a minute on one core.
+constexpr double kMaxWork = 1'000'000;
 
 /// The type that a value has when it is unrolled.
 using UnrolledType = function_ref<Type(Value)>;
