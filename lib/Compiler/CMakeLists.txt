@@ -27,5 +27,4 @@ add_tile_library(TileCompiler
     MLIRTargetLLVMIRExport
     MLIRTransforms
   LLVM_COMPONENTS AMDGPU IRReader Linker NVPTX Passes)
-set_source_files_properties(Toolchain.cpp PROPERTIES
-  COMPILE_DEFINITIONS TILE_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}")
+target_compile_definitions(TileCompiler PRIVATE TILE_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}")

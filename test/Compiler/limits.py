@@ -145,7 +145,7 @@ for chip in ("sm_90", "gfx942"):
 limit("sm_90", lambda count: many_sines(count, "tensor<8192xf32>"), [8], [], "")
 limit("gfx942", lambda count: many_sines(count, "vector<64xf32>"), [], [42, 20000], "too long to compile")
 check(["tile-opt", "--tile-infer-layouts=chip=gfx942"], softmax(32 * 512), "too long to compile")
-limit("sm_90", sort, [1 << 13], [1 << 17, 1 << 20], "too long to compile")
+limit("sm_90", sort, [1 << 13], [1 << 18, 1 << 20], "too long to compile")
 limit("sm_90", vector, [4096], [4097, HUGE, "65536x65536"], "4096")
 limit("sm_90", lambda length: vector(length, "math.exp %v"), [], [4097, HUGE], "4096")
 limit("sm_90", lambda length: vector(length, "tile.group_reduce add %v over(warp)"), [], [4097, HUGE], "4096")

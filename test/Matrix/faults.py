@@ -87,9 +87,10 @@ def tile_atomics_order_the_whole_block():
             %c0 = arith.constant 0 : index
             %tid = gpu.thread_id x
             %x = arith.constant 7 : i32
-            memref.store %x, %data[%tid] : memref<256xi32>
+            %apart:2 = memref.distinct_objects %data, %flag : memref<256xi32>, memref<1xi32>
+            memref.store %x, %apart#0[%tid] : memref<256xi32>
             %one = arith.constant dense<1> : tensor<i32>
-            tile.atomic_rmw add %one, %flag[%c0] order(ORDER) : tensor<i32>, memref<1xi32>
+            tile.atomic_rmw add %one, %apart#1[%c0] order(ORDER) : tensor<i32>, memref<1xi32>
             gpu.return
           }
         }"""

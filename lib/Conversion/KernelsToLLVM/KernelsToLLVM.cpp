@@ -22,6 +22,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Target/ModuleTargets.h"
 #include "llvm/Support/xxhash.h"
@@ -132,6 +133,25 @@ static LogicalResult verifyOutput(gpu::GPUModuleOp module, const Chip &chip) {
   return error;
 }
 
+/// LLVM 22's NVPTX back end turns `amount < 64 ? x << amount : 0` into one
+/// shift, which reads only the amount's low 32 bits. A mask hides that pattern,
+/// and changes only results that were poison.
+static void maskWideShiftAmounts(gpu::GPUModuleOp module) {
+  module.walk([](Operation *op) {
+    if (!isa<LLVM::ShlOp, LLVM::LShrOp>(op) ||
+        !getElementTypeOrSelf(op->getResult(0)).isInteger(64) ||
+        matchPattern(op->getOperand(1), m_Constant()))
+      return;
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    Type type = op->getResult(0).getType();
+    Attribute bits = b.getI64IntegerAttr(63);
+    if (auto vector = dyn_cast<VectorType>(type))
+      bits = DenseElementsAttr::get(vector, bits);
+    Value mask = LLVM::ConstantOp::create(b, type, bits);
+    op->setOperand(1, LLVM::AndOp::create(b, op->getOperand(1), mask));
+  });
+}
+
 void ConvertKernelsToLLVM::runOnOperation() {
   gpu::GPUModuleOp module = getOperation();
   const Chip *target = resolveChip(module, chip);
@@ -169,6 +189,8 @@ void ConvertKernelsToLLVM::runOnOperation() {
   reconcileUnrealizedCasts(casts);
   if (failed(verifyOutput(module, *target)))
     return signalPassFailure();
+  if (target->vendor == Vendor::NVIDIA)
+    maskWideShiftAmounts(module);
   attributes.restore(module);
   renameLoopAnnotations(module);
   completeLaunchBounds(module, *target);

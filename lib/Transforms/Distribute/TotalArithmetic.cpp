@@ -64,7 +64,7 @@ static Value emitShift(Emitter &b, Operation *op) {
   unsigned width = b.widthOf(amount.getType());
   if (isa<arith::ShRSIOp>(op))
     return emitWithRhs(b, op, b.min(amount, width - 1));
-  // NVPTX folds this select into the shift, which clamps its amount.
+  // Up to 32 bits, NVPTX folds this select into the shift, which clamps.
   return b.select(b.lt(amount, width), emitWithRhs(b, op, amount),
                   b.zero(amount.getType()));
 }
