@@ -73,3 +73,23 @@ func.func @free_tiles_are_made_again(%v: vector<16xi32>, %m: memref<?x?xi32>, %i
   tile.store %rows, %m[%n : tensor<64x32xi32>, %i] : tensor<64x32xi32, #rows>, memref<?x?xi32>
   return
 }
+
+// An f32 atomic add wants single elements, which must not narrow the loads of the loop before it.
+// CHECK-LABEL: @a_write_after_a_loop
+func.func @a_write_after_a_loop(%x: memref<?x4096xbf16>, %total: memref<4096xf32>, %rows: index)
+    attributes {gpu.known_block_size = #block} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %zeros = arith.constant dense<0.0> : tensor<4096xf32>
+  %sums = scf.for %row = %c0 to %rows step %c1 iter_args(%so_far = %zeros) -> tensor<4096xf32> {
+    // CHECK: tile.load {{.*}} : tensor<4096xbf16, #tile.layout<[r8:1,
+    %t = tile.load %x[%row, %c0] : tensor<4096xbf16>, memref<?x4096xbf16>
+    %wide = arith.extf %t : tensor<4096xbf16> to tensor<4096xf32>
+    %next = arith.addf %so_far, %wide : tensor<4096xf32>
+    // CHECK: scf.yield
+    scf.yield %next : tensor<4096xf32>
+  }
+  // CHECK: tile.convert_layout
+  tile.atomic_rmw add %sums, %total[%c0] order(relaxed) : tensor<4096xf32>, memref<4096xf32>
+  return
+}

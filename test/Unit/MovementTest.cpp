@@ -1,7 +1,8 @@
 //===- MovementTest.cpp - How far elements move between two layouts -------===//
 
-#include "tile/IR/Movement.h"
 #include "Layouts.h"
+
+#include "tile/IR/Movement.h"
 
 #include <gtest/gtest.h>
 

@@ -39,6 +39,10 @@ struct Member : Cohort {
   /// The member that this one was merged into, or itself.
   unsigned leader = 0;
   std::optional<unsigned> denseAxis;
+  /// The longest run that one of its accesses inside a loop can take, or 0.
+  int64_t runInLoop = 0;
+  /// The same for a member that is just one write, outside all loops.
+  int64_t runOfLoneWrite = 0;
 };
 
 class Inference {
@@ -129,10 +133,18 @@ static bool areAtOdds(const Member &a, const Member &b) {
          a.getType().getDimSize(*b.denseAxis) >= kLeastExtent;
 }
 
+/// Whether one conversion beats narrowing a loop's accesses to suit `write`.
+static bool wouldNarrow(const Member &loop, const Member &write) {
+  constexpr int64_t kLeastLoss = 4;
+  return !loop.layout && !write.layout && write.runOfLoneWrite &&
+         loop.runInLoop >= kLeastLoss * write.runOfLoneWrite;
+}
+
 void Inference::merge(Member &into, Member &from) {
   if ((into.layout && from.layout && into.layout != from.layout) ||
-      areAtOdds(into, from))
+      areAtOdds(into, from) || wouldNarrow(into, from))
     return;
+  into.runInLoop = std::max(into.runInLoop, from.runInLoop);
   from.leader = into.leader;
   into.layout = into.layout ? into.layout : from.layout;
   into.denseAxis = into.denseAxis ? into.denseAxis : from.denseAxis;
@@ -156,8 +168,15 @@ void Inference::join(Operation *op) {
     return;
   }
   if (auto access = dyn_cast<AccessOpInterface>(op))
-    if (AccessShape shape(access, chip); shape.dense)
-      cohortOf(op).denseAxis = shape.getAxis(*shape.dense);
+    if (AccessShape shape(access, chip); shape.dense) {
+      Member &member = cohortOf(op);
+      member.denseAxis = shape.getAxis(*shape.dense);
+      int64_t share = member.getType().getNumElements() / block.threads;
+      if (isInLoop(op))
+        member.runInLoop = std::min(shape.preferredRun, share);
+      else if (!isa<LoadOp, AtomicLoadOp>(op))
+        member.runOfLoneWrite = shape.preferredRun;
+    }
   forEachTile(op, [&](Value tile, unsigned position) {
     if (!isFree(tile) && isPrimary(op, position))
       merge(cohortOf(tile), cohortOf(op));
