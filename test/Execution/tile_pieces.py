@@ -96,6 +96,19 @@ def positions(_):
     yield case
 
 
+def reshapes(draw):
+    """Axes are merged, divided, and regrouped where only a common factor of the outer ones can be cut."""
+    for before, after in (((1_101, 15), (16_515,)), ((16_515,), (367, 5, 9)), ((2, 1_402, 6), (2, 2_103, 4))):
+        case = TileCase(f"reshape {describe(before)} to {describe(after)}", LAUNCH)
+        values = samples.any_bits(draw.rng, I32, before)
+        source, type = case.load("t", I32, [values]), I32.tensor(after)
+        case.emit(f"""
+            %r = tile.reshape %t : {source} -> {type}
+            %sums = tile.scan xor %r axis({len(after) - 1}) : {type}""")
+        case.tile_result("sums", I32, after, [np.bitwise_xor.accumulate(values.reshape(after), -1)])
+        yield case
+
+
 def swapping_loop(draw):
     """Each turn needs both old tiles, and a reduction across the pieces of one."""
     shape = draw.pick(SHAPES[1:])
@@ -132,4 +145,4 @@ def histogram(draw):
     yield case
 
 
-suite.main(overlapping_copies, softmax, sums, positions, swapping_loop, histogram)
+suite.main(overlapping_copies, softmax, sums, positions, reshapes, swapping_loop, histogram)

@@ -99,6 +99,18 @@ func.func @shapes(%x: memref<?x?xf32>, %y: memref<?x?x?xf32, 3>, %i: index) attr
 
 // -----
 
+// CHECK-LABEL: @sum_of_both_axes
+// CHECK: tile.reshape {{.*}} tensor<4x512xf32> -> tensor<2048xf32>
+func.func @sum_of_both_axes(%x: memref<?x?xf32>, %y: memref<f32>, %i: index) attributes {gpu.known_block_size = array<i32: 64, 1, 1>} {
+  %t = tile.load %x[%i, %i] : tensor<1024x512xf32>, memref<?x?xf32>
+  %flat = tile.reshape %t : tensor<1024x512xf32> -> tensor<524288xf32>
+  %sum = tile.reduce add %flat axis(0) : tensor<524288xf32> -> tensor<f32>
+  tile.store %sum, %y[] : tensor<f32>, memref<f32>
+  return
+}
+
+// -----
+
 func.func @needs_all(%x: memref<?xf32>, %i: index) attributes {gpu.known_block_size = array<i32: 64, 1, 1>} {
   %t = tile.load %x[%i] : tensor<65536xf32>, memref<?xf32>
   // expected-error @below {{is unrolled over 1024 elements a thread, in a function that would take too long to compile}}

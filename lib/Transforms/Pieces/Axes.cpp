@@ -7,6 +7,8 @@
 #include "Support/TileRules.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -49,12 +51,14 @@ static bool needsWholeTiles(Operation *op) {
   return statesLayout || isa<tensor::FromElementsOp>(op);
 }
 
-/// The axis of `to` that holds the same coordinate as `axis` of `from`.
+/// The axis of `to` that a reshape lines up with `axis` of `from`. Each is the
+/// outermost of the axes that are regrouped together, so the same fraction of
+/// either holds the same elements.
 static std::optional<unsigned>
-findKeptAxis(ArrayRef<int64_t> from, unsigned axis, ArrayRef<int64_t> to) {
+findMatchingAxis(ArrayRef<int64_t> from, unsigned axis, ArrayRef<int64_t> to) {
   int64_t before = ShapedType::getNumElements(from.take_front(axis));
   for (auto [other, extent] : llvm::enumerate(to))
-    if (extent > 1 && extent == from[axis] &&
+    if (std::gcd(extent, from[axis]) > 1 &&
         ShapedType::getNumElements(to.take_front(other)) == before)
       return other;
   return std::nullopt;
@@ -95,9 +99,10 @@ static std::optional<unsigned> mapAxis(Operation *op, unsigned position,
         return isResult ? transpose.getPermutation()[axis] : axis;
       })
       .Case([&](ReshapeOp reshape) {
-        return isResult ? findKeptAxis(shape, axis, domain)
-                        : onlyIf(findKeptAxis(shape, axis, getShape(reshape))
-                                     .has_value());
+        return isResult
+                   ? findMatchingAxis(shape, axis, domain)
+                   : onlyIf(findMatchingAxis(shape, axis, getShape(reshape))
+                                .has_value());
       })
       .Case<SliceOp, InsertOp>([&](auto part) {
         return onlyIf(part.getSteps()[axis] == 1 &&

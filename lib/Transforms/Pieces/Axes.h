@@ -12,7 +12,8 @@ namespace mlir::tile {
 Value getDomain(Operation *op);
 
 /// For each axis of a tile, the axis of the domain that it runs along. An axis
-/// has none if the op needs all of it at once.
+/// has none if the op needs all of it at once. Across a reshape, the two may
+/// differ in extent.
 using AxisMap = SmallVector<std::optional<unsigned>, kMaxTileRank>;
 
 /// The map for one of the operands or results of `op`, which is not control

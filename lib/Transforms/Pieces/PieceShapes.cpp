@@ -6,6 +6,8 @@
 #include "Pieces/Axes.h"
 #include "Support/TileRules.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -54,8 +56,10 @@ PieceShapes::PieceShapes(FunctionOpInterface function, int64_t threads)
   classOf.compress();
   classes.resize(classOf.getNumClasses());
   for (Value tile : firstAxes.keys())
-    for (auto [axis, extent] : llvm::enumerate(getTileType(tile).getShape()))
-      classes[getClass(tile, axis)].pieceExtent = extent;
+    for (auto [axis, extent] : llvm::enumerate(getTileType(tile).getShape())) {
+      AxisClass &axes = classes[getClass(tile, axis)];
+      axes.unitsInPiece = axes.units = std::gcd(axes.units, extent);
+    }
   for (auto [axis, op] : llvm::reverse(obstacles))
     classes[classOf[axis]].obstacle = op;
 }
@@ -79,8 +83,10 @@ RankedTensorType PieceShapes::getType(Value tile) const {
   if (!firstAxes.contains(tile))
     return type;
   SmallVector<int64_t> shape;
-  for (unsigned axis : llvm::seq(type.getRank()))
-    shape.push_back(classes[getClass(tile, axis)].pieceExtent);
+  for (auto [axis, extent] : llvm::enumerate(type.getShape())) {
+    const AxisClass &axes = classes[getClass(tile, axis)];
+    shape.push_back(extent / axes.units * axes.unitsInPiece);
+  }
   return type.clone(shape);
 }
 
@@ -114,9 +120,10 @@ std::optional<unsigned> PieceShapes::chooseAxis(Value tile,
   RankedTensorType piece = getType(tile);
   std::optional<unsigned> longest;
   for (auto [axis, extent] : llvm::enumerate(piece.getShape())) {
-    if (extent == 1 || classes[getClass(tile, axis)].obstacle)
+    const AxisClass &axes = classes[getClass(tile, axis)];
+    if (axes.unitsInPiece == 1 || axes.obstacle)
       continue;
-    if (!longest && piece.getNumElements() / extent <= most)
+    if (!longest && piece.getNumElements() / axes.unitsInPiece <= most)
       return axis;
     if (!longest || extent > piece.getDimSize(*longest))
       longest = axis;
@@ -142,9 +149,9 @@ void PieceShapes::split(int64_t largestShare, int64_t pieceShare) {
       std::optional<unsigned> axis = chooseAxis(tile, most);
       if (!axis)
         break;
-      int64_t &extent = classes[getClass(tile, *axis)].pieceExtent;
-      while (extent > 1 && !fits())
-        extent = shrink(extent, threads);
+      int64_t &units = classes[getClass(tile, *axis)].unitsInPiece;
+      while (units > 1 && !fits())
+        units = shrink(units, threads);
     }
   }
 }

@@ -4,6 +4,7 @@
 // alike. So a piece of an op's result needs exactly one piece of each operand.
 // A small tile is cut too if it shares an axis with a large one: with 128
 // threads, a 1024x1024 tile has pieces of 4x1024, and its row sums pieces of 4.
+// Reshaped into one axis, it has pieces of 4096.
 //
 //===----------------------------------------------------------------------===//
 
@@ -37,7 +38,10 @@ public:
 
 private:
   struct AxisClass {
-    int64_t pieceExtent = 0;
+    /// Each axis is cut between this many equal units: the greatest common
+    /// divisor of the extents, which differ only across reshapes.
+    int64_t units = 0;
+    int64_t unitsInPiece = 0;
     Operation *obstacle = nullptr;
   };
 
