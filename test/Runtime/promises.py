@@ -96,3 +96,13 @@ SLICE = """%t = tile.iota axis(0) : tensor<8xi32>
     %part = tensor.extract_slice %t[%first] [3] [2] : tensor<8xi32> to tensor<3xi32>"""
 expect(SLICE.format(3), "sm_90", "")
 expect(SLICE.format(4), "gfx942", "the slice is outside its tile on axis 0")
+
+# A constant index that lies outside is a fault only if it is reached.
+GUARDED = """%t = tile.iota axis(0) : tensor<8xi32>
+    %block = gpu.block_id x
+    %reached = arith.cmpi {}, %block, %c0 : index
+    scf.if %reached {{
+      %element = tensor.extract %t[%c8] : tensor<8xi32>
+    }}"""
+expect(GUARDED.format("ne"), "sm_90", "")
+expect(GUARDED.format("eq"), "gfx942", "the slice is outside its tile on axis 0")

@@ -49,6 +49,11 @@ static Registers mapAxis(const ThreadShare &share, unsigned axis,
   });
 }
 
+static bool isInEntryBlock(Operation *op) {
+  return isa<FunctionOpInterface>(op->getParentOp()) &&
+         op->getBlock()->isEntryBlock();
+}
+
 /// The i32 offsets of a slice or an insertion, moved if need be so that the
 /// part lies inside the whole.
 template <typename Op>
@@ -62,7 +67,8 @@ static FailureOr<Values> getOffsets(Emitter &b, Op op, RankedTensorType part,
     int64_t least = std::max<int64_t>(-reach, 0),
             choices = extent - std::abs(reach);
     Value choice = b.sub(offset, least), isInside = b.lt(choice, choices);
-    if (isFalse(isInside))
+    // Elsewhere a test of the offset may guard the op, as in an inlined call.
+    if (isFalse(isInside) && isInEntryBlock(op))
       return op.emitOpError("has a part outside its tile: the offset on axis ")
              << axis << " must be from " << least << " to "
              << least + choices - 1;
