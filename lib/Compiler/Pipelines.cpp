@@ -22,6 +22,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   kernels.addPass(createTileDeclareWorkgroupBuffers({/*defer=*/true}));
   kernels.addPass(createTileInlineFunctions());
   kernels.addPass(createTileRecognizeKinds());
+  kernels.addPass(createTileMergeTickets({name}));
   kernels.addPass(createTileSplitLargeTiles({name}));
   kernels.addPass(createTileInferLayouts({name}));
   kernels.addPass(createTilePlaceBarriers({name}));

@@ -59,6 +59,7 @@ add_tile_library(TileTransforms
     Privatize/Privatize.cpp
     Privatize/Runs.cpp
     Privatize/Table.cpp
+    Privatize/Tickets.cpp
     Support/AccessRuns.cpp
     Support/AccessShape.cpp
     Support/Addressing.cpp

@@ -9,7 +9,7 @@ import oracle
 import samples
 import suite
 from checks import atomic_equality, require_equal
-from elements import F32, FLOATS, I1, I32, INDEX
+from elements import F32, FLOATS, I1, I16, I32, I64, INDEX
 from kernel import Launch, clauses
 from memory import Memory
 from operations import ATOMIC_UPDATES, FLAG_UPDATES, Operation
@@ -44,7 +44,7 @@ class Destination:
     """A memref, and a loop of updates to it."""
 
     def __init__(
-        self, draw, case, name, operation, element, form, keys, size, layout, masked, budget, sites=1, width=None
+        self, draw, case, name, operation, element, form, keys, size, layout, masked, budget, sites=1, width=None, returns=False
     ):
         self.case, self.name, self.operation, self.element, self.form = case, name, operation, element, form
         launch, self.masked, self.scope = case.launch, masked, draw.pick(["device", "device", "system"])
@@ -71,9 +71,16 @@ class Destination:
         untouched = ~np.isin(np.arange(memory.size), cells)
         if element is not I1:
             contents[untouched] = draw.rng.choice(samples.corners(element), untouched.sum())
+        if returns:
+            self.operands = element.array(draw.rng.choice([-1, 0, 1, 1], cells.shape))
+        self.olds = returns and case.buffer(f"{name}.olds", element, np.zeros(cells.shape), written=True)
         self.cells, self.values = cells, case.buffer(f"{name}.values", element, self.operands)
         memory.open(contents)
-        case.check(lambda got: accesses.check_update(memory, got, operation, cells, self.operands))
+
+        @case.check
+        def _(got):
+            olds = got[f"{name}.olds"].reshape(cells.shape) if returns else None
+            accesses.check_update(memory, got, operation, cells, self.operands, olds)
 
     def _read(self, result, buffer, row):
         """Defines `result` from `buffer` for this step, and returns its type."""
@@ -113,7 +120,12 @@ class Destination:
             case.emit(f"{own}.on = arith.trunci {own}.words : {words} to {words.replace(str(I32), str(I1))}")
         address = f"{self.memory}[{index}{', %c0' if self.width else ''}]"
         words = clauses(self.masked and f"if {own}.on", f"order(relaxed) scope({self.scope})", self.operation.policy)
-        case.emit(f"tile.atomic_rmw {self.operation.kind} {own}.v, {address} {words} : {type}, {self.memory.type}")
+        case.emit(f"{own}.old = tile.atomic_rmw {self.operation.kind} {own}.v, {address} {words} : {type}, {self.memory.type}")
+        if self.olds and self.form == "scalar":
+            case.emit(f"memref.store {own}.old, {self.olds}[%bid, %step, %tid] : {self.olds.type}")
+        elif self.olds:
+            origin = f"%bid, %step, %c0{', %c0' if self.width else ''}"
+            case.emit(f"tile.store {own}.old, {self.olds}[{origin}] : {type}, {self.olds.type}")
 
     def enter(self):
         self.case.emit(f"tile.privatize {self.memory} {self.budget} : {self.memory.type} {{")
@@ -255,4 +267,40 @@ def swapped_rows(draw):
         yield single(draw, *row, Launch((32,), 2), form="rows", size="large", budget=8192, **form)
 
 
-suite.main(regions, long_rows, swapped_rows)
+def keys_into_dynamic_sizes(draw):
+    """The size decides at run time between a private copy and the cache."""
+    factors = {
+        "form": ("scalar", "scatter", "vector"),
+        "keys": ("uniform", "zipf", "sorted"),
+        "size": ("tiny", "small", "small", "large"),
+        "layout": ("dynamic", "dynamic", "opaque"),
+        "masked": (False, True),
+        "budget": (None, 768, 1024),
+    }
+    for row, form in draw.covering(draw.share(MERGEABLE, 6), **factors):
+        yield single(draw, *row, Launch((64,), 2), **form)
+
+
+def tickets(draw):
+    """Results form a serial history, also where a block's updates of an element sum to 0."""
+    factors = {
+        "form": ("scatter", "scatter", "scatter", "rows", "scalar"),
+        "keys": ("uniform", "zipf", "one"),
+        "size": ("tiny", "tiny", "small", "large"),
+        "layout": ("static", "dynamic", "dynamic", "strided", "opaque"),
+        "masked": (False, True),
+        "budget": (None, None, 64),
+        "launch": (Launch((128,), 2), Launch((48,), 3)),
+    }
+    rows = [(Operation(kind), element) for kind in ("add", "sub") for element in (I16, I32, I32, I64, INDEX)]
+    for (operation, element), form in draw.covering(rows, **factors):
+        launch = form.pop("launch")
+        case = start("tickets", launch, operation, element, **form)
+        destination = Destination(draw, case, "m", operation, element, returns=True, **form)
+        destination.enter()
+        loop(case, [destination])
+        case.emit("}")
+        yield case
+
+
+suite.main(regions, long_rows, swapped_rows, keys_into_dynamic_sizes, tickets)

@@ -42,6 +42,29 @@ gpu.module @m {
 
 // -----
 
+gpu.module @m {
+  // Both versions of the region use one buffer, and the copy needs no tags.
+  // CHECK-LABEL: gpu.func @a_size_at_run_time
+  gpu.func @a_size_at_run_time(%m: memref<?xi32>, %v: i32, %k: index) kernel {
+    // CHECK: tile.hw.alloc
+    // CHECK-NOT: tile.hw.alloc
+    // CHECK: memref.dim
+    // CHECK: scf.if
+    // CHECK-NOT: tile.atomic_cas
+    // CHECK: tile.atomic_rmw add {{.*}} scope(block)
+    // CHECK-NOT: tile.atomic_cas
+    // CHECK: } else {
+    // CHECK: tile.atomic_cas
+    // expected-remark@+1 {{a private copy of 1024 elements in 4096 bytes if the memref fits it, and else by a cache}}
+    tile.privatize %m budget(4096) : memref<?xi32> {
+      tile.atomic_rmw add %v, %m[%k] order(relaxed) : i32, memref<?xi32>
+    }
+    gpu.return
+  }
+}
+
+// -----
+
 // CHECK-LABEL: gpu.module @no_memory
 // CHECK-NOT: tile.hw.alloc
 gpu.module @no_memory {

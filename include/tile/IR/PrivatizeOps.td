@@ -18,8 +18,8 @@ def Tile_PrivatizeOp : Tile_SharedOp<"privatize",
     The whole block enters the region, and its entry and exit are barriers.
     Regions on different memrefs nest.
 
-    Inside, the memref is accessed only by relaxed `tile.atomic_rmw` ops with
-    unused results, at either level. They share one scope, one NaN policy and one
+    Inside, the memref is accessed only by relaxed `tile.atomic_rmw` ops, at
+    either level. Only an integer `add` or `sub` may use its result. They share one scope, one NaN policy and one
     kind other than `xchg`, `inc` and `dec`. Any other access is refused if it is
     through the memref or a view that is known to overlap it. If a view of the
     same buffer may overlap it, the updates are performed unmerged. The region

@@ -106,13 +106,23 @@ def TileDistribute : Tile_Pass<"tile-distribute"> {
            "Assert what `in_bounds`, `align` and `tile.privatize` promise">];
 }
 
+def TileMergeTickets : Tile_Pass<"tile-merge-tickets"> {
+  let summary = "Merge privatized integer adds whose results are used";
+  let description = [{
+    Precedes `tile-infer-layouts`. A tile's scattered `add` or `sub` on a small
+    privatized memref is ranked in workgroup memory, and makes one atomic for each
+    element that it updates. Without this pass such ops stay plain atomics.
+  }];
+  let options = [Tile_ChipOption];
+}
+
 def TilePrivatize : Tile_Pass<"tile-privatize"> {
   let summary = "Merge the updates in each `tile.privatize` region";
   let description = [{
     Follows `tile-distribute`. A destination that fits gets a private copy in
-    workgroup memory, and any other a cache of hot keys or rows. Runs of equal keys
-    merge within a thread and a warp. A remark says what was chosen. Run it on a
-    module.
+    workgroup memory, and any other a cache of hot keys or rows. For a dynamic size
+    the choice is made at run time. Runs of equal keys merge within a thread and a
+    warp. A remark says what was chosen. Run it on a module.
   }];
   let options = [Tile_ChipOption];
 }

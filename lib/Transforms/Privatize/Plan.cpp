@@ -16,6 +16,8 @@ using namespace mlir::tile;
 /// Without a budget, a cache leaves room for a full multiprocessor of blocks.
 constexpr int64_t kCacheBytesPerThread = 96;
 constexpr int64_t kLeastCacheBytes = 12 << 10, kMostCacheBytes = 40 << 10;
+/// Room for 4,096 bins, at any block size.
+constexpr int64_t kLeastCopyBytes = 16 << 10;
 /// A line's owner, and the last key that asked for it.
 constexpr int64_t kTagBytes = 8;
 constexpr int64_t kLongestLine = 128;
@@ -87,6 +89,33 @@ static Type getStoredType(Emitter &b, Kind kind, Type term) {
   return b.getIntegerType(std::max(32U, b.widthOf(term)));
 }
 
+/// What the type's static extents and strides alone add up to.
+static int64_t getLeastSpan(MemRefType type) {
+  uint64_t span = 1;
+  for (auto [extent, stride] : llvm::zip_equal(type.getShape(), type.getStridesAndOffset().first))
+    if (extent > 0)
+      span = llvm::SaturatingMultiplyAdd<uint64_t>(extent - 1, ShapedType::isDynamic(stride) ? 1 : stride, span);
+  return std::min<uint64_t>(span, kKeyLimit);
+}
+
+static int64_t getDefaultBytes(PrivatizeOp op, int64_t least) {
+  return std::clamp(kCacheBytesPerThread * getKnownThreadCount(op).value_or(256), least, kMostCacheBytes);
+}
+
+bool Plan::tryCopy(int64_t available) {
+  lineLength = std::min<int64_t>(runLength == 1 ? 1 : kBanks * runLength,
+                                 llvm::PowerOf2Ceil(std::max(*span, runLength)));
+  lines = llvm::divideCeilSigned(*span, lineLength);
+  int64_t needed = llvm::alignTo(lines * lineLength * storedType.getIntOrFloatBitWidth() / 8, kScratchAlignment);
+  if (needed > available)
+    return false;
+  storage = Storage::Copy;
+  bytes = needed;
+  // One instruction takes a warp's equal keys as fast as merging them would.
+  mergesRuns &= !storedType.isInteger(32) || how.kind == Kind::Mul;
+  return true;
+}
+
 Plan::Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available)
     : span(getSpan(op.getMemref().getType(), kKeyLimit)) {
   Emitter b(op);
@@ -102,7 +131,7 @@ Plan::Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available)
   runLength =
       std::min<int64_t>(llvm::PowerOf2Ceil(runLength),
                         kWidestAccess / b.bytesOf(memref.getElementType()));
-  bool updatesRows = llvm::all_of(updates, updatesRow);
+  updatesRows = llvm::all_of(updates, updatesRow);
   mergesRuns = !updatesRows && llvm::any_of(updates, [](Update update) {
     return getRunLength(update) == 1;
   });
@@ -110,30 +139,11 @@ Plan::Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available)
     return;
 
   available = std::min<int64_t>(available, op.getBudget().value_or(available));
-  lineLength = runLength == 1 ? 1 : kBanks * runLength;
-  auto round = [](int64_t size) -> int64_t {
-    return llvm::alignTo(size, kScratchAlignment);
-  };
-  if (span) {
-    lineLength = std::min<int64_t>(
-        lineLength, llvm::PowerOf2Ceil(std::max(*span, runLength)));
-    lines = llvm::divideCeilSigned(*span, lineLength);
-    if (int64_t needed = round(lines * lineLength * storedBytes);
-        needed <= available) {
-      storage = Storage::Copy;
-      bytes = needed;
-      // One instruction takes a warp's equal keys as fast as merging them
-      // would.
-      mergesRuns &= !storedType.isInteger(32) || how.kind == Kind::Mul;
-      return;
-    }
-  }
+  if (span && tryCopy(available))
+    return;
 
   if (!op.getBudget())
-    available = std::min(
-        available,
-        std::clamp(kCacheBytesPerThread * getKnownThreadCount(op).value_or(256),
-                   kLeastCacheBytes, kMostCacheBytes));
+    available = std::min(available, getDefaultBytes(op, kLeastCacheBytes));
   lineLength = runLength;
   if (updatesRows) {
     int64_t row = memref.getShape().back();
@@ -154,6 +164,19 @@ Plan::Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available)
     storage = Storage::Cache;
     bytes = lines * lineBytes();
   }
+}
+
+std::optional<Plan> Plan::getCopyIfSmall(PrivatizeOp op, int64_t available) const {
+  // A cache of rows holds a small destination whole, at one look-up a row.
+  if (storage != Storage::Cache || span || updatesRows)
+    return std::nullopt;
+  available = std::min<int64_t>(available, op.getBudget().value_or(getDefaultBytes(op, kLeastCopyBytes)));
+  int64_t count = llvm::alignDown(available / (storedType.getIntOrFloatBitWidth() / 8), kBanks * runLength);
+  Plan copy = *this;
+  copy.span = count;
+  if (count == 0 || getLeastSpan(op.getMemref().getType()) > count || !copy.tryCopy(available))
+    return std::nullopt;
+  return copy;
 }
 
 ArrayRef<Update> Plan::takeBatch(ArrayRef<Update> updates) const {

@@ -24,6 +24,10 @@ struct Plan {
   /// `available` is the most workgroup memory that the region may take.
   Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available);
 
+  /// For a memref whose size shows only at run time: the plan to take in place
+  /// of this one if it spans no more than that plan's `span`.
+  std::optional<Plan> getCopyIfSmall(PrivatizeOp op, int64_t available) const;
+
   std::string describe() const;
 
   /// The first of `updates`, and those after it that are handled with it: to
@@ -36,6 +40,8 @@ struct Plan {
   int64_t lineLength = 1, lines = 0;
   /// How many neighbours a thread updates at once.
   int64_t runLength = 1;
+  /// Whether a warp's lanes update one row, and not keys of their own.
+  bool updatesRows = false;
   bool mergesRuns = false;
   /// How many elements the memref spans, if that is known and below the limit.
   std::optional<int64_t> span;
@@ -46,6 +52,10 @@ struct Plan {
   /// The type in storage: one that workgroup memory has instructions for.
   Type storedType;
   int64_t bytes = 0;
+
+private:
+  /// Takes a copy of `span` elements, unless it needs more than `available`.
+  bool tryCopy(int64_t available);
 };
 
 /// How far `next` starts after `first`, if they are runs of one op in one row.

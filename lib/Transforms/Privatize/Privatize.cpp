@@ -9,8 +9,10 @@
 #include "Privatize/Runs.h"
 #include "Privatize/Table.h"
 #include "Support/AccessRuns.h"
+#include "Support/Addressing.h"
 #include "Support/PassDialects.h"
 #include "Support/WorkgroupMemory.h"
+#include "mlir/IR/IRMapping.h"
 #include "mlir/IR/PatternMatch.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Target/AtomicStrategy.h"
@@ -28,10 +30,12 @@ using namespace mlir::tile;
 namespace {
 class Privatization {
 public:
+  /// `span` is the memref's, as an i32, if the plan only has a bound on it.
   Privatization(PrivatizeOp op, ArrayRef<Update> updates, const Plan &plan,
-                const Chip &chip);
+                const Chip &chip, Value span = {});
 
-  void run();
+  /// `buffer` has the plan's bytes, if it has any.
+  void run(Value buffer);
 
 private:
   /// An op that updates the memref, and what is left of it for memory.
@@ -67,15 +71,16 @@ private:
   Emitter b;
   Threads threads;
   Type element;
+  Value span;
   llvm::MapVector<Operation *, std::unique_ptr<Source>> sources;
   std::optional<Table> table;
 };
 } // namespace
 
 Privatization::Privatization(PrivatizeOp op, ArrayRef<Update> updates,
-                             const Plan &plan, const Chip &chip)
+                             const Plan &plan, const Chip &chip, Value span)
     : op(op), updates(updates), plan(plan), b(op), threads(b, op, chip),
-      element(op.getMemref().getType().getElementType()) {}
+      element(op.getMemref().getType().getElementType()), span(span) {}
 
 Value Privatization::isOn(Update update, int64_t i) {
   const Source &source = getSource(update);
@@ -108,7 +113,9 @@ Value Privatization::emitKey(Update update, int64_t i, Value on) {
                    bytes, b.constant(bytes.getType(), b.bytesOf(element))),
                b.getIndexType()));
   }
-  if (base != op.getMemref() || !plan.span)
+  if (base != op.getMemref() && span)
+    on = b.andThen(on, b.lt(distance, b.zext(span, b.getIndexType())));
+  else if (base != op.getMemref() || !plan.span)
     on = b.andThen(on, b.lt(distance, plan.span.value_or(kKeyLimit)));
   return b.select(on, b.zext(distance, b.getI32Type()), b.i32(kNoKey));
 }
@@ -236,9 +243,9 @@ void Privatization::flush() {
   });
 }
 
-void Privatization::run() {
+void Privatization::run(Value buffer) {
   if (plan.storage != Plan::Storage::None)
-    table.emplace(b, op, plan, threads);
+    table.emplace(b, buffer, plan, threads, span);
   gpu::BarrierOp::create(b);
 
   // A plan with no means leaves the updates as they are.
@@ -293,6 +300,53 @@ static FailureOr<SmallVector<Update>> getMergeableUpdates(PrivatizeOp op) {
   return updates;
 }
 
+static void dissolve(PrivatizeOp op) {
+  IRRewriter rewriter(op);
+  rewriter.eraseOp(op.getBody()->getTerminator());
+  rewriter.inlineBlockBefore(op.getBody(), op);
+  rewriter.eraseOp(op);
+}
+
+static void leaveUnmerged(PrivatizeOp op) {
+  Emitter b(op);
+  gpu::BarrierOp::create(b);
+  b.setInsertionPointAfter(op);
+  gpu::BarrierOp::create(b);
+  dissolve(op);
+}
+
+/// Merges `updates`. If the plan depends on the memref's size at run time, the
+/// region is compiled once for each plan, so that no update has to ask.
+static void merge(PrivatizeOp op, ArrayRef<Update> updates, int64_t available, const Chip &chip) {
+  Plan plan(op, updates, available);
+  std::optional<Plan> small = plan.getCopyIfSmall(op, available);
+  // A second version would double the buffers that the region allocates.
+  if (op.walk([](HwAllocOp) { return WalkResult::interrupt(); }).wasInterrupted())
+    small.reset();
+  emitRemark(op.getLoc()) << "privatized by "
+      << (small ? small->describe() + " if the memref fits it, and else by " : "") << plan.describe();
+
+  Emitter b(op);
+  Value buffer;
+  if (plan.storage != Plan::Storage::None)
+    buffer = allocateWorkgroupBuffer(b, MemRefType::get(std::max(plan.bytes, small ? small->bytes : 0), b.getI8Type()));
+  if (small) {
+    Value span = emitSpan(b, op.getMemref(), *small->span);
+    auto choice = scf::IfOp::create(b, b.ne(span, 0), /*withElseRegion=*/true);
+    op->moveBefore(choice.elseYield());
+    b.setInsertionPoint(choice.thenYield());
+    IRMapping copies;
+    auto twin = cast<PrivatizeOp>(b.clone(*op, copies));
+    auto twinUpdates = llvm::map_to_vector(updates, [&](Update update) {
+      return Update{copies.lookup(update.op), update.run};
+    });
+    Privatization(twin, twinUpdates, *small, chip, span).run(buffer);
+    dissolve(twin);
+  }
+  Privatization(op, updates, plan, chip).run(buffer);
+  dissolve(op);
+}
+
 static LogicalResult privatizeAll(FunctionOpInterface function,
                                   const Chip &chip) {
   SmallVector<PrivatizeOp> regions;
@@ -303,7 +357,6 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
         return failed(verifyPrivatizedAccesses(op));
       }))
     return failure();
-  IRRewriter rewriter(function);
   for (auto [done, op] : llvm::enumerate(regions)) {
     FailureOr<SmallVector<Update>> found = getMergeableUpdates(op);
     if (failed(found))
@@ -316,22 +369,14 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
                               "access may overlap the memref")
               .attachNote(overlapping->getLoc())
           << "that access is here";
-    if (updates.empty() || overlapping) {
-      Emitter b(op);
-      gpu::BarrierOp::create(b);
-      b.setInsertionPointAfter(op);
-      gpu::BarrierOp::create(b);
-    } else {
-      int64_t free =
-          countSpareWorkgroupBytes(function, chip, op.getBudget().value_or(0));
-      Plan plan(op, updates,
-                free / static_cast<int64_t>(regions.size() - done));
-      emitRemark(op.getLoc()) << "privatized by " << plan.describe();
-      Privatization(op, updates, plan, chip).run();
+    // A result must count all of the block's earlier updates, so none may wait.
+    bool usesResults = llvm::any_of(getPrivatizedUpdates(op), [](Operation *update) { return !update->use_empty(); });
+    if (updates.empty() || overlapping || usesResults) {
+      leaveUnmerged(op);
+      continue;
     }
-    rewriter.eraseOp(op.getBody()->getTerminator());
-    rewriter.inlineBlockBefore(op.getBody(), op);
-    rewriter.eraseOp(op);
+    int64_t free = countSpareWorkgroupBytes(function, chip, op.getBudget().value_or(0));
+    merge(op, updates, free / static_cast<int64_t>(regions.size() - done), chip);
   }
   return success();
 }

@@ -3,7 +3,6 @@
 #include "Privatize/Table.h"
 
 #include "Support/PassDialects.h"
-#include "Support/WorkgroupMemory.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -27,22 +26,23 @@ static Op emitInBlock(Emitter &b, TypeRange results, ValueRange values,
   return op;
 }
 
-Table::Table(Emitter &b, PrivatizeOp op, const Plan &plan,
-             const Threads &threads)
+Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads, Value span)
     : b(b), plan(plan), threads(threads) {
-  auto declare = [&](int64_t count, Value fill) {
-    Value buffer =
-        allocateWorkgroupBuffer(b, MemRefType::get(count, fill.getType()));
-    b.loop(threads.rank, count, threads.count, {}, [&](Value i, ValueRange) {
-      memref::StoreOp::create(b, fill, buffer, index(i));
+  auto declare = [&](int64_t start, int64_t count, Value used, Value fill) {
+    auto type = MemRefType::get(count, fill.getType(), AffineMap(), cast<MemRefType>(buffer.getType()).getMemorySpace());
+    Value view = memref::ViewOp::create(b, type, buffer, b.index(start), ValueRange());
+    b.loop(threads.rank, used, threads.count, {}, [&](Value i, ValueRange) {
+      memref::StoreOp::create(b, fill, view, index(i));
       return Values();
     });
-    return buffer;
+    return view;
   };
+  int64_t count = plan.lines * plan.lineLength;
+  length = span ? b.bitAnd(b.add(span, plan.lineLength - 1), -plan.lineLength) : b.i32(count);
   untouched = encode(b.constant(getIdentity(plan.how, plan.termType)));
-  values = declare(plan.lines * plan.lineLength, untouched);
+  values = declare(0, count, length, untouched);
   if (plan.storage == Plan::Storage::Cache)
-    tags = declare(2 * plan.lines, b.i32(kNoKey));
+    tags = declare(count * b.bytesOf(plan.storedType), 2 * plan.lines, b.i32(2 * plan.lines), b.i32(kNoKey));
 }
 
 Value Table::encode(Value term) {
@@ -133,7 +133,7 @@ Value Table::ifHeld(Value key, function_ref<void(Value shift)> use) {
 }
 
 void Table::flush(function_ref<void(Value, Value, Value)> perform) {
-  int64_t runs = plan.lines * plan.lineLength / plan.runLength;
+  Value runs = b.div(length, plan.runLength);
   b.loop(threads.rank, runs, threads.count, {}, [&](Value run, ValueRange) {
     Value place = b.mul(run, plan.runLength), any = b.flag(false);
     Values terms, changed;

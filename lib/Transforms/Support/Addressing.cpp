@@ -22,6 +22,19 @@ std::optional<int64_t> tile::getSpan(MemRefType type, uint32_t limit) {
   return span;
 }
 
+Value tile::emitSpan(Emitter &b, Value memref, uint32_t limit) {
+  Value span = b.constant(b.getI64Type(), 1), fits = b.flag(true);
+  for (int64_t dimension : llvm::seq(cast<MemRefType>(memref.getType()).getRank())) {
+    // Unsigned, so an empty extent or a negative stride is too large. Factors within the limit cannot overflow.
+    Value last = b.sext(b.sub(emitExtent(b, memref, dimension), 1), b.getI64Type());
+    Value stride = b.sext(emitStride(b, memref, dimension), b.getI64Type());
+    fits = b.bitAnd(fits, b.lt(b.max(last, stride), int64_t(limit) + 1));
+    span = b.add(span, b.mul(last, stride));
+  }
+  fits = b.bitAnd(fits, b.lt(span, int64_t(limit) + 1));
+  return b.select(fits, b.zext(span, b.getI32Type()), b.i32(0));
+}
+
 Value tile::emitOrigin(Emitter &b, Value memref) {
   auto type = cast<MemRefType>(memref.getType());
   return ElementRef(memref, Values(type.getRank(), b.index(0)),
