@@ -6,7 +6,7 @@
 gpu.module @m {
   // CHECK-LABEL: gpu.func @a_copy
   gpu.func @a_copy(%m: memref<256xf16>, %v: f16, %k: index) kernel {
-    // CHECK: tile.hw.alloc {{.*}} : memref<256xf32, #gpu.address_space<workgroup>>
+    // CHECK: tile.hw.alloc {{.*}} : memref<1024xi8, #gpu.address_space<workgroup>>
     // CHECK: gpu.barrier
     // CHECK: tile.atomic_rmw add {{.*}} scope(block) {{.*}} : f32
     // CHECK-NOT: tile.atomic_rmw
