@@ -44,6 +44,37 @@ static UserEffects getDeclaredEffects(Operation *op) {
   return effects;
 }
 
+/// For a vendor's fences, and its waits for asynchronous copies. A copy lands
+/// as late as its wait, which therefore acts as an acquire. These go by name,
+/// so that the analysis links no vendor's dialect.
+static void addVendorOrder(UserEffects &effects, StringRef name) {
+  auto startsWithAny = [&](std::initializer_list<StringRef> prefixes) {
+    return llvm::any_of(
+        prefixes, [&](StringRef prefix) { return name.starts_with(prefix); });
+  };
+  if (startsWithAny({"nvvm.fence", "nvvm.memory.barrier"}))
+    addOrder(effects, Order::AcqRel);
+  else if (startsWithAny({"nvgpu.mbarrier.arrive", "nvvm.mbarrier.arrive"}))
+    addOrder(effects, Order::Release);
+  else if (startsWithAny({"amdgpu.memory_counter_wait", "rocdl.s.wait",
+                          "nvgpu.device_async_wait", "nvvm.cp.async.wait",
+                          "nvvm.cp.async.bulk.wait", "nvgpu.mbarrier.test.wait",
+                          "nvgpu.mbarrier.try_wait", "nvvm.mbarrier.test.wait",
+                          "nvvm.mbarrier.try_wait"}))
+    addOrder(effects, Order::Acquire);
+}
+
+/// For a call whose callee's body is not known.
+static void addUnseenCallee(UserEffects &effects, CallOpInterface call) {
+  // An indirect call may enter any function of the module, and so its globals.
+  if (isa<Value>(call.getCallableForCallee()))
+    effects.add(nullptr, /*writes=*/true);
+  // A library's function may use shared memory as a flag or a lock.
+  for (Value memory : llvm::make_first_range(effects.accesses))
+    if (!memory || !llvm::all_of(Provenance(memory).roots, isThreadPrivate))
+      addOrder(effects, Order::AcqRel);
+}
+
 UserEffects UserEffectsAnalysis::get(Operation *op) {
   UserEffects effects;
   if (AccessInfo::describes(op)) {
@@ -71,6 +102,9 @@ UserEffects UserEffectsAnalysis::get(Operation *op) {
     if (auto assembly = dyn_cast<LLVM::InlineAsmOp>(op);
         assembly && assembly.getConstraints().contains("~{memory}"))
       effects.add(nullptr, /*writes=*/true);
+    if (auto call = dyn_cast<CallOpInterface>(op))
+      addUnseenCallee(effects, call);
+    addVendorOrder(effects, op->getName().getStringRef());
     return effects;
   }
   UserEffects inside = summarize(callee);

@@ -21,7 +21,7 @@ UniformityAnalysis::UniformityAnalysis(Operation *body,
     : body(body),
       shape{getKnownBlockSize(body), getKnownThreadCount(body),
             warpSize.value_or(kNarrowestWarp), warpSize.value_or(kWidestWarp)},
-      callResults(std::make_shared<CallResults>()) {
+      callSummaries(std::make_shared<CallSummaries>()) {
   if (auto launch = dyn_cast<gpu::LaunchOp>(body)) {
     raise(launch.getBody().getArguments(), Uniformity::Block);
     auto [x, y, z] = launch.getThreadIds();
@@ -35,7 +35,7 @@ UniformityAnalysis::UniformityAnalysis(Operation *body,
 UniformityAnalysis::UniformityAnalysis(FunctionOpInterface callee,
                                        const Levels &arguments,
                                        const UniformityAnalysis &caller)
-    : body(callee), shape(caller.shape), callResults(caller.callResults) {
+    : body(callee), shape(caller.shape), callSummaries(caller.callSummaries) {
   for (auto [argument, level] : llvm::zip(callee.getArguments(), arguments))
     raise(argument, level);
   solve();
@@ -82,8 +82,25 @@ Uniformity UniformityAnalysis::getBranching(Operation *op) const {
   return worst;
 }
 
+using Writes = SmallVector<std::pair<Operation *, Value>>;
+
+/// Each op in `body` that writes memory, with each buffer that it may write.
+static Writes findWrites(Operation *body) {
+  Writes found;
+  UserEffectsAnalysis effects;
+  body->getRegion(0).walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<gpu::LaunchOp>(op))
+      return WalkResult::skip();
+    for (auto [memory, writes] : effects.get(op).accesses)
+      if (memory && writes)
+        for (Value root : Provenance(memory).roots)
+          found.emplace_back(op, root);
+    return WalkResult::advance();
+  });
+  return found;
+}
+
 void UniformityAnalysis::solve() {
-  SmallVector<Operation *> ops;
   bool hasPrivateMemory =
       llvm::any_of(body->getRegion(0).getArguments(), [](Value value) {
         return isMemory(value) && isThreadPrivate(value);
@@ -94,30 +111,25 @@ void UniformityAnalysis::solve() {
     if (isa<gpu::LaunchOp>(op))
       return WalkResult::skip();
     enqueue(op);
-    ops.push_back(op);
     hasPrivateMemory |= op->getNumResults() == 1 &&
                         isMemory(op->getResult(0)) &&
                         isThreadPrivate(op->getResult(0));
     return WalkResult::advance();
   });
 
-  SmallVector<std::pair<Operation *, Value>> privateWrites;
-  UserEffectsAnalysis effects;
-  if (hasPrivateMemory)
-    for (Operation *op : ops)
-      for (auto [memory, writes] : effects.get(op).accesses)
-        if (memory && writes)
-          for (Value root : Provenance(memory).roots)
-            if (isThreadPrivate(root))
-              privateWrites.emplace_back(op, root);
+  Writes privateWrites = hasPrivateMemory ? findWrites(body) : Writes();
+  llvm::erase_if(privateWrites,
+                 [](auto write) { return !isThreadPrivate(write.second); });
 
   while (!worklist.empty()) {
     for (; !worklist.empty(); worklist.pop_front()) {
       queued.erase(worklist.front());
       visit(worklist.front());
     }
+    // What a thread writes to its own memory comes back from any load of it.
+    // Raising the buffer's address has that effect.
     for (auto [op, root] : privateWrites)
-      visitPrivateWrite(op, root);
+      raise(root, getWritten(op, root));
   }
 }
 
@@ -137,31 +149,47 @@ void UniformityAnalysis::visit(Operation *op) {
       raise(&block, {Uniformity::Unknown, op});
   if (op->getNumResults() == 0)
     return;
-  if (FunctionOpInterface callee = getVisibleCallee(op))
-    return visitCall(cast<CallOpInterface>(op), callee);
+  if (getVisibleCallee(op)) {
+    const CallSummary &summary = summarizeCall(cast<CallOpInterface>(op));
+    for (auto [result, level] : llvm::zip(op->getResults(), summary.results))
+      raise(result, level);
+    return;
+  }
   Uniformity operands = getWorst(op->getOperands());
   for (OpResult result : op->getResults())
     raise(result, inferUniformity(result, operands, *this, shape));
 }
 
-void UniformityAnalysis::visitCall(CallOpInterface call,
-                                   FunctionOpInterface callee) {
+const UniformityAnalysis::CallSummary &
+UniformityAnalysis::summarizeCall(CallOpInterface call) {
+  FunctionOpInterface callee = getVisibleCallee(call);
+  OperandRange passed = call.getArgOperands();
+  auto fill = [&](Uniformity level) {
+    return CallSummary{Levels(call->getNumResults(), level),
+                       Levels(passed.size(), level)};
+  };
   // A recursive call finds this first guess.
-  auto [known, isNew] = callResults->try_emplace(
-      {callee, getArguments(call)}, call->getNumResults(),
-      std::max(getWorst(call.getArgOperands()), Uniformity::Unknown));
-  if (isNew) {
-    UniformityAnalysis inside = analyzeCallee(call);
-    Levels returned(call->getNumResults(), Uniformity::Grid);
-    for (Block &block : callee.getFunctionBody())
-      if (Operation *exit = block.getTerminator(); !exit->hasSuccessors())
-        for (auto [level, value] : llvm::zip(returned, exit->getOperands()))
-          level = std::max(
-              {level, inside.get(value), inside.getControl(exit).level});
-    known->second = returned;
-  }
-  for (auto [result, level] : llvm::zip(call->getResults(), known->second))
-    raise(result, level);
+  auto [known, isNew] = callSummaries->try_emplace(
+      {callee, getArguments(call)},
+      fill(std::max(getWorst(passed), Uniformity::Unknown)));
+  if (!isNew)
+    return known->second;
+
+  UniformityAnalysis inside = analyzeCallee(call);
+  CallSummary summary = fill(Uniformity::Grid);
+  for (Block &block : callee.getFunctionBody())
+    if (Operation *exit = block.getTerminator(); !exit->hasSuccessors())
+      for (auto [level, value] :
+           llvm::zip(summary.results, exit->getOperands()))
+        level =
+            std::max({level, inside.get(value), inside.getControl(exit).level});
+  if (llvm::any_of(passed, isMemory))
+    for (auto [op, root] : findWrites(callee))
+      for (auto [level, argument] :
+           llvm::zip(summary.written, callee.getArguments()))
+        if (argument == root)
+          level = std::max(level, inside.getWritten(op, root));
+  return known->second = summary;
 }
 
 void UniformityAnalysis::visitControlFlow(Operation *op) {
@@ -185,15 +213,22 @@ void UniformityAnalysis::visitControlFlow(Operation *op) {
     branchBlocks(op, choice);
   else if (isa<scf::ConditionOp>(op))
     branchRegions(op->getParentOp(), choice);
-  else if (op->hasTrait<OpTrait::IsTerminator>() && op->getParentOp() != body)
+  else if (op->hasTrait<OpTrait::IsTerminator>() && !op->hasSuccessors() &&
+           op->getParentOp() != body)
     raise(op->getParentOp()->getResults(),
           std::max(choice, controls.lookup(op->getBlock()).level));
 }
 
-/// What a thread writes to its own memory comes back from any load of it.
-/// Raising the buffer's address has that effect.
-void UniformityAnalysis::visitPrivateWrite(Operation *op, Value root) {
-  raise(root, std::max(getWorst(op->getOperands()), getControl(op).level));
+Uniformity UniformityAnalysis::getWritten(Operation *op, Value root) {
+  Uniformity worst = getControl(op).level;
+  if (!getVisibleCallee(op))
+    return std::max(worst, getWorst(op->getOperands()));
+  auto call = cast<CallOpInterface>(op);
+  for (auto [passed, level] :
+       llvm::zip(call.getArgOperands(), summarizeCall(call).written))
+    if (isMemory(passed) && llvm::is_contained(Provenance(passed).roots, root))
+      worst = std::max(worst, level);
+  return worst;
 }
 
 void UniformityAnalysis::raise(ValueRange values, Uniformity level) {

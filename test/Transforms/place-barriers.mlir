@@ -284,3 +284,57 @@ func.func @combiner_reads(%table: memref<64xindex>) attributes {gpu.known_block_
   memref.store %me, %table[%me] : memref<64xindex>
   return
 }
+
+// CHECK-LABEL: @indirect_call_may_touch_any_memory
+// CHECK: gpu.barrier
+// CHECK-NEXT: call_indirect
+// CHECK-NEXT: gpu.barrier
+// CHECK-NEXT: tile.load
+func.func @indirect_call_may_touch_any_memory(%m: !memory, %i: index, %f: () -> ()) attributes {gpu.known_block_size = #block} {
+  %t = tile.load %m[%i] : !tile, !memory
+  call_indirect %f() : () -> ()
+  %u = tile.load %m[%i] : !tile, !memory
+  return
+}
+
+func.func private @library(memref<i32>)
+
+// CHECK-LABEL: @library_may_raise_a_flag
+// CHECK: call @library
+// CHECK-NEXT: gpu.barrier
+// CHECK-NEXT: call @library
+func.func @library_may_raise_a_flag(%a: !memory, %b: memref<i32>, %i: index) attributes {gpu.known_block_size = #block} {
+  %data, %flag = memref.distinct_objects %a, %b : !memory, memref<i32>
+  %own = memref.alloca() : memref<i32>
+  %t = tile.iota axis(0) : !tile
+  tile.store %t, %data[%i] : !tile, !memory
+  call @library(%own) : (memref<i32>) -> ()
+  call @library(%flag) : (memref<i32>) -> ()
+  return
+}
+
+// CHECK-LABEL: @vendor_fence
+// CHECK: gpu.barrier
+// CHECK-NEXT: nvvm.memory.barrier
+func.func @vendor_fence(%m: !memory, %i: index) attributes {gpu.known_block_size = #block} {
+  %t = tile.iota axis(0) : !tile
+  tile.store %t, %m[%i] : !tile, !memory
+  nvvm.memory.barrier <gpu>
+  return
+}
+
+// A barrier before the wait does not publish the copy.
+// CHECK-LABEL: @asynchronous_copy
+// CHECK: gpu.barrier
+// CHECK-NEXT: nvgpu.device_async_wait
+// CHECK-NEXT: gpu.barrier
+// CHECK-NEXT: tile.load
+func.func @asynchronous_copy(%m: !memory, %stage: memref<512xi32, 3>, %i: index) attributes {gpu.known_block_size = #block} {
+  %thread = gpu.thread_id x
+  %copy = nvgpu.device_async_copy %m[%thread], %stage[%thread], 1 : !memory to memref<512xi32, 3>
+  %group = nvgpu.device_async_create_group %copy
+  gpu.barrier
+  nvgpu.device_async_wait %group
+  %t = tile.load %stage[%i] : !tile, memref<512xi32, 3>
+  return
+}

@@ -330,3 +330,54 @@ func.func @combiner_of_each_thread() attributes {gpu.known_block_size = array<i3
   }
   return
 }
+
+// -----
+
+func.func @store_thread(%out: memref<index>) {
+  %thread = gpu.thread_id x
+  memref.store %thread, %out[] : memref<index>
+  return
+}
+
+func.func @pass_on(%out: memref<index>) {
+  call @store_thread(%out) : (memref<index>) -> ()
+  return
+}
+
+func.func @origin_written_by_a_callee(%m: memref<?xi32>) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %own = memref.alloca() : memref<index>
+  call @pass_on(%own) : (memref<index>) -> ()
+  // expected-note@+1 {{this one depends on the thread}}
+  %i = memref.load %own[] : memref<index>
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}
+
+// -----
+
+func.func @branch_selects_a_tile(%n: index) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  // expected-note@+1 {{this one depends on the thread}}
+  %low = arith.cmpi ult, %thread, %n : index
+  %a = tile.iota axis(0) : tensor<8xi32>
+  %b = arith.addi %a, %a : tensor<8xi32>
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  cf.cond_br %low, ^join(%a : tensor<8xi32>), ^join(%b : tensor<8xi32>)
+^join(%t: tensor<8xi32>):
+  return
+}
+
+// -----
+
+func.func @switch_selects_a_tile() attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  // expected-note@+1 {{this one depends on the thread}}
+  %flag = arith.index_cast %thread : index to i32
+  %a = tile.iota axis(0) : tensor<8xi32>
+  %b = arith.addi %a, %a : tensor<8xi32>
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  cf.switch %flag : i32, [default: ^join(%a : tensor<8xi32>), 1: ^join(%b : tensor<8xi32>)]
+^join(%t: tensor<8xi32>):
+  return
+}

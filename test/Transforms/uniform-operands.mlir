@@ -44,3 +44,50 @@ func.func @in_one_warp(%m: !memory, %lane: i32) attributes {gpu.known_block_size
   tile.load %m[%picked] : !tile, !memory
   return
 }
+
+func.func @store_both(%x: index, %first: memref<index>, %y: index, %second: memref<index>) {
+  memref.store %x, %first[] : memref<index>
+  memref.store %y, %second[] : memref<index>
+  return
+}
+
+// CHECK-LABEL: @each_output_of_a_callee_has_its_own_level
+// CHECK: tile.load {{.*}}#tile.layout
+func.func @each_output_of_a_callee_has_its_own_level(%m: !memory, %n: index)
+    attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  %varying = memref.alloca() : memref<index>
+  %uniform = memref.alloca() : memref<index>
+  call @store_both(%thread, %varying, %n, %uniform) : (index, memref<index>, index, memref<index>) -> ()
+  %i = memref.load %uniform[] : memref<index>
+  tile.load %m[%i] : !tile, !memory
+  return
+}
+
+// CHECK-LABEL: @both_paths_bring_one_tile
+// CHECK: tile.store {{.*}}#tile.layout
+func.func @both_paths_bring_one_tile(%m: !memory, %n: index) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  %low = arith.cmpi ult, %thread, %n : index
+  %t = tile.load %m[%n] : !tile, !memory
+  cf.cond_br %low, ^join(%t, %n : !tile, index), ^join(%t, %thread : !tile, index)
+^join(%same: !tile, %varying: index):
+  tile.store %same, %m[%n] : !tile, !memory
+  return
+}
+
+// CHECK-LABEL: @paths_meet_before_the_yield
+// CHECK: tile.load {{.*}}#tile.layout
+func.func @paths_meet_before_the_yield(%m: !memory, %n: index) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  %low = arith.cmpi ult, %thread, %n : index
+  %i = scf.execute_region -> index {
+    cf.cond_br %low, ^some, ^all
+  ^some:
+    cf.br ^all
+  ^all:
+    scf.yield %n : index
+  }
+  tile.load %m[%i] : !tile, !memory
+  return
+}

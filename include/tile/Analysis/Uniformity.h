@@ -82,7 +82,12 @@ public:
 
 private:
   using Levels = std::vector<Uniformity>;
-  using CallResults = std::map<std::pair<Operation *, Levels>, Levels>;
+  struct CallSummary {
+    Levels results;
+    /// For each argument, the level of what the callee writes through it.
+    Levels written;
+  };
+  using CallSummaries = std::map<std::pair<Operation *, Levels>, CallSummary>;
 
   UniformityAnalysis(FunctionOpInterface callee, const Levels &arguments,
                      const UniformityAnalysis &caller);
@@ -90,9 +95,10 @@ private:
   void solve();
   void enqueue(Operation *op);
   void visit(Operation *op);
-  void visitCall(CallOpInterface call, FunctionOpInterface callee);
   void visitControlFlow(Operation *op);
-  void visitPrivateWrite(Operation *op, Value root);
+  const CallSummary &summarizeCall(CallOpInterface call);
+  /// The level of what `op` leaves in the buffer `root`, which it writes.
+  Uniformity getWritten(Operation *op, Value root);
   Uniformity getWorst(ValueRange values) const;
   void raise(ValueRange values, Uniformity level);
   void raise(Block *block, Control control);
@@ -107,7 +113,7 @@ private:
   DenseSet<Operation *> queued;
   std::unique_ptr<PostDominanceInfo> postDominance;
   /// Shared with the analyses of all callees.
-  std::shared_ptr<CallResults> callResults;
+  std::shared_ptr<CallSummaries> callSummaries;
 };
 
 } // namespace mlir::tile

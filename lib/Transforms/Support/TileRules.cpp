@@ -9,6 +9,7 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/RegionUtils.h"
+#include "tile/Analysis/ControlFlow.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Analysis/Uniformity.h"
 #include "tile/Target/ModuleTargets.h"
@@ -127,6 +128,18 @@ static LogicalResult verifyUniformOperand(Operation *op, Value operand,
   return error;
 }
 
+/// Whether `branch` chooses between tiles for one block argument, as a select
+/// does.
+static bool selectsTile(Operation *branch) {
+  llvm::SmallDenseMap<Value, Value> sent;
+  for (OpOperand &use : branch->getOpOperands())
+    if (isTile(use.get()))
+      for (Value argument : getReceivers(use))
+        if (sent.try_emplace(argument, use.get()).first->second != use.get())
+          return true;
+  return false;
+}
+
 static LogicalResult verifyUniform(Operation *op,
                                    const UniformityAnalysis &uniformity) {
   // Each thread can compute these alone, and passes sink them into branches.
@@ -139,6 +152,10 @@ static LogicalResult verifyUniform(Operation *op,
     error << describeDependence(level);
     error.attachNote(cause->getLoc()) << "the threads diverge here";
     return error;
+  }
+  if (isa<cf::CondBranchOp, cf::SwitchOp>(op) && selectsTile(op)) {
+    Value choice = op->getOperand(0);
+    return verifyUniformOperand(op, choice, uniformity.get(choice));
   }
   if (forwardsTiles(op) || isa<FromFragmentOp>(op))
     return success();
