@@ -159,9 +159,16 @@ bool tile::mayBeViewOf(Value view, Value source) {
                          memref::ExpandShapeOp, memref::MemorySpaceCastOp,
                          memref::TransposeOp>(source.getDefiningOp()))
     source = getViewed(source).front();
-  return llvm::any_of(Provenance(view).ancestors, [&](Value ancestor) {
-    return isSameRoot(ancestor, source);
-  });
+  auto isSource = [&](Value ancestor) { return isSameRoot(ancestor, source); };
+  if (!isInLoop(&source.getParentBlock()->front()))
+    return llvm::any_of(Provenance(view).ancestors, isSource);
+  // Control flow may bring what `source` was in an earlier iteration, which is
+  // another buffer if the loop swaps two. So only views are followed here.
+  llvm::SmallSetVector<Value, 8> viewed;
+  viewed.insert(view);
+  for (size_t i = 0; i < viewed.size(); ++i)
+    viewed.insert_range(getViewed(viewed[i]));
+  return llvm::any_of(viewed, isSource);
 }
 
 static Space getRootSpace(Value root) {

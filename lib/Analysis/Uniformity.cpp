@@ -5,6 +5,8 @@
 #include "UniformityRules.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "tile/Analysis/MemoryEffects.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/IR/TileOps.h"
@@ -100,6 +102,58 @@ static Writes findWrites(Operation *body) {
   return found;
 }
 
+/// The constant indices at which `op` loads or stores an element of `buffer`.
+static std::optional<SmallVector<int64_t>> getElement(Operation *op,
+                                                      Value buffer) {
+  if (auto load = dyn_cast<memref::LoadOp>(op))
+    return getConstantIntValues(getAsOpFoldResult(load.getIndices()));
+  if (auto store = dyn_cast<memref::StoreOp>(op);
+      store && store.getValue() != buffer)
+    return getConstantIntValues(getAsOpFoldResult(store.getIndices()));
+  return std::nullopt;
+}
+
+namespace {
+/// A write to a thread's own memory.
+struct PrivateWrite {
+  Operation *op;
+  Value root;
+  /// The loads that may read it. Where the elements cannot be told apart, this
+  /// is the buffer's address, which passes its level on to every load.
+  SmallVector<Value> readers;
+};
+} // namespace
+
+static SmallVector<PrivateWrite> findPrivateWrites(Operation *body) {
+  SmallVector<PrivateWrite> found;
+  using Loads = std::map<SmallVector<int64_t>, SmallVector<Value>>;
+  auto groupLoads = [](Value buffer) -> std::optional<Loads> {
+    if (!cast<MemRefType>(buffer.getType()).getLayout().isIdentity())
+      return std::nullopt;
+    Loads loads;
+    for (Operation *user : buffer.getUsers()) {
+      std::optional<SmallVector<int64_t>> element = getElement(user, buffer);
+      if (!element)
+        return std::nullopt;
+      llvm::append_range(loads[*element], user->getResults());
+    }
+    return loads;
+  };
+  DenseMap<Value, std::optional<Loads>> buffers;
+  for (auto [op, root] : findWrites(body)) {
+    if (!isThreadPrivate(root))
+      continue;
+    auto [known, isNew] = buffers.try_emplace(root);
+    if (isNew && isa<MemRefType>(root.getType()) &&
+        classifyRoot(root) == RootKind::Local)
+      known->second = groupLoads(root);
+    found.push_back({op, root,
+                     known->second ? (*known->second)[*getElement(op, root)]
+                                   : SmallVector<Value>{root}});
+  }
+  return found;
+}
+
 void UniformityAnalysis::solve() {
   bool hasPrivateMemory =
       llvm::any_of(body->getRegion(0).getArguments(), [](Value value) {
@@ -117,19 +171,17 @@ void UniformityAnalysis::solve() {
     return WalkResult::advance();
   });
 
-  Writes privateWrites = hasPrivateMemory ? findWrites(body) : Writes();
-  llvm::erase_if(privateWrites,
-                 [](auto write) { return !isThreadPrivate(write.second); });
+  SmallVector<PrivateWrite> privateWrites;
+  if (hasPrivateMemory)
+    privateWrites = findPrivateWrites(body);
 
   while (!worklist.empty()) {
     for (; !worklist.empty(); worklist.pop_front()) {
       queued.erase(worklist.front());
       visit(worklist.front());
     }
-    // What a thread writes to its own memory comes back from any load of it.
-    // Raising the buffer's address has that effect.
-    for (auto [op, root] : privateWrites)
-      raise(root, getWritten(op, root));
+    for (const PrivateWrite &write : privateWrites)
+      raise(write.readers, getWritten(write.op, write.root));
   }
 }
 
@@ -177,12 +229,21 @@ UniformityAnalysis::summarizeCall(CallOpInterface call) {
 
   UniformityAnalysis inside = analyzeCallee(call);
   CallSummary summary = fill(Uniformity::Grid);
+  SmallVector<Operation *> exits;
   for (Block &block : callee.getFunctionBody())
-    if (Operation *exit = block.getTerminator(); !exit->hasSuccessors())
-      for (auto [level, value] :
-           llvm::zip(summary.results, exit->getOperands()))
-        level =
-            std::max({level, inside.get(value), inside.getControl(exit).level});
+    if (Operation *exit = block.getTerminator();
+        !exit->hasSuccessors() &&
+        exit->getNumOperands() == call->getNumResults())
+      exits.push_back(exit);
+  for (Operation *exit : exits)
+    for (auto [position, level] : llvm::enumerate(summary.results)) {
+      Value value = exit->getOperand(position);
+      level = std::max(level, inside.get(value));
+      // The path to an exit matters only if the exits return different values.
+      if (value != exits.front()->getOperand(position))
+        level = std::max({level, inside.getControl(exit).level,
+                          inside.getControl(exits.front()).level});
+    }
   if (llvm::any_of(passed, isMemory))
     for (auto [op, root] : findWrites(callee))
       for (auto [level, argument] :

@@ -193,6 +193,11 @@ Uniformity Rules::infer(OpResult result) const {
       .Case([&](gpu::SubgroupReduceOp op) {
         return ofGroup(Level::Warp, op.getClusterSize(), op.getClusterStride());
       })
+      .Case([&](memref::DimOp op) {
+        return cast<ShapedType>(op.getSource().getType()).hasStaticShape()
+                   ? analysis.get(op.getIndex())
+                   : operands;
+      })
       .Case([&](ShuffleOp op) { return ofShuffle(op); })
       .Case<gpu::ShuffleOp, gpu::SubgroupBroadcastOp>(
           [&](Operation *) { return ofExchange(operands, /*canUnite=*/true); })

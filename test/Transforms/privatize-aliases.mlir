@@ -117,3 +117,26 @@ func.func @in_a_callee(%v: i32) {
   }
   return
 }
+
+// -----
+
+!Buffer = memref<8xi32>
+
+func.func @a_loop_swaps_two_buffers(%a: !Buffer, %b: !Buffer, %n: index) {
+  scf.for %i = %n to %n step %n iter_args(%from = %a, %to = %b) -> (!Buffer, !Buffer) {
+    // expected-remark@+1 {{privatized by plain atomics}}
+    tile.privatize %to : !Buffer {
+      // expected-note@+1 {{that access is here}}
+      %x = memref.load %from[%i] : !Buffer
+      tile.atomic_rmw add %x, %to[%i] order(relaxed) : i32, !Buffer
+    }
+    %read, %counted = memref.distinct_objects %from, %to : !Buffer, !Buffer
+    // expected-remark@+1 {{privatized by a private copy}}
+    tile.privatize %counted : !Buffer {
+      %x = memref.load %read[%i] : !Buffer
+      tile.atomic_rmw add %x, %counted[%i] order(relaxed) : i32, !Buffer
+    }
+    scf.yield %to, %from : !Buffer, !Buffer
+  }
+  return
+}

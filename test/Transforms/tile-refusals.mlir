@@ -381,3 +381,23 @@ func.func @switch_selects_a_tile() attributes {gpu.known_block_size = array<i32:
 ^join(%t: tensor<8xi32>):
   return
 }
+
+// -----
+
+func.func @picks_an_exit(%a: index, %b: index) -> index {
+  %thread = gpu.thread_id x
+  %low = arith.cmpi ult, %thread, %a : index
+  cf.cond_br %low, ^early, ^late
+^early:
+  return %a : index
+^late:
+  return %b : index
+}
+
+func.func @origin_from_either_exit(%m: memref<?xi32>, %a: index, %b: index) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  // expected-note@+1 {{this one depends on the thread}}
+  %i = call @picks_an_exit(%a, %b) : (index, index) -> index
+  // expected-error@+1 {{needs scalar operands that are the same in all threads}}
+  %t = tile.load %m[%i] : tensor<8xi32>, memref<?xi32>
+  return
+}

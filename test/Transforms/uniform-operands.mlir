@@ -91,3 +91,39 @@ func.func @paths_meet_before_the_yield(%m: !memory, %n: index) attributes {gpu.k
   tile.load %m[%i] : !tile, !memory
   return
 }
+
+// CHECK-LABEL: @beside_a_varying_private_element
+// CHECK-COUNT-2: tile.load {{.*}}#tile.layout
+func.func @beside_a_varying_private_element(%m: !memory, %n: index) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %thread = gpu.thread_id x
+  %pair = memref.alloca() : memref<2xindex>
+  memref.store %thread, %pair[%c0] : memref<2xindex>
+  memref.store %n, %pair[%c1] : memref<2xindex>
+  %i = memref.load %pair[%c1] : memref<2xindex>
+  tile.load %m[%i] : !tile, !memory
+  %list = memref.alloca() : memref<4xindex>
+  memref.store %thread, %list[%n] : memref<4xindex>
+  %length = memref.dim %list, %c0 : memref<4xindex>
+  tile.load %m[%length] : !tile, !memory
+  return
+}
+
+func.func @returns_early(%low: i1, %n: index) -> index {
+  cf.cond_br %low, ^early, ^late
+^early:
+  return %n : index
+^late:
+  return %n : index
+}
+
+// CHECK-LABEL: @every_exit_returns_one_value
+// CHECK: tile.load {{.*}}#tile.layout
+func.func @every_exit_returns_one_value(%m: !memory, %n: index) attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  %thread = gpu.thread_id x
+  %low = arith.cmpi ult, %thread, %n : index
+  %i = call @returns_early(%low, %n) : (i1, index) -> index
+  tile.load %m[%i] : !tile, !memory
+  return
+}
