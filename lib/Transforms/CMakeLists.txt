@@ -82,6 +82,7 @@ add_tile_library(TileTransforms
     MLIRAnalysis
     MLIRControlFlowDialect
     MLIRFuncDialect
+    MLIRIndexDialect
     MLIRMathDialect
     MLIRPass
     MLIRSCFDialect

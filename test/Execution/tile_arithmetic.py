@@ -102,19 +102,34 @@ def flags_that_padding_breaks(draw):
         yield ragged_case(f"false {name}", [(I32, a)], whole, I32, lambda wanted=wanted: a // wanted)
 
 
+DIVISIONS = {
+    "arith": "%multiple = arith.divui %product, %divisor : i32",
+    "llvm": "%multiple = llvm.sdiv exact %product, %divisor : i32",
+    "index": """%p = index.castu %product : i32 to index
+        %d = index.castu %divisor : i32 to index
+        %q = index.divu %p, %d
+        %multiple = index.castu %q : index to i32""",
+    "a callee": "%multiple = func.call @divide(%product, %divisor) : (i32, i32) -> i32",
+}
+
+
 def combiner_on_padding(draw):
     """A running least common multiple divides by 0 where two padded elements meet."""
     a, ints = I32.array(draw.rng.choice([1, 2, 4, 8, 16], LENGTH)), I32.tensor([TILE])
-    text = f"""
-        %r = tile.scan %a axis(0) : {ints} {{
-        ^bb0(%x: i32, %y: i32):
-          %divisor = arith.minui %x, %y : i32
-          %product = arith.muli %x, %y : i32
-          %multiple = arith.divui %product, %divisor : i32
-          tile.yield %multiple : i32
-        }}"""
     wanted = np.concatenate([np.maximum.accumulate(part) for part in (a[:TILE], a[TILE:])])
-    yield ragged_case("a combiner that divides", [(I32, a)], text, I32, lambda: wanted)
+    for name, division in DIVISIONS.items():
+        text = f"""
+            %r = tile.scan %a axis(0) : {ints} {{
+            ^bb0(%x: i32, %y: i32):
+              %divisor = arith.minui %x, %y : i32
+              %product = arith.muli %x, %y : i32
+              {division}
+              tile.yield %multiple : i32
+            }}"""
+        case = ragged_case(f"a combiner that divides in {name}", [(I32, a)], text, I32, lambda: wanted)
+        if "@divide" in division:
+            case.function("@divide(%x: i32, %y: i32) -> i32", "%q = arith.divui %x, %y : i32\nreturn %q : i32")
+        yield case
 
 
 suite.main(divisions_and_shifts, one_bit, conversions, flags_that_padding_breaks, combiner_on_padding)

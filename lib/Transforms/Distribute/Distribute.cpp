@@ -166,11 +166,6 @@ FailureOr<Tiles> Distributor::expand(Emitter &b, Operation *op) {
 }
 
 LogicalResult Distributor::run(FunctionOpInterface function) {
-  // A combiner sees the elements that a load padded.
-  function.walk([](Operation *op) {
-    if (op->getParentOfType<ReduceOp>() || op->getParentOfType<ScanOp>())
-      makeTotal(op);
-  });
   SmallVector<Operation *> ops = getOpsInOrder(function);
   function.walk([&](Block *block) { expandArguments(*block); });
   for (Operation *op : ops) {
@@ -242,11 +237,13 @@ struct Distribute : tile::impl::TileDistributeBase<Distribute> {
   }
 
   void runOnOperation() override {
+    DenseSet<Operation *> totalCallees;
     auto distribute = [&](FunctionOpInterface function, const Chip &target) {
       if (failed(verifyInferred(function)))
         return failure();
       if (checkPromises)
         checkPrivatized(function, target);
+      makeCombinersTotal(function, totalCallees);
       return Distributor(target, checkPromises).run(function);
     };
     if (failed(transformTileFunctions(getOperation(), chip, distribute)))

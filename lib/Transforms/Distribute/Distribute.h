@@ -50,6 +50,11 @@ Tiles distribute(Emitter &b, TopKOp op, const Distribution &all);
 /// undefined or poison, as the dialect defines for tiles. Returns what now
 /// stands for its results.
 Values makeTotal(Operation *op);
+/// Does so in the combiners of `function`'s tile ops, which see the elements
+/// that a load padded, and in the functions that they call. Those are added to
+/// `done`, and skipped if they are in it.
+void makeCombinersTotal(FunctionOpInterface function,
+                        DenseSet<Operation *> &done);
 
 /// Passes tiles from their owners in one layout to their holders in another,
 /// through workgroup memory. If `ordersMemory`, it also acts as a

@@ -9,6 +9,8 @@
 #include "Distribute/Distribute.h"
 
 #include "Support/PassDialects.h"
+#include "mlir/Dialect/Index/IR/IndexOps.h"
+#include "tile/Utils/Inlining.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -30,6 +32,38 @@ static void dropPoisonFlags(Operation *op) {
                                                  arith::FastMathFlags::ninf)));
   if (isa<arith::DivSIOp, arith::DivUIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
     op->removeAttr("isExact");
+  if (auto flagged = dyn_cast<LLVM::IntegerOverflowFlagsInterface>(op))
+    flagged.setOverflowFlags(LLVM::IntegerOverflowFlags::none);
+  if (auto flagged = dyn_cast<LLVM::ExactFlagInterface>(op))
+    flagged.setIsExact(false);
+}
+
+// A combiner may spell its arithmetic in any of three dialects.
+
+static bool isUnsignedDivision(Operation *op) {
+  return isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp, index::DivUOp,
+             index::RemUOp, index::CeilDivUOp, LLVM::UDivOp, LLVM::URemOp>(op);
+}
+
+static bool isSignedDivision(Operation *op) {
+  return isa<arith::DivSIOp, arith::RemSIOp, arith::CeilDivSIOp,
+             arith::FloorDivSIOp, index::DivSOp, index::RemSOp,
+             index::CeilDivSOp, index::FloorDivSOp, LLVM::SDivOp, LLVM::SRemOp>(
+      op);
+}
+
+static bool isRemainder(Operation *op) {
+  return isa<arith::RemSIOp, arith::RemUIOp, index::RemSOp, index::RemUOp,
+             LLVM::SRemOp, LLVM::URemOp>(op);
+}
+
+static bool isLogicalShift(Operation *op) {
+  return isa<arith::ShLIOp, arith::ShRUIOp, index::ShlOp, index::ShrUOp,
+             LLVM::ShlOp, LLVM::LShrOp>(op);
+}
+
+static bool isArithmeticShift(Operation *op) {
+  return isa<arith::ShRSIOp, index::ShrSOp, LLVM::AShrOp>(op);
 }
 
 static Value emitWithRhs(Emitter &b, Operation *op, Value rhs) {
@@ -44,25 +78,24 @@ static Value emitDivision(Emitter &b, Operation *op) {
   Value dividend = op->getOperand(0), divisor = op->getOperand(1);
   Type type = divisor.getType();
   unsigned width = b.widthOf(type);
-  bool isRemainder = isa<arith::RemSIOp, arith::RemUIOp>(op);
   // An i1 has no 1 to divide by: true is -1.
   if (width == 1)
-    return isRemainder ? b.zero(type) : b.bitAnd(dividend, divisor);
+    return isRemainder(op) ? b.zero(type) : b.bitAnd(dividend, divisor);
   Value isByZero = b.eq(divisor, 0), isUndefined = isByZero;
-  if (!isa<arith::DivUIOp, arith::RemUIOp, arith::CeilDivUIOp>(op)) {
+  if (isSignedDivision(op)) {
     Value least = b.shl(b.constant(type, -1), width - 1);
     isUndefined =
         b.bitOr(isByZero, b.bitAnd(b.eq(dividend, least), b.eq(divisor, -1)));
   }
   Value result =
       emitWithRhs(b, op, b.select(isUndefined, b.constant(type, 1), divisor));
-  return isRemainder ? result : b.select(isByZero, b.zero(type), result);
+  return isRemainder(op) ? result : b.select(isByZero, b.zero(type), result);
 }
 
 static Value emitShift(Emitter &b, Operation *op) {
   Value amount = op->getOperand(1);
   unsigned width = b.widthOf(amount.getType());
-  if (isa<arith::ShRSIOp>(op))
+  if (isArithmeticShift(op))
     return emitWithRhs(b, op, b.min(amount, width - 1));
   // Up to 32 bits, NVPTX folds this select into the shift, which clamps.
   return b.select(b.lt(amount, width), emitWithRhs(b, op, amount),
@@ -104,10 +137,9 @@ Values tile::makeTotal(Operation *op) {
   dropPoisonFlags(op);
   Emitter b(op);
   Value total;
-  if (isa<arith::DivSIOp, arith::DivUIOp, arith::RemSIOp, arith::RemUIOp,
-          arith::CeilDivSIOp, arith::CeilDivUIOp, arith::FloorDivSIOp>(op))
+  if (isSignedDivision(op) || isUnsignedDivision(op))
     total = emitDivision(b, op);
-  else if (isa<arith::ShLIOp, arith::ShRSIOp, arith::ShRUIOp>(op))
+  else if (isLogicalShift(op) || isArithmeticShift(op))
     total = emitShift(b, op);
   else if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))
     total = emitSaturatingConversion(b, op);
@@ -116,4 +148,24 @@ Values tile::makeTotal(Operation *op) {
   op->replaceAllUsesWith(ValueRange(total));
   op->erase();
   return {total};
+}
+
+/// A callee's other callers see a change only where they were undefined.
+static void makeRegionTotal(Region &region, DenseSet<Operation *> &done) {
+  region.walk([&](Operation *op) {
+    FunctionOpInterface callee = getVisibleCallee(op);
+    if (!callee)
+      makeTotal(op);
+    else if (done.insert(callee).second)
+      makeRegionTotal(callee.getFunctionBody(), done);
+  });
+}
+
+void tile::makeCombinersTotal(FunctionOpInterface function,
+                              DenseSet<Operation *> &done) {
+  function.walk([&](Operation *op) {
+    if (isa<ReduceOp, ScanOp>(op))
+      for (Region &combiner : op->getRegions())
+        makeRegionTotal(combiner, done);
+  });
 }
