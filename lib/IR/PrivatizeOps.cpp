@@ -42,10 +42,13 @@ StringRef PrivatizeOp::findObjection(Operation *op, Operation *first) {
   AccessInfo update(op), model(first);
   if (update.order != Order::Relaxed)
     return "must be relaxed on a privatized memref";
-  bool takesTickets = isa<IntegerType, IndexType>(getElementTypeOrSelf(update.type)) &&
-      llvm::is_contained({Kind::Add, Kind::Sub}, update.kind) && !op->use_empty();
+  bool takesTickets =
+      isa<IntegerType, IndexType>(getElementTypeOrSelf(update.type)) &&
+      llvm::is_contained({Kind::Add, Kind::Sub}, update.kind) &&
+      !op->use_empty();
   if (!update.isUpdateOnly() && !takesTickets)
-    return "must leave its result unused on a privatized memref, unless it is an integer add or sub";
+    return "must leave its result unused on a privatized memref, unless it is "
+           "an integer add or sub";
   if (llvm::is_contained({Kind::Xchg, Kind::Inc, Kind::Dec}, update.kind))
     return "cannot use the kind xchg, inc or dec on a privatized memref";
   if (update.kind != model.kind)

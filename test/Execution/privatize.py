@@ -44,7 +44,21 @@ class Destination:
     """A memref, and a loop of updates to it."""
 
     def __init__(
-        self, draw, case, name, operation, element, form, keys, size, layout, masked, budget, sites=1, width=None, returns=False
+        self,
+        draw,
+        case,
+        name,
+        operation,
+        element,
+        form,
+        keys,
+        size,
+        layout,
+        masked,
+        budget,
+        sites=1,
+        width=None,
+        returns=False,
     ):
         self.case, self.name, self.operation, self.element, self.form = case, name, operation, element, form
         launch, self.masked, self.scope = case.launch, masked, draw.pick(["device", "device", "system"])
@@ -120,7 +134,9 @@ class Destination:
             case.emit(f"{own}.on = arith.trunci {own}.words : {words} to {words.replace(str(I32), str(I1))}")
         address = f"{self.memory}[{index}{', %c0' if self.width else ''}]"
         words = clauses(self.masked and f"if {own}.on", f"order(relaxed) scope({self.scope})", self.operation.policy)
-        case.emit(f"{own}.old = tile.atomic_rmw {self.operation.kind} {own}.v, {address} {words} : {type}, {self.memory.type}")
+        case.emit(
+            f"{own}.old = tile.atomic_rmw {self.operation.kind} {own}.v, {address} {words} : {type}, {self.memory.type}"
+        )
         if self.olds and self.form == "scalar":
             case.emit(f"memref.store {own}.old, {self.olds}[%bid, %step, %tid] : {self.olds.type}")
         elif self.olds:

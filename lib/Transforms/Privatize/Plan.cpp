@@ -92,21 +92,28 @@ static Type getStoredType(Emitter &b, Kind kind, Type term) {
 /// What the type's static extents and strides alone add up to.
 static int64_t getLeastSpan(MemRefType type) {
   uint64_t span = 1;
-  for (auto [extent, stride] : llvm::zip_equal(type.getShape(), type.getStridesAndOffset().first))
+  for (auto [extent, stride] :
+       llvm::zip_equal(type.getShape(), type.getStridesAndOffset().first))
     if (extent > 0)
-      span = llvm::SaturatingMultiplyAdd<uint64_t>(extent - 1, ShapedType::isDynamic(stride) ? 1 : stride, span);
+      span = llvm::SaturatingMultiplyAdd<uint64_t>(
+          extent - 1, ShapedType::isDynamic(stride) ? 1 : stride, span);
   return std::min<uint64_t>(span, kKeyLimit);
 }
 
 static int64_t getDefaultBytes(PrivatizeOp op, int64_t least) {
-  return std::clamp(kCacheBytesPerThread * getKnownThreadCount(op).value_or(256), least, kMostCacheBytes);
+  return std::clamp(kCacheBytesPerThread *
+                        getKnownThreadCount(op).value_or(256),
+                    least, kMostCacheBytes);
 }
 
 bool Plan::tryCopy(int64_t available) {
-  lineLength = std::min<int64_t>(runLength == 1 ? 1 : kBanks * runLength,
-                                 llvm::PowerOf2Ceil(std::max(*span, runLength)));
+  lineLength =
+      std::min<int64_t>(runLength == 1 ? 1 : kBanks * runLength,
+                        llvm::PowerOf2Ceil(std::max(*span, runLength)));
   lines = llvm::divideCeilSigned(*span, lineLength);
-  int64_t needed = llvm::alignTo(lines * lineLength * storedType.getIntOrFloatBitWidth() / 8, kScratchAlignment);
+  int64_t needed =
+      llvm::alignTo(lines * lineLength * storedType.getIntOrFloatBitWidth() / 8,
+                    kScratchAlignment);
   if (needed > available)
     return false;
   storage = Storage::Copy;
@@ -166,15 +173,19 @@ Plan::Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available)
   }
 }
 
-std::optional<Plan> Plan::getCopyIfSmall(PrivatizeOp op, int64_t available) const {
+std::optional<Plan> Plan::getCopyIfSmall(PrivatizeOp op,
+                                         int64_t available) const {
   // A cache of rows holds a small destination whole, at one look-up a row.
   if (storage != Storage::Cache || span || updatesRows)
     return std::nullopt;
-  available = std::min<int64_t>(available, op.getBudget().value_or(getDefaultBytes(op, kLeastCopyBytes)));
-  int64_t count = llvm::alignDown(available / (storedType.getIntOrFloatBitWidth() / 8), kBanks * runLength);
+  available = std::min<int64_t>(
+      available, op.getBudget().value_or(getDefaultBytes(op, kLeastCopyBytes)));
+  int64_t count = llvm::alignDown(
+      available / (storedType.getIntOrFloatBitWidth() / 8), kBanks * runLength);
   Plan copy = *this;
   copy.span = count;
-  if (count == 0 || getLeastSpan(op.getMemref().getType()) > count || !copy.tryCopy(available))
+  if (count == 0 || getLeastSpan(op.getMemref().getType()) > count ||
+      !copy.tryCopy(available))
     return std::nullopt;
   return copy;
 }

@@ -317,21 +317,29 @@ static void leaveUnmerged(PrivatizeOp op) {
 
 /// Merges `updates`. If the plan depends on the memref's size at run time, the
 /// region is compiled once for each plan, so that no update has to ask.
-static void merge(PrivatizeOp op, ArrayRef<Update> updates, int64_t available, const Chip &chip) {
+static void merge(PrivatizeOp op, ArrayRef<Update> updates, int64_t available,
+                  const Chip &chip) {
   Plan plan(op, updates, available);
   std::optional<Plan> small = plan.getCopyIfSmall(op, available);
   // A second version would double the buffers that the region allocates.
-  if (op.walk([](HwAllocOp) { return WalkResult::interrupt(); }).wasInterrupted())
+  if (op.walk([](HwAllocOp) {
+          return WalkResult::interrupt();
+        }).wasInterrupted())
     small.reset();
   emitRemark(op.getLoc()) << "privatized by "
-      << (small ? small->describe() + " if the memref fits it, and else by " : "") << plan.describe();
+                          << (small ? small->describe() +
+                                          " if the memref fits it, and else by "
+                                    : "")
+                          << plan.describe();
 
   Emitter b(op);
   Value buffer;
   if (plan.storage != Plan::Storage::None)
-    buffer = allocateWorkgroupBuffer(b, MemRefType::get(std::max(plan.bytes, small ? small->bytes : 0), b.getI8Type()));
+    buffer = allocateWorkgroupBuffer(
+        b, MemRefType::get(std::max(plan.bytes, small ? small->bytes : 0),
+                           b.getI8Type()));
   if (small) {
-    Value span = emitSpan(b, op.getMemref(), *small->span);
+    Value span = emitElementSpan(b, op.getMemref(), *small->span);
     auto choice = scf::IfOp::create(b, b.ne(span, 0), /*withElseRegion=*/true);
     op->moveBefore(choice.elseYield());
     b.setInsertionPoint(choice.thenYield());
@@ -370,13 +378,17 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
               .attachNote(overlapping->getLoc())
           << "that access is here";
     // A result must count all of the block's earlier updates, so none may wait.
-    bool usesResults = llvm::any_of(getPrivatizedUpdates(op), [](Operation *update) { return !update->use_empty(); });
+    bool usesResults =
+        llvm::any_of(getPrivatizedUpdates(op),
+                     [](Operation *update) { return !update->use_empty(); });
     if (updates.empty() || overlapping || usesResults) {
       leaveUnmerged(op);
       continue;
     }
-    int64_t free = countSpareWorkgroupBytes(function, chip, op.getBudget().value_or(0));
-    merge(op, updates, free / static_cast<int64_t>(regions.size() - done), chip);
+    int64_t free =
+        countSpareWorkgroupBytes(function, chip, op.getBudget().value_or(0));
+    merge(op, updates, free / static_cast<int64_t>(regions.size() - done),
+          chip);
   }
   return success();
 }

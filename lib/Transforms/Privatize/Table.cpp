@@ -26,11 +26,15 @@ static Op emitInBlock(Emitter &b, TypeRange results, ValueRange values,
   return op;
 }
 
-Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads, Value span)
+Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads,
+             Value span)
     : b(b), plan(plan), threads(threads) {
   auto declare = [&](int64_t start, int64_t count, Value used, Value fill) {
-    auto type = MemRefType::get(count, fill.getType(), AffineMap(), cast<MemRefType>(buffer.getType()).getMemorySpace());
-    Value view = memref::ViewOp::create(b, type, buffer, b.index(start), ValueRange());
+    auto type =
+        MemRefType::get(count, fill.getType(), AffineMap(),
+                        cast<MemRefType>(buffer.getType()).getMemorySpace());
+    Value view =
+        memref::ViewOp::create(b, type, buffer, b.index(start), ValueRange());
     b.loop(threads.rank, used, threads.count, {}, [&](Value i, ValueRange) {
       memref::StoreOp::create(b, fill, view, index(i));
       return Values();
@@ -38,11 +42,13 @@ Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads,
     return view;
   };
   int64_t count = plan.lines * plan.lineLength;
-  length = span ? b.bitAnd(b.add(span, plan.lineLength - 1), -plan.lineLength) : b.i32(count);
+  length = span ? b.bitAnd(b.add(span, plan.lineLength - 1), -plan.lineLength)
+                : b.i32(count);
   untouched = encode(b.constant(getIdentity(plan.how, plan.termType)));
   values = declare(0, count, length, untouched);
   if (plan.storage == Plan::Storage::Cache)
-    tags = declare(count * b.bytesOf(plan.storedType), 2 * plan.lines, b.i32(2 * plan.lines), b.i32(kNoKey));
+    tags = declare(count * b.bytesOf(plan.storedType), 2 * plan.lines,
+                   b.i32(2 * plan.lines), b.i32(kNoKey));
 }
 
 Value Table::encode(Value term) {

@@ -13,8 +13,11 @@ namespace mlir::tile {
 /// eviction.
 class Table {
 public:
-  /// Lays the table out in `buffer`, which is of bytes, and clears it. A barrier must follow. With a `span`, which is an i32, a copy uses only the lines that hold that many elements.
-  Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads, Value span);
+  /// Lays the table out in `buffer`, which is of bytes, and clears it. A
+  /// barrier must follow. With a `span`, which is an i32, a copy uses only the
+  /// lines that hold that many elements.
+  Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads,
+        Value span);
 
   /// Whether the cache holds the line of `key`, which it never does for
   /// `kNoKey`. If so, runs `use` with what turns the line's keys into places.

@@ -37,23 +37,28 @@ struct Counters {
 };
 } // namespace
 
-static Value viewInShapeOf(Emitter &b, Value buffer, int64_t start, Value memref, Type element) {
+static Value viewInShapeOf(Emitter &b, Value buffer, int64_t start,
+                           Value memref, Type element) {
   ArrayRef<int64_t> shape = cast<MemRefType>(memref.getType()).getShape();
   Values sizes;
   for (auto [dimension, extent] : llvm::enumerate(shape))
     if (ShapedType::isDynamic(extent))
       sizes.push_back(emitExtent(b, memref, dimension));
-  auto type = MemRefType::get(shape, element, AffineMap(), cast<MemRefType>(buffer.getType()).getMemorySpace());
+  auto type =
+      MemRefType::get(shape, element, AffineMap(),
+                      cast<MemRefType>(buffer.getType()).getMemorySpace());
   return memref::ViewOp::create(b, type, buffer, b.index(start), sizes);
 }
 
 /// Deals the `count` elements of `memref` out to the block's threads.
-static void forEachElement(Emitter &b, const Threads &threads, Value memref, Value count, function_ref<void(ValueRange)> body) {
+static void forEachElement(Emitter &b, const Threads &threads, Value memref,
+                           Value count, function_ref<void(ValueRange)> body) {
   b.loop(threads.rank, count, threads.count, {}, [&](Value number, ValueRange) {
     Values indices(cast<MemRefType>(memref.getType()).getRank());
     for (size_t dimension = indices.size(); dimension-- > 0;) {
       Value extent = b.zext(emitExtent(b, memref, dimension), b.getI32Type());
-      indices[dimension] = b.zext(dimension ? b.rem(number, extent) : number, b.getIndexType());
+      indices[dimension] =
+          b.zext(dimension ? b.rem(number, extent) : number, b.getIndexType());
       number = b.div(number, extent);
     }
     body(indices);
@@ -61,7 +66,8 @@ static void forEachElement(Emitter &b, const Threads &threads, Value memref, Val
   });
 }
 
-static Value emitMerged(Emitter &b, AtomicRMWOp op, const Threads &threads, Counters counters, Value count) {
+static Value emitMerged(Emitter &b, AtomicRMWOp op, const Threads &threads,
+                        Counters counters, Value count) {
   auto tile = cast<RankedTensorType>(op.getType());
   Value zero = b.zero(tile.getElementType());
   forEachElement(b, threads, op.getBase(), count, [&](ValueRange at) {
@@ -69,9 +75,13 @@ static Value emitMerged(Emitter &b, AtomicRMWOp op, const Threads &threads, Coun
     memref::StoreOp::create(b, b.flag(false), counters.isTouched, at);
   });
 
-  Value touches = tensor::SplatOp::create(b, tile.clone(b.getI1Type()), b.flag(true));
-  StoreOp::create(b, touches, counters.isTouched, op.getIndices(), op.getMask(), /*align=*/nullptr, op.getInBounds());
-  auto ranks = AtomicRMWOp::create(b, op.getKind(), op.getValue(), counters.totals, op.getIndices(), Order::Relaxed, Scope::Block, op.getMask());
+  Value touches =
+      tensor::SplatOp::create(b, tile.clone(b.getI1Type()), b.flag(true));
+  StoreOp::create(b, touches, counters.isTouched, op.getIndices(), op.getMask(),
+                  /*align=*/nullptr, op.getInBounds());
+  auto ranks = AtomicRMWOp::create(b, op.getKind(), op.getValue(),
+                                   counters.totals, op.getIndices(),
+                                   Order::Relaxed, Scope::Block, op.getMask());
   ranks.setInBounds(op.getInBounds());
 
   forEachElement(b, threads, op.getBase(), count, [&](ValueRange at) {
@@ -79,14 +89,17 @@ static Value emitMerged(Emitter &b, AtomicRMWOp op, const Threads &threads, Coun
       Value total = memref::LoadOp::create(b, counters.totals, at);
       if (op.getKind() == Kind::Sub)
         total = b.sub(zero, total);
-      auto first = AtomicRMWOp::create(b, op.getKind(), total, op.getBase(), at, Order::Relaxed, op.getScope());
+      auto first = AtomicRMWOp::create(b, op.getKind(), total, op.getBase(), at,
+                                       Order::Relaxed, op.getScope());
       first.setInBounds(true);
       first.setCoarseGrained(op.getCoarseGrained());
       memref::StoreOp::create(b, first, counters.totals, at);
     });
   });
 
-  Value firsts = LoadOp::create(b, tile, counters.totals, op.getIndices(), op.getMask(), /*pad=*/nullptr, /*align=*/nullptr, op.getInBounds(), /*nontemporal=*/false);
+  Value firsts = LoadOp::create(
+      b, tile, counters.totals, op.getIndices(), op.getMask(), /*pad=*/nullptr,
+      /*align=*/nullptr, op.getInBounds(), /*nontemporal=*/false);
   return arith::AddIOp::create(b, firsts, ranks);
 }
 
@@ -98,7 +111,8 @@ static int64_t countCounters(Emitter &b, AtomicRMWOp op, int64_t available) {
       llvm::none_of(op.getIndices(), [](Value index) { return isTile(index); }))
     return 0;
   // With more counters than updates, few updates would meet.
-  int64_t count = std::min({kMostCounters, tile.getNumElements(), available / (b.bytesOf(tile) + 1)});
+  int64_t count = std::min({kMostCounters, tile.getNumElements(),
+                            available / (b.bytesOf(tile) + 1)});
   auto memref = cast<MemRefType>(op.getBase().getType());
   if (memref.hasStaticShape())
     return memref.getNumElements() <= count ? memref.getNumElements() : 0;
@@ -110,28 +124,40 @@ static void mergeTickets(AtomicRMWOp op, int64_t available, const Chip &chip) {
   int64_t capacity = countCounters(b, op, available);
   if (capacity == 0)
     return;
-  emitRemark(op.getLoc()) << "merged through up to " << capacity << " counters in workgroup memory";
+  emitRemark(op.getLoc()) << "merged through up to " << capacity
+                          << " counters in workgroup memory";
   Value memref = op.getBase();
   Type element = getElementTypeOrSelf(op.getType());
   int64_t totalsBytes = capacity * b.bytesOf(element);
-  b.setInsertionPointToStart(&op->getParentOfType<FunctionOpInterface>().front());
-  Value buffer = allocateWorkgroupBuffer(b, MemRefType::get(totalsBytes + capacity, b.getI8Type()));
+  b.setInsertionPointToStart(
+      &op->getParentOfType<FunctionOpInterface>().front());
+  Value buffer = allocateWorkgroupBuffer(
+      b, MemRefType::get(totalsBytes + capacity, b.getI8Type()));
 
   b.setInsertionPoint(op);
   Threads threads(b, op, chip);
   // The count saturates just past the capacity.
   Value count = b.index(1);
-  for (int64_t dimension : llvm::seq(cast<MemRefType>(memref.getType()).getRank()))
-    count = b.min(b.mul(count, b.min(emitExtent(b, memref, dimension), capacity + 1)), capacity + 1);
+  for (int64_t dimension :
+       llvm::seq(cast<MemRefType>(memref.getType()).getRank()))
+    count = b.min(
+        b.mul(count, b.min(emitExtent(b, memref, dimension), capacity + 1)),
+        capacity + 1);
   auto merged = [&]() -> Values {
-    Counters counters = {viewInShapeOf(b, buffer, 0, memref, element), viewInShapeOf(b, buffer, totalsBytes, memref, b.getI1Type())};
-    return {emitMerged(b, op, threads, counters, b.zext(count, b.getI32Type()))};
+    Counters counters = {
+        viewInShapeOf(b, buffer, 0, memref, element),
+        viewInShapeOf(b, buffer, totalsBytes, memref, b.getI1Type())};
+    return {
+        emitMerged(b, op, threads, counters, b.zext(count, b.getI32Type()))};
   };
-  op->replaceAllUsesWith(b.ifElse(b.lt(count, capacity + 1), merged, [&]() -> Values { return {b.clone(*op)->getResult(0)}; }));
+  op->replaceAllUsesWith(
+      b.ifElse(b.lt(count, capacity + 1), merged,
+               [&]() -> Values { return {b.clone(*op)->getResult(0)}; }));
   op.erase();
 }
 
-static LogicalResult mergeAllTickets(FunctionOpInterface function, const Chip &chip) {
+static LogicalResult mergeAllTickets(FunctionOpInterface function,
+                                     const Chip &chip) {
   llvm::MapVector<AtomicRMWOp, PrivatizeOp> updates;
   function.walk([&](PrivatizeOp region) {
     if (getProvedSpace(region.getMemref()) != Space::Workgroup)
@@ -141,8 +167,10 @@ static LogicalResult mergeAllTickets(FunctionOpInterface function, const Chip &c
       });
   });
   for (auto [op, region] : updates) {
-    int64_t spare = countRoomForScratch(function, chip) - 2 * kScratchRoundBytes;
-    mergeTickets(op, std::min<int64_t>(spare, region.getBudget().value_or(spare)), chip);
+    int64_t spare =
+        countRoomForScratch(function, chip) - 2 * kScratchRoundBytes;
+    mergeTickets(
+        op, std::min<int64_t>(spare, region.getBudget().value_or(spare)), chip);
   }
   return success();
 }
@@ -153,8 +181,11 @@ struct MergeTickets : tile::impl::TileMergeTicketsBase<MergeTickets> {
 
   void runOnOperation() override {
     // Most kernels have no region, and need not pay for the checks of tiles.
-    if (getOperation()->walk([](PrivatizeOp) { return WalkResult::interrupt(); }).wasInterrupted() &&
-        failed(transformTileFunctions(getOperation(), chip, mergeAllTickets, /*checksSize=*/false)))
+    if (getOperation()
+            ->walk([](PrivatizeOp) { return WalkResult::interrupt(); })
+            .wasInterrupted() &&
+        failed(transformTileFunctions(getOperation(), chip, mergeAllTickets,
+                                      /*checksSize=*/false)))
       signalPassFailure();
   }
 };

@@ -22,11 +22,14 @@ std::optional<int64_t> tile::getSpan(MemRefType type, uint32_t limit) {
   return span;
 }
 
-Value tile::emitSpan(Emitter &b, Value memref, uint32_t limit) {
+Value tile::emitElementSpan(Emitter &b, Value memref, uint32_t limit) {
   Value span = b.constant(b.getI64Type(), 1), fits = b.flag(true);
-  for (int64_t dimension : llvm::seq(cast<MemRefType>(memref.getType()).getRank())) {
-    // Unsigned, so an empty extent or a negative stride is too large. Factors within the limit cannot overflow.
-    Value last = b.sext(b.sub(emitExtent(b, memref, dimension), 1), b.getI64Type());
+  for (int64_t dimension :
+       llvm::seq(cast<MemRefType>(memref.getType()).getRank())) {
+    // Unsigned, so an empty extent or a negative stride is too large. Factors
+    // within the limit cannot overflow.
+    Value last =
+        b.sext(b.sub(emitExtent(b, memref, dimension), 1), b.getI64Type());
     Value stride = b.sext(emitStride(b, memref, dimension), b.getI64Type());
     fits = b.bitAnd(fits, b.lt(b.max(last, stride), int64_t(limit) + 1));
     span = b.add(span, b.mul(last, stride));

@@ -44,7 +44,7 @@ private:
 std::optional<int64_t> getSpan(MemRefType type, uint32_t limit);
 
 /// The same at run time, as an i32. It is 0 where that would give nothing.
-Value emitSpan(Emitter &b, Value memref, uint32_t limit);
+Value emitElementSpan(Emitter &b, Value memref, uint32_t limit);
 
 /// The address of a memref's first element, in the space proved for it.
 Value emitOrigin(Emitter &b, Value memref);
