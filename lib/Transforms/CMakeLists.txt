@@ -79,6 +79,7 @@ add_tile_library(TileTransforms
     TileTarget
     TileUtils
   MLIR_LIBS
+    MLIRAffineUtils
     MLIRAnalysis
     MLIRControlFlowDialect
     MLIRFuncDialect

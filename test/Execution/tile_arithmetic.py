@@ -109,8 +109,19 @@ DIVISIONS = {
         %d = index.castu %divisor : i32 to index
         %q = index.divu %p, %d
         %multiple = index.castu %q : index to i32""",
-    "a callee": "%multiple = func.call @divide(%product, %divisor) : (i32, i32) -> i32",
+    "llvm's floats": """%p = llvm.uitofp %product : i32 to f32
+        %d = llvm.uitofp %divisor : i32 to f32
+        %q = llvm.fdiv %p, %d {fastmathFlags = #llvm.fastmath<nnan>} : f32
+        %multiple = llvm.fptosi %q : f32 to i32""",
 }
+CALLEES = {
+    "a callee": "%q = arith.divui %x, %y : i32",
+    "a callee's affine map": """%p = index.castu %x : i32 to index
+        %d = index.castu %y : i32 to index
+        %wide = affine.apply affine_map<()[p, d] -> (p floordiv d)>()[%p, %d]
+        %q = index.castu %wide : index to i32""",
+}
+DIVISIONS |= dict.fromkeys(CALLEES, "%multiple = func.call @divide(%product, %divisor) : (i32, i32) -> i32")
 
 
 def combiner_on_padding(draw):
@@ -127,8 +138,8 @@ def combiner_on_padding(draw):
               tile.yield %multiple : i32
             }}"""
         case = ragged_case(f"a combiner that divides in {name}", [(I32, a)], text, I32, lambda: wanted)
-        if "@divide" in division:
-            case.function("@divide(%x: i32, %y: i32) -> i32", "%q = arith.divui %x, %y : i32\nreturn %q : i32")
+        if name in CALLEES:
+            case.function("@divide(%x: i32, %y: i32) -> i32", f"{CALLEES[name]}\nreturn %q : i32")
         yield case
 
 

@@ -9,6 +9,8 @@
 #include "Distribute/Distribute.h"
 
 #include "Support/PassDialects.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Affine/Utils.h"
 #include "mlir/Dialect/Index/IR/IndexOps.h"
 #include "tile/Utils/Inlining.h"
 
@@ -36,6 +38,14 @@ static void dropPoisonFlags(Operation *op) {
     flagged.setOverflowFlags(LLVM::IntegerOverflowFlags::none);
   if (auto flagged = dyn_cast<LLVM::ExactFlagInterface>(op))
     flagged.setIsExact(false);
+  if (auto flagged = dyn_cast<LLVM::FastmathFlagsInterface>(op))
+    if (LLVM::FastmathFlagsAttr flags = flagged.getFastmathAttr())
+      op->setAttr(
+          flagged.getFastmathAttrName(),
+          LLVM::FastmathFlagsAttr::get(
+              op->getContext(),
+              bitEnumClear(flags.getValue(), LLVM::FastmathFlags::nnan |
+                                                 LLVM::FastmathFlags::ninf)));
 }
 
 // A combiner may spell its arithmetic in any of three dialects.
@@ -117,7 +127,7 @@ static Value emitSaturatingConversion(Emitter &b, Operation *op) {
                                  b.splat(scalar, value.getType()));
   };
   int width = static_cast<int>(b.widthOf(type));
-  if (isa<arith::FPToUIOp>(op)) {
+  if (isa<arith::FPToUIOp, LLVM::FPToUIOp>(op)) {
     Value result = b.make<arith::FPToUIOp>(type, value);
     result =
         b.select(compare(arith::CmpFPredicate::ULT, 0), b.zero(type), result);
@@ -141,7 +151,8 @@ Values tile::makeTotal(Operation *op) {
     total = emitDivision(b, op);
   else if (isLogicalShift(op) || isArithmeticShift(op))
     total = emitShift(b, op);
-  else if (isa<arith::FPToSIOp, arith::FPToUIOp>(op))
+  else if (isa<arith::FPToSIOp, arith::FPToUIOp, LLVM::FPToSIOp,
+               LLVM::FPToUIOp>(op))
     total = emitSaturatingConversion(b, op);
   else
     return op->getResults();
@@ -152,6 +163,13 @@ Values tile::makeTotal(Operation *op) {
 
 /// A callee's other callers see a change only where they were undefined.
 static void makeRegionTotal(Region &region, DenseSet<Operation *> &done) {
+  // An affine map may divide by a symbol.
+  region.walk([](affine::AffineApplyOp op) {
+    OpBuilder b(op);
+    if (auto results = affine::expandAffineMap(b, op.getLoc(), op.getMap(),
+                                               op.getOperands()))
+      IRRewriter(b).replaceOp(op, *results);
+  });
   region.walk([&](Operation *op) {
     FunctionOpInterface callee = getVisibleCallee(op);
     if (!callee)
