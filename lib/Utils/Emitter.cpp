@@ -162,14 +162,6 @@ Value Emitter::splat(Value scalar, Type type) {
                                   : make<vector::BroadcastOp>(type, scalar);
 }
 
-Value Emitter::allOf(Value flags) {
-  Value all;
-  if (flags)
-    for (Value one : elements(flags))
-      all = both(all, one);
-  return all ? all : flag(true);
-}
-
 unsigned Emitter::widthOf(Type type) const {
   Type element = getElementTypeOrSelf(type);
   if (element.isIndex())

@@ -105,7 +105,6 @@ public:
     return concat(scalars, withLength(scalars[0].getType(), scalars.size()));
   }
   Value splat(Value scalar, Type type);
-  Value allOf(Value flags);
 
   /// The bits in one element of `type`.
   unsigned widthOf(Type type) const;

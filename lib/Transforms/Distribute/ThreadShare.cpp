@@ -59,10 +59,6 @@ Value ThreadShare::isReal(int64_t reg) const {
   return all;
 }
 
-bool ThreadShare::isPadded(unsigned axis) const {
-  return layout.getPaddedExtent(axis) != type.getDimSize(axis);
-}
-
 bool ThreadShare::hasCopies() const { return layout.getNumOwners() != threads; }
 
 Value ThreadShare::isOwner() const {

@@ -31,7 +31,6 @@ public:
   /// Whether the register holds an element, and not padding.
   Value isReal(int64_t reg) const;
   Value isReal(unsigned axis, int64_t reg) const;
-  bool isPadded(unsigned axis) const;
 
   bool hasCopies() const;
   /// Whether this is the first of the threads that hold the same elements.
