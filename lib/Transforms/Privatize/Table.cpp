@@ -3,6 +3,7 @@
 #include "Privatize/Table.h"
 
 #include "Support/PassDialects.h"
+#include "Support/WorkgroupMemory.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -30,11 +31,8 @@ Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads,
              Value span)
     : b(b), plan(plan), threads(threads) {
   auto declare = [&](int64_t start, int64_t count, Value used, Value fill) {
-    auto type =
-        MemRefType::get(count, fill.getType(), AffineMap(),
-                        cast<MemRefType>(buffer.getType()).getMemorySpace());
     Value view =
-        memref::ViewOp::create(b, type, buffer, b.index(start), ValueRange());
+        viewBytes(b, buffer, start, MemRefType::get(count, fill.getType()));
     b.loop(threads.rank, used, threads.count, {}, [&](Value i, ValueRange) {
       memref::StoreOp::create(b, fill, view, index(i));
       return Values();

@@ -44,10 +44,7 @@ static Value viewInShapeOf(Emitter &b, Value buffer, int64_t start,
   for (auto [dimension, extent] : llvm::enumerate(shape))
     if (ShapedType::isDynamic(extent))
       sizes.push_back(emitExtent(b, memref, dimension));
-  auto type =
-      MemRefType::get(shape, element, AffineMap(),
-                      cast<MemRefType>(buffer.getType()).getMemorySpace());
-  return memref::ViewOp::create(b, type, buffer, b.index(start), sizes);
+  return viewBytes(b, buffer, start, MemRefType::get(shape, element), sizes);
 }
 
 /// Deals the `count` elements of `memref` out to the block's threads.
@@ -107,7 +104,7 @@ static Value emitMerged(Emitter &b, AtomicRMWOp op, const Threads &threads,
 static int64_t countCounters(Emitter &b, AtomicRMWOp op, int64_t available) {
   auto tile = dyn_cast<RankedTensorType>(op.getType());
   // Narrower adds are loops in workgroup memory.
-  if (!tile || op->use_empty() || b.widthOf(tile) < 32 ||
+  if (!tile || b.widthOf(tile) < 32 ||
       llvm::none_of(op.getIndices(), [](Value index) { return isTile(index); }))
     return 0;
   // With more counters than updates, few updates would meet.
@@ -156,17 +153,23 @@ static void mergeTickets(AtomicRMWOp op, int64_t available, const Chip &chip) {
   op.erase();
 }
 
-static LogicalResult mergeAllTickets(FunctionOpInterface function,
-                                     const Chip &chip) {
+/// The privatized updates under `root` whose results are used, with their
+/// regions.
+static llvm::MapVector<AtomicRMWOp, PrivatizeOp> findTickets(Operation *root) {
   llvm::MapVector<AtomicRMWOp, PrivatizeOp> updates;
-  function.walk([&](PrivatizeOp region) {
+  root->walk([&](PrivatizeOp region) {
     if (getProvedSpace(region.getMemref()) != Space::Workgroup)
       region.walk([&](AtomicRMWOp op) {
         if (op.getBase() == region.getMemref() && !op->use_empty())
           updates.try_emplace(op, region);
       });
   });
-  for (auto [op, region] : updates) {
+  return updates;
+}
+
+static LogicalResult mergeAllTickets(FunctionOpInterface function,
+                                     const Chip &chip) {
+  for (auto [op, region] : findTickets(function)) {
     int64_t spare =
         countRoomForScratch(function, chip) - 2 * kScratchRoundBytes;
     mergeTickets(
@@ -180,10 +183,8 @@ struct MergeTickets : tile::impl::TileMergeTicketsBase<MergeTickets> {
   using Base::Base;
 
   void runOnOperation() override {
-    // Most kernels have no region, and need not pay for the checks of tiles.
-    if (getOperation()
-            ->walk([](PrivatizeOp) { return WalkResult::interrupt(); })
-            .wasInterrupted() &&
+    // Most kernels take no tickets, and need not pay for the checks of tiles.
+    if (!findTickets(getOperation()).empty() &&
         failed(transformTileFunctions(getOperation(), chip, mergeAllTickets,
                                       /*checksSize=*/false)))
       signalPassFailure();

@@ -119,3 +119,11 @@ Value tile::allocateWorkgroupBuffer(Emitter &b, MemRefType type,
   return HwAllocOp::create(
       b, type, b.getI64IntegerAttr(std::max(alignment, kScratchAlignment)), id);
 }
+
+Value tile::viewBytes(Emitter &b, Value bytes, int64_t offset, MemRefType type,
+                      ValueRange dynamicExtents) {
+  type = MemRefType::Builder(type).setMemorySpace(
+      cast<MemRefType>(bytes.getType()).getMemorySpace());
+  return memref::ViewOp::create(b, type, bytes, b.index(offset),
+                                dynamicExtents);
+}

@@ -39,6 +39,10 @@ Value declareGlobal(Emitter &b, FunctionOpInterface function, StringRef name,
 Value allocateWorkgroupBuffer(Emitter &b, MemRefType type,
                               int64_t alignment = 1, Attribute id = {});
 
+/// A view of `bytes` from `offset` on, which has `type` but for the space.
+Value viewBytes(Emitter &b, Value bytes, int64_t offset, MemRefType type,
+                ValueRange dynamicExtents = {});
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_TRANSFORMS_SUPPORT_WORKGROUPMEMORY_H

@@ -30,13 +30,11 @@ static Value emitPart(Emitter &b, Value bytes, int64_t offset, Type type) {
   Values extents;
   if (!memref.hasStaticShape())
     extents.push_back(b.sub(emitExtent(b, bytes, 0), offset));
-  MemRefType viewType = MemRefType::Builder(memref).setMemorySpace(
-      cast<MemRefType>(bytes.getType()).getMemorySpace());
-  Value view =
-      memref::ViewOp::create(b, viewType, bytes, b.index(offset), extents);
+  Value view = viewBytes(b, bytes, offset, memref, extents);
   // The user may have written the space as a number.
-  return viewType == memref ? view
-                            : memref::MemorySpaceCastOp::create(b, type, view);
+  return view.getType() == memref
+             ? view
+             : memref::MemorySpaceCastOp::create(b, type, view);
 }
 
 static void eraseAttribution(BlockArgument buffer) {
