@@ -18,6 +18,7 @@ add_tile_library(TileIR
     MultiAccessOps.cpp
     Nesting.cpp
     PrivatizeOps.cpp
+    Promises.cpp
     ReduceOps.cpp
     SelectionOps.cpp
     ShapeOps.cpp

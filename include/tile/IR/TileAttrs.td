@@ -51,7 +51,7 @@ def Tile_AccessKind : Tile_Enum<"AccessKind", "what an access does", [
 def Tile_AccessKindAttr : Tile_EnumAttr<Tile_AccessKind, "access">;
 
 def Tile_Level : Tile_Enum<"Level", "the threads that groups are cut from", [
-  Tile_Case<"Warp", 0>, Tile_Case<"Block", 1>]>;
+  Tile_Case<"Warp", 0>, Tile_Case<"Block", 1>, Tile_Case<"Cluster", 2>]>;
 def Tile_LevelAttr : Tile_EnumAttr<Tile_Level, "level">;
 
 def Tile_VoteKind : Tile_Enum<"VoteKind", "what a vote asks", [
@@ -62,6 +62,24 @@ def Tile_ShuffleKind : Tile_Enum<"ShuffleKind", "which lane a shuffle reads", [
   Tile_Case<"Xor", 0>, Tile_Case<"Up", 1>, Tile_Case<"Down", 2>,
   Tile_Case<"Idx", 3>]>;
 def Tile_ShuffleKindAttr : Tile_EnumAttr<Tile_ShuffleKind, "shuffle">;
+
+def Tile_RangeAttr : AttrDef<Tile_Dialect, "Range"> {
+  let mnemonic = "range";
+  let summary = "The values that an argument, a size or a stride may have";
+  let description = [{
+    Both ends are signed and included. `#tile.range<768 to 768>` is one value, and
+    `#tile.range<0 to 4096 multiple 16>` has the multiples of 16 up to 4,096.
+  }];
+  let parameters = (ins "int64_t":$lowest, "int64_t":$highest,
+                        DefaultValuedParameter<"int64_t", "1">:$multiple);
+  let assemblyFormat = "`<` $lowest `to` $highest (`multiple` $multiple^)? `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    bool contains(int64_t value) const {
+      return getLowest() <= value && value <= getHighest() && value % getMultiple() == 0;
+    }
+  }];
+}
 
 def Tile_LayoutParameter : AttrParameter<"::mlir::tile::Layout", "the digits of each axis"> {
   let cppAccessorType = "const ::mlir::tile::Layout &";

@@ -51,6 +51,12 @@ enum Feature : uint32_t {
   Float8OCP = 1U << 18,
   /// Converts pairs of f8E4M3FNUZ and f8E5M2FNUZ.
   Float8FNUZ = 1U << 19,
+  /// `mma.sync` of shape m16n8k8, for f16.
+  MmaSync8 = 1U << 20,
+  /// `mma.sync` of shape m16n8k16, for f16 and bf16.
+  MmaSync16 = 1U << 21,
+  /// MFMA for f16 and bf16.
+  Mfma = 1U << 22,
 };
 
 /// Chips of one family have the same atomic instructions.

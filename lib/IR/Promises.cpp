@@ -1,0 +1,98 @@
+//===- Promises.cpp - What a kernel's arguments promise -------------------===//
+
+#include "tile/IR/Promises.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+LogicalResult RangeAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                int64_t lowest, int64_t highest,
+                                int64_t multiple) {
+  if (multiple < 1)
+    return emitError() << "a range's multiple must be positive";
+  if (lowest > highest || llvm::divideCeilSigned(lowest, multiple) >
+                              llvm::divideFloorSigned(highest, multiple))
+    return emitError() << "the range is empty";
+  return success();
+}
+
+static SmallVector<RangeAttr> getRanges(Attribute list) {
+  if (!list)
+    return {};
+  return llvm::to_vector(cast<ArrayAttr>(list).getAsRange<RangeAttr>());
+}
+
+Promises Promises::of(FunctionOpInterface kernel, unsigned argument) {
+  Promises promises;
+  if (auto align = kernel.getArgAttrOfType<IntegerAttr>(argument, kAlign))
+    promises.align = align.getInt();
+  promises.isDistinct = kernel.getArgAttr(argument, kDistinct) != nullptr;
+  promises.sizes = getRanges(kernel.getArgAttr(argument, kSizes));
+  promises.strides = getRanges(kernel.getArgAttr(argument, kStrides));
+  promises.range = kernel.getArgAttrOfType<RangeAttr>(argument, kRange);
+  return promises;
+}
+
+/// `stated` are the sizes or the strides in the memref's type.
+static LogicalResult verifyRanges(function_ref<InFlightDiagnostic()> emitError,
+                                  Attribute value, ArrayRef<int64_t> stated) {
+  auto list = dyn_cast<ArrayAttr>(value);
+  if (!list || list.size() != stated.size() ||
+      !llvm::all_of(list, llvm::IsaPred<RangeAttr>))
+    return emitError() << "must list one #tile.range for each of the "
+                       << stated.size() << " dimensions";
+  for (auto [range, number] : llvm::zip_equal(getRanges(list), stated))
+    if (ShapedType::isStatic(number) && !range.contains(number))
+      return emitError() << "excludes the " << number << " of its type";
+  return success();
+}
+
+LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op,
+                                                    unsigned regionIndex,
+                                                    unsigned argIndex,
+                                                    NamedAttribute attribute) {
+  StringRef name = attribute.getName();
+  Attribute value = attribute.getValue();
+  auto emitError = [&] {
+    return op->emitOpError()
+           << "attribute '" << name << "' of argument " << argIndex << " ";
+  };
+  if (!llvm::is_contained(Promises::kNames, name))
+    return emitError() << "is not one of "
+                       << llvm::join(Promises::kNames, ", ");
+  auto function = cast<FunctionOpInterface>(op);
+  if (!op->hasAttr(gpu::GPUDialect::getKernelFuncAttrName()))
+    return emitError() << "is allowed only on a kernel";
+
+  Type type = function.getArgumentTypes()[argIndex];
+  if (name == Promises::kRange) {
+    if (!type.isSignlessIntOrIndex() || !isa<RangeAttr>(value))
+      return emitError() << "must be a #tile.range, on an integer or an index";
+    return success();
+  }
+  auto memref = dyn_cast<MemRefType>(type);
+  if (!memref || !memref.isStrided())
+    return emitError() << "is allowed only on a strided memref";
+  if (name == Promises::kSizes)
+    return verifyRanges(emitError, value, memref.getShape());
+  if (name == Promises::kStrides)
+    return verifyRanges(emitError, value, memref.getStridesAndOffset().first);
+  if (name == Promises::kDistinct && !isa<UnitAttr>(value))
+    return emitError() << "takes no value";
+  auto align = dyn_cast<IntegerAttr>(value);
+  if (name == Promises::kAlign &&
+      (!align || !align.getType().isSignlessInteger(64) || align.getInt() < 1 ||
+       !align.getValue().isPowerOf2()))
+    return emitError() << "must be a power of two of bytes";
+  return success();
+}
+
+LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attribute) {
+  if (llvm::is_contained(Promises::kNames, attribute.getName().strref()))
+    return op->emitOpError() << "attribute " << attribute.getName()
+                             << " belongs on a kernel's argument";
+  return success();
+}
