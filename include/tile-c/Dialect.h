@@ -62,6 +62,7 @@ typedef enum MlirTileDenormal MLIR_TILE_ENUM_BASE {
 typedef enum MlirTileLevel MLIR_TILE_ENUM_BASE {
   MlirTileLevelWarp,
   MlirTileLevelBlock,
+  MlirTileLevelCluster,
 } MlirTileLevel;
 
 typedef enum MlirTileVoteKind MLIR_TILE_ENUM_BASE {

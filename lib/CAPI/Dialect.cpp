@@ -41,7 +41,7 @@ DEFINE_ENUM_ATTR(Order, SeqCst)
 DEFINE_ENUM_ATTR(Scope, System)
 DEFINE_ENUM_ATTR(NanPolicy, Ignore)
 DEFINE_ENUM_ATTR(Denormal, Flush)
-DEFINE_ENUM_ATTR(Level, Block)
+DEFINE_ENUM_ATTR(Level, Cluster)
 DEFINE_ENUM_ATTR(VoteKind, Uniform)
 DEFINE_ENUM_ATTR(ShuffleKind, Idx)
 

@@ -191,6 +191,9 @@ static LogicalResult verifyClauses(MultiAccessOp op) {
   bool isUpdate = op.getAccess() == AccessKind::AtomicRMW;
   if (!isLoad && (op.getPad() || op.getNontemporal()))
     return op.emitOpError("takes pad and nontemporal only on a load");
+  if (op.getAbreast() &&
+      (op.getAccess() != AccessKind::Store || !op.getAlong()))
+    return op.emitOpError("takes abreast only on a store of vectors");
   if (!AccessInfo(op).isAtomic() && (op.getScope() || op.getCoarseGrained()))
     return op.emitOpError("takes scope and coarse_grained only on an atomic");
   if (isUpdate && !op.getKind())

@@ -35,6 +35,10 @@ def Tile_MultiAccessOp : Tile_Op<"multi_access",
     leaves on. Along `along`, the window, start and offsets are multiples of the
     run's length, which is a power of two. Atomics run along the last dimension.
 
+    `abreast(n)` promises that all lanes of a whole warp execute a store together,
+    with the same origin, and that in each group of n consecutive threads each one's
+    runs lie just before the next one's. Lanes may then store each other's elements.
+
     `if` has one i1 for each run, and `mask` one vector of i1. The values and the
     results are listed run by run; `atomic_cas` has two of each for a run. The other
     clauses are those of `tile.load` and `tile.atomic_rmw`.
@@ -44,7 +48,8 @@ def Tile_MultiAccessOp : Tile_Op<"multi_access",
       Variadic<I32>:$starts, TypedArrayAttrBase<I64ArrayAttr, "lists of offsets">:$offsets,
       Variadic<AnySignlessIntegerOrIndex>:$picks, Variadic<I1>:$conditions,
       Variadic<FixedVectorOfNonZeroRankOf<[I1]>>:$masks, Optional<AnyType>:$pad,
-      TypeAttr:$run_type, OptionalAttr<I64Attr>:$along, OptionalAttr<I64Attr>:$align,
+      TypeAttr:$run_type, OptionalAttr<I64Attr>:$along,
+      OptionalAttr<ConfinedAttr<I64Attr, [IntMinValue<2>]>>:$abreast, OptionalAttr<I64Attr>:$align,
       UnitAttr:$in_bounds, UnitAttr:$nontemporal, OptionalAttr<Tile_KindAttr>:$kind,
       OptionalAttr<Tile_ScopeAttr>:$scope, OptionalAttr<Tile_NanPolicyAttr>:$nan,
       OptionalAttr<Tile_DenormalAttr>:$denormal, UnitAttr:$coarse_grained,
@@ -53,7 +58,8 @@ def Tile_MultiAccessOp : Tile_Op<"multi_access",
   let assemblyFormat = [{
     $access (`(` $values^ `)`)? custom<Address>($base, $indices, type($indices))
     `window` ` ` `[` custom<Window>($window) `]` `start` `(` $starts `)` `runs` $offsets
-    oilist(`along` `(` $along `)` | `picks` `(` $picks `:` type($picks) `)`
+    oilist(`along` `(` $along `)` | `abreast` `(` $abreast `)`
+      | `picks` `(` $picks `:` type($picks) `)`
       | `if` `(` $conditions `)` | `mask` `(` $masks `)` | `pad` `(` $pad `)`
       | `kind` `` custom<Keyword>($kind) | `scope` `` custom<Keyword>($scope)
       | `nan` `` custom<Keyword>($nan) | `denormal` `` custom<Keyword>($denormal)
