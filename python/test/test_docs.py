@@ -1,4 +1,4 @@
-"""The Python page and the examples run, and the page names all of the package and nothing else."""
+"""The Python pages and the examples run, and the pages name all of the package and nothing else."""
 
 import inspect
 import re
@@ -10,27 +10,29 @@ import pytest
 import tile_mlir as T
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGE = ROOT / "docs/python.md"
+PAGES = [ROOT / "docs/python.md", ROOT / "docs/launching.md"]
+TEXT = "".join(page.read_text() for page in PAGES)
 
 
-def test_snippets(request):
-    text, names = PAGE.read_text(), {}
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_snippets(request, page):
+    text, names = page.read_text(), {}
     snippets = list(re.finditer(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
     assert snippets
     for snippet in snippets:
-        code = compile("\n" * text.count("\n", 0, snippet.start(1)) + snippet[1], PAGE, "exec")
+        code = compile("\n" * text.count("\n", 0, snippet.start(1)) + snippet[1], page, "exec")
         if "torch" not in snippet[1] or request.config.getoption("--gpu"):
             exec(code, names)
 
 
 def test_names():
     public = {name for name, value in vars(T).items() if not name.startswith("_") and not inspect.ismodule(value)}
-    assert set(re.findall(r"\bT\.(\w+)", PAGE.read_text())) == public
+    assert set(re.findall(r"\bT\.(\w+)", TEXT)) == public
 
 
 def test_ops():
     ops = re.findall(r"^### `(tile\.\w+)`", (ROOT / "docs/reference/ops.md").read_text(), re.MULTILINE)
-    assert set(re.findall(r"`(tile\.\w+)", PAGE.read_text())) <= set(ops)
+    assert set(re.findall(r"`(tile\.\w+)", TEXT)) <= set(ops)
 
 
 @pytest.mark.parametrize(
