@@ -17,7 +17,8 @@ find_package(nanobind CONFIG REQUIRED)
 # nanobind-backend brings the part that differs.
 nanobind_add_module(TilePython NB_SUPPRESS_WARNINGS NB_DOMAIN tile_mlir
   BACKEND_MODULE nanobind_backend STABLE_ABI_VERSION 3.11
-  native/Arguments.cpp native/Array.cpp native/Context.cpp native/Module.cpp native/Process.cpp)
+  native/Arguments.cpp native/Array.cpp native/Context.cpp native/Module.cpp native/Process.cpp
+  native/Variants.cpp)
 target_link_libraries(TilePython PRIVATE TileC)
 target_compile_options(TilePython PRIVATE -Wall -Wextra $<$<BOOL:${TILE_ENABLE_WERROR}>:-Werror>)
 

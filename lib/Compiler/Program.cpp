@@ -16,6 +16,7 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/IR/Promises.h"
 #include "tile/Utils/Kernels.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -88,6 +89,9 @@ static LogicalResult collectKernels(ModuleOp module,
          getKnownSize(kernel, kernel.getKnownGridSizeAttrName()),
          static_cast<unsigned>(DataLayout::closest(kernel).getTypeSizeInBits(
              IndexType::get(module.getContext())))});
+    for (unsigned position : llvm::seq(kernel.getNumArguments()))
+      kernels.back().promises.push_back(
+          std::make_shared<Promises>(Promises::of(kernel, position)));
   }
   return success();
 }

@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "tile/IR/Promises.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -72,6 +73,9 @@ CallingConvention::get(const KernelSignature &signature,
       return convention.emitArgumentError(position)
              << "cannot come from a host, which passes numbers, and pointers "
                 "and ranked memrefs of numbers in global memory";
+    parameter->promises = position < signature.promises.size()
+                              ? signature.promises[position]
+                              : std::make_shared<Promises>();
     convention.expected.push_back(std::move(*parameter));
   }
   return convention;
@@ -238,15 +242,21 @@ LogicalResult CallingConvention::packArray(unsigned position,
   for (size_t axis = rank; axis-- > 0;) {
     int64_t wanted = dense ? inner : parameter.strides[axis];
     inner *= array.shape[axis];
-    if (ShapedType::isDynamic(wanted))
-      continue;
     // Array libraries give any stride to an axis that is never stepped along.
-    if (strides[axis] != wanted && array.shape[axis] > 1 && !empty)
+    bool isStepped = array.shape[axis] > 1 && !empty;
+    if (ShapedType::isDynamic(wanted)) {
+      if (!isStepped)
+        strides[axis] = parameter.nearestStride(axis, strides[axis]);
+      continue;
+    }
+    if (strides[axis] != wanted && isStepped)
       return emitArgumentError(position)
              << "needs stride " << wanted << " along axis " << axis
              << ", but got " << strides[axis];
     strides[axis] = wanted;
   }
+  if (failed(checkArrayPromises(position, array, strides)))
+    return failure();
 
   // The kernel adds a static offset itself.
   uint64_t offset =
@@ -291,7 +301,10 @@ CallingConvention::packScalar(unsigned position,
                             : !integer->isIntN(width))
     return emitArgumentError(position)
            << "cannot hold " << llvm::toString(*integer, 10);
-  return integer->extOrTrunc(width).getZExtValue();
+  APInt bits = integer->extOrTrunc(width);
+  if (failed(checkIntegerPromise(position, bits.getSExtValue())))
+    return failure();
+  return bits.getZExtValue();
 }
 
 FailureOr<PackedArguments>
@@ -310,5 +323,7 @@ CallingConvention::pack(ArrayRef<Argument> arguments) const {
       return failure();
     packed.slots.push_back(*bits);
   }
+  if (failed(checkDistinct(arguments, packed)))
+    return failure();
   return packed;
 }

@@ -6,6 +6,7 @@ endif()
 
 add_tile_library(TileRuntime
   SOURCES
+  ArgumentPromises.cpp
   ArgumentUses.cpp
   Arguments.cpp
   CUDADevice.cpp

@@ -2,6 +2,7 @@
 
 #include "tile/Runtime/HostRun.h"
 
+#include "tile/IR/Promises.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <cmath>
@@ -14,7 +15,7 @@ using llvm::Expected;
 namespace {
 
 /// Where an array's elements lie in its buffer.
-struct Layout {
+struct BufferLayout {
   SmallVector<int64_t, 4> strides;
   size_t originBytes;
   size_t totalBytes;
@@ -23,7 +24,7 @@ struct Layout {
 /// A host array's twin on the device.
 struct DeviceCopy {
   HostArray *array;
-  Layout layout;
+  BufferLayout layout;
   std::unique_ptr<llvm::WritableMemoryBuffer> staging;
   DeviceBuffer buffer;
 };
@@ -31,10 +32,11 @@ struct DeviceCopy {
 } // namespace
 
 /// Keeps the static strides and offset, and makes the dynamic strides as dense
-/// as those allow. Fails if the buffer would be absurdly large.
-static std::optional<Layout> chooseLayout(const HostArray &array,
-                                          const Parameter &parameter) {
-  Layout layout{parameter.strides, 0, 0};
+/// as those and the promises allow. Fails if the buffer would be absurdly
+/// large.
+static std::optional<BufferLayout> chooseLayout(const HostArray &array,
+                                                const Parameter &parameter) {
+  BufferLayout layout{parameter.strides, 0, 0};
   layout.strides.resize(array.shape.size(), ShapedType::kDynamic);
   auto axes = llvm::zip_equal(array.shape, layout.strides);
   // Doubles cannot overflow here, and are exact below the limit.
@@ -46,8 +48,10 @@ static std::optional<Layout> chooseLayout(const HostArray &array,
   for (size_t axis = array.shape.size(); axis-- > 0;) {
     if (ShapedType::isStatic(layout.strides[axis]))
       continue;
-    layout.strides[axis] = int64_t(std::min(span, kLimit));
-    span *= double(array.shape[axis]);
+    int64_t stride =
+        parameter.nearestStride(axis, int64_t(std::min(span, kLimit)));
+    layout.strides[axis] = stride;
+    span = std::max(span, std::abs(double(stride))) * double(array.shape[axis]);
   }
 
   double offset =
@@ -68,12 +72,16 @@ static std::optional<Layout> chooseLayout(const HostArray &array,
 
 static Expected<DeviceCopy> copyToDevice(Device &device, HostArray &array,
                                          const Parameter &parameter) {
-  std::optional<Layout> layout = chooseLayout(array, parameter);
+  std::optional<BufferLayout> layout = chooseLayout(array, parameter);
   if (!layout)
     return llvm::createStringError("its layout spans too much memory");
+  llvm::Align promised(parameter.promises->align);
+  layout->totalBytes += promised.value() - 1;
   Expected<DeviceBuffer> buffer = device.allocate(layout->totalBytes);
   if (!buffer)
     return buffer.takeError();
+  layout->originBytes += llvm::offsetToAlignedAddr(
+      static_cast<char *>(buffer->get()) + layout->originBytes, promised);
   auto staging =
       llvm::WritableMemoryBuffer::getNewMemBuffer(layout->totalBytes);
   if (!staging)

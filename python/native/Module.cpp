@@ -8,10 +8,12 @@
 #include "Arguments.h"
 #include "Array.h"
 #include "Context.h"
+#include "Variants.h"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -250,6 +252,12 @@ NB_MODULE(_native, module) {
   module.def("plain_sizes", plainSizes, nb::arg().none());
   module.def("check_tensors", checkTensors);
   module.def("signature_key", signatureKey);
+  module.attr("LARGEST_MULTIPLE") = kLargestMultiple;
+  module.def("observe", observe);
+  nb::class_<VariantTable>(module, "VariantTable")
+      .def(nb::init<>())
+      .def("append", &VariantTable::append)
+      .def("find", &VariantTable::find);
   nb::class_<Context>(module, "Context")
       .def(nb::init<nb::callable>(), "report"_a);
   nb::class_<Source>(module, "Source")

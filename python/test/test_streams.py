@@ -116,7 +116,7 @@ def make_kernel():
 def kernel():
     copy = make_kernel()
     for ordinal in (0, 1):
-        copy.launch(Exchanged(ordinal), Exchanged(ordinal), grid=1)
+        copy.launch(Exchanged(ordinal), Exchanged(ordinal), grid=(2, 3))
     return copy
 
 

@@ -181,7 +181,8 @@ def test_traced_once_for_each_signature():
         füll.launch(*arguments, grid=1, **options)
         assert bool(traces) == is_new, (arguments, options)
     assert np.signbit(out[0])
-    assert füll.compile(out, 1, target="sm_90") is füll.compile(FLOATS, T.index, target="sm_90", value=1)
+    assert füll.compile(out, 1, target="sm_90") is füll.compile(out, 1, target="sm_90", value=1)
+    assert füll.compile(out, T.index, target="sm_90") is füll.compile(FLOATS, 1, target="sm_90", value=1)
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ from ._types import as_dtype, element_kind, is_numpy_scalar
 Place = tuple[str, int]
 """The kind of a device, and its ordinal."""
 
+Values = list[Array | float]
+
 CPU: Place = ("cpu", 0)
 # DLPack's device types. Pinned host memory counts as the CPU's, and managed memory as its GPU's.
 DEVICE_KINDS = {1: "cpu", 2: "cuda", 3: "cpu", 10: "hip", 11: "cpu", 13: "cuda"}
@@ -26,7 +28,7 @@ INTEGERS = range(-(1 << 63), 1 << 64)
 @dataclass(slots=True)
 class Arguments:
     given: tuple[object, ...]
-    values: list[Array | float]
+    values: Values
     place: Place
     stream: int
     must_wait: bool
@@ -124,7 +126,7 @@ class Lender:
 
 def gather_any(arguments: tuple[object, ...], chosen: object) -> Arguments:
     handle = None if chosen is None else stream_handle(chosen)
-    values: list[Array | float] = [0] * len(arguments)
+    values: Values = [0] * len(arguments)
     lenders: dict[int, Lender] = {}
     position = 0
     try:

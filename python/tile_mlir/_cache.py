@@ -1,17 +1,17 @@
-"""The bounded cache of one kernel's traces and modules."""
+"""The bounded cache of one kernel's traces, and of their variants."""
 
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from ._guards import Guards
-from ._module import Module
+from ._source import KernelSource
 from ._types import DType
+from ._variants import Options, Variants
 
 Key = tuple[object, ...]
 
-# Many traces may give one module, as when each launch has a new lambda for a constant.
-TRACES_PER_MODULE = 4
+# Many traces may give one source, as when each launch has a new lambda for a constant.
+TRACES_PER_SOURCE = 4
 PLAIN_CONSTANTS = {int, bool, str, type(None), DType}
 
 clock = itertools.count()
@@ -31,39 +31,33 @@ def key_of_constant(constant: object) -> object:
 
 
 @dataclass(eq=False, slots=True)
-class Compiled:
-    module: Module
-    last_use: int = 0
-
-
-@dataclass(eq=False, slots=True)
 class Trace:
-    compiled: Compiled
+    variants: Variants
     guards: Guards
     needless: int = 0
-    """How many traces in a row have given the module that the one before did."""
+    """How many traces in a row have given the source that the one before did."""
 
 
 class Cache:
-    """Drops the module that was used longest ago. Only `traces` may be read without the kernel's lock."""
+    """Drops the variants that were used longest ago. Only `traces` may be read without the kernel's lock."""
 
     def __init__(self, size: int) -> None:
         self.size = size
         self.traces: dict[Key, Trace] = {}
-        self._modules: dict[Key, Compiled] = {}
+        self._variants: dict[tuple[KernelSource, Options], Variants] = {}
 
-    def module(self, key: Key, make: Callable[[], Module]) -> Compiled:
-        if key not in self._modules:
-            self._modules[key] = Compiled(make())
-        compiled = self._modules[key]
-        compiled.last_use = next(clock)
-        if len(self._modules) > self.size:
-            dropped = self._modules.pop(min(self._modules, key=lambda each: self._modules[each].last_use))
-            self.traces = {each: trace for each, trace in self.traces.items() if trace.compiled is not dropped}
-        return compiled
+    def variants(self, source: KernelSource, options: Options) -> Variants:
+        if (source, options) not in self._variants:
+            self._variants[source, options] = Variants(source, options)
+        variants = self._variants[source, options]
+        variants.last_use = next(clock)
+        if len(self._variants) > self.size:
+            dropped = self._variants.pop(min(self._variants, key=lambda each: self._variants[each].last_use))
+            self.traces = {each: trace for each, trace in self.traces.items() if trace.variants is not dropped}
+        return variants
 
     def add_trace(self, key: Key, trace: Trace) -> None:
         self.traces[key] = trace
-        if len(self.traces) > TRACES_PER_MODULE * self.size:
+        if len(self.traces) > TRACES_PER_SOURCE * self.size:
             # A constant's hash may have changed since it went in, so the oldest cannot be looked up.
             self.traces = dict(itertools.islice(self.traces.items(), 1, None))

@@ -9,16 +9,18 @@ from functools import partial, update_wrapper
 from typing import NoReturn, overload
 
 from ._arguments import Arguments, BadArgumentError, gather, open_device
-from ._cache import Cache, Compiled, Key, Trace, clock, key_of_constant
+from ._cache import Cache, Key, Trace, clock, key_of_constant
 from ._errors import LaunchError
 from ._locks import ProcessLock
 from ._memory import Buffer
 from ._module import Module, Size, three_sizes
 from ._native import Array, signature_key
 from ._reads import guard_reads
-from ._trace import Name, commas, quoted, region, spell_location
+from ._source import KernelSource, Parameter
+from ._trace import Name, commas, region, spell_location
 from ._types import ArrayType, DType, Type, as_dtype, dtype_of_number, float64, index
 from ._values import Value
+from ._variants import UNKNOWN_GRID, Options, Variants
 
 DEFAULT_THREADS = 128
 DEFAULT_CACHE_SIZE = 64
@@ -29,8 +31,8 @@ LAUNCH_OPTIONS = ("grid", "threads", "stream", "target")
 class Kernel:
     """A function whose positional parameters are arrays and scalars, and whose keyword-only ones are constants.
 
-    It is traced and compiled once for each target, set of constants, and dtype, rank and contiguity of its arguments,
-    and again when something that it reads from outside has changed.
+    It is traced once for each target, set of constants, and dtype, rank and contiguity of its arguments, and again when
+    something that it reads from outside has changed. A trace is compiled to variants that suit the arrays it is given.
     """
 
     def __init__(
@@ -47,7 +49,7 @@ class Kernel:
             raise ValueError(f"cache_size must be at least 1, not {cache_size}")
         update_wrapper(self, function)
         self.function, self.threads = function, threads
-        self._make_module = partial(Module, seed=seed, check_races=check_races)
+        self._options = partial(Options, seed=seed, check_races=check_races)
         self.name = re.sub(r"\W", "_", function.__name__, flags=re.ASCII).strip("_").lstrip("0123456789") or "kernel"
         self._signature = inspect.signature(function)
         parameters = self._signature.parameters.values()
@@ -74,7 +76,9 @@ class Kernel:
     def _block_size(self, threads: Size | None) -> tuple[int, ...]:
         return three_sizes("threads", self.threads if threads is None else threads)
 
-    def _trace(self, types: Sequence[ArrayType | DType], threads: Size | None, constants: dict[str, object]) -> str:
+    def _trace(
+        self, types: Sequence[ArrayType | DType], threads: Size | None, constants: dict[str, object]
+    ) -> KernelSource:
         if misplaced := [name for name in self._names if name in constants]:
             raise TypeError(f"'{misplaced[0]}' of '{self.name}' is not a constant, so pass it by position")
         block_size = self._block_size(threads)
@@ -88,45 +92,60 @@ class Kernel:
                 for type in types
             ]
             names = [*self._names, *[""] * len(types)]
-            parameters = [
-                f"{each.name}: {each.type} loc({quoted(name)}({place}))"
-                for each, name in zip(arguments, names, strict=False)
-            ]
+            parameters = tuple(
+                Parameter(name, type, f"{each.name}: {each.type}")
+                for each, type, name in zip(arguments, types, names, strict=False)
+            )
             if self.function(*arguments, **constants) is not None:
                 raise TypeError(f"'{self.name}' returns a value, but a kernel writes its results to an array argument")
             body.lines.append(f"gpu.return loc({place})")
-        attributes = f"attributes {{known_block_size = array<i32: {commas(block_size)}>}}"
-        function = f"gpu.func @{self.name}({commas(parameters)}) kernel {attributes} {body} loc({place})"
-        return f"gpu.module @kernels {{\n{function}\n}} loc({place})\n"
+        attributes = [f"known_block_size = array<i32: {commas(block_size)}>"]
+        return KernelSource(self.name, parameters, tuple(attributes), str(body), place)
 
-    def _module(self, text: str, target: str) -> Compiled:
+    def _variants(self, source: KernelSource, target: str) -> Variants:
         with self._lock():
-            return self._cache.module((text, target), lambda: self._make_module(text, target))
+            return self._cache.variants(source, self._options(target))
 
     def trace(self, /, *arguments: object, threads: Size | None = None, **constants: object) -> str:
         """The kernel's MLIR for these arguments. An `ArrayType` may stand for an array, and a dtype for a scalar."""
-        return self._trace([self._type_of(*each) for each in enumerate(arguments)], threads, constants)
+        return self._trace([self._type_of(*each) for each in enumerate(arguments)], threads, constants).text()
 
-    def compile(self, /, *arguments: object, target: str, threads: Size | None = None, **constants: object) -> Module:
-        """Compiles what `trace` gives."""
-        module = self._module(self.trace(*arguments, threads=threads, **constants), target).module
+    def compile(
+        self,
+        /,
+        *arguments: object,
+        target: str,
+        grid: Size | None = None,
+        threads: Size | None = None,
+        **constants: object,
+    ) -> Module:
+        """The variant that a launch would run. If a type stands for an argument, the general code."""
+        types = [self._type_of(*each) for each in enumerate(arguments)]
+        variants = self._variants(self._trace(types, threads, constants), target)
+        stands_in = any(isinstance(each, ArrayType | DType) for each in arguments)
+        if stands_in or not any(isinstance(each, ArrayType) for each in types):
+            module = variants.general
+        else:
+            # Each is borrowed alone, since they need not be on one device.
+            values = [gather((each,), None).values[0] for each in arguments]
+            module = variants.show(values, UNKNOWN_GRID if grid is None else three_sizes("grid", grid))
         module._program()
         return module
 
-    def _specialize(
+    def _retrace(
         self, key: Key, gathered: Arguments, target: str | None, threads: Size | None, constants: dict[str, object]
     ) -> Trace:
         for each in gathered.given:
             if isinstance(each, int) and each > index.highest:
                 raise LaunchError(f"'{self.name}' takes an int as an index, which cannot hold {each}; pass a uint64")
         pairs = enumerate(zip(gathered.given, gathered.values, strict=True))
-        text = self._trace([self._type_of(position, *pair) for position, pair in pairs], threads, constants)
+        source = self._trace([self._type_of(position, *pair) for position, pair in pairs], threads, constants)
         guards = guard_reads(self.function, constants.values())
         with self._lock():
-            trace = Trace(self._module(text, target or open_device(*gathered.place).target), guards)
+            trace = Trace(self._variants(source, target or open_device(*gathered.place).target), guards)
             stale = self._cache.traces.get(key)
             self._cache.add_trace(key, trace)
-        if stale and stale.compiled is trace.compiled:
+        if stale and stale.variants is trace.variants:
             trace.needless = stale.needless + 1
             if trace.needless == NEEDLESS_TRACES_BEFORE_WARNING:
                 warnings.warn(
@@ -164,9 +183,12 @@ class Kernel:
         except TypeError as error:
             raise TypeError(f"the constants of '{self.name}' must be hashable: {error}") from None
         if trace is None or trace.guards.find_change() is not None:
-            trace = self._specialize(key, gathered, target, threads, constants)
-        trace.compiled.last_use = next(clock)
-        trace.compiled.module._start(self.name, gathered, grid, None, 0)
+            trace = self._retrace(key, gathered, target, threads, constants)
+        variants, blocks = trace.variants, three_sizes("grid", grid)
+        variants.last_use = next(clock)
+        if (row := variants.table.find(gathered.values, blocks)) is None:
+            row = variants.add(gathered.values, blocks)
+        variants.modules[row]._start(self.name, gathered, blocks, None, 0)
 
     def __reduce__(self) -> str:
         """Like a function, it is pickled by name and is its own copy."""
@@ -191,7 +213,7 @@ def kernel(
     cache_size: int = DEFAULT_CACHE_SIZE,
     check_races: bool = False,
 ) -> Kernel | Callable[[Callable[..., None]], Kernel]:
-    """Makes a `Kernel` whose blocks have `threads` threads, and which keeps the last `cache_size` modules that it used.
+    """Makes a `Kernel` whose blocks have `threads` threads, and which keeps the code of its last `cache_size` traces.
 
     `seed` and `check_races` are those of `compile`.
     """

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from . import _native
 from ._arguments import CPU, Arguments, BadArgumentError, Lender, Place, gather, open_device
@@ -14,6 +14,8 @@ from ._libraries import note_writes
 from ._locks import ProcessLock
 
 Size = int | Sequence[int]
+Dim3 = tuple[int, ...]
+Entry = TypeVar("Entry")
 Source = str | bytes | os.PathLike[str]
 LoadedKernel = tuple[_native.Kernel, list[int]]
 """With the positions of the arguments that it may write."""
@@ -21,7 +23,7 @@ LoadedKernel = tuple[_native.Kernel, list[int]]
 TARGETS = tuple(_native.targets())
 
 
-def three_sizes(what: str, size: Size) -> tuple[int, ...]:
+def three_sizes(what: str, size: Size) -> Dim3:
     if plain := _native.plain_sizes(size):
         return plain
     try:
@@ -77,15 +79,20 @@ class Module:
                 self._programs[simulate] = _native.Program(self._parsed, self.target, self._bare_pointers, simulate)
             return self._programs[simulate]
 
+    def _by_kernel(self, table: dict[str, Entry]) -> dict[str, Entry]:
+        """From the kernels' names in the program to those that `launch` takes."""
+        return table
+
     @property
     def kernels(self) -> dict[str, list[str]]:
         """Each kernel's name, and the names of its parameters."""
-        return self._program(simulate=True in self._programs).parameters()
+        return self._by_kernel(self._program(simulate=True in self._programs).parameters())
 
     @property
     def workgroup_memory(self) -> dict[str, WorkgroupMemory]:
         """Each kernel's name, and the memory that it needs beside a launch's `shared_bytes`."""
-        return {name: WorkgroupMemory(*sizes) for name, sizes in self._program().workgroup_memory().items()}
+        sizes = self._by_kernel(self._program().workgroup_memory())
+        return {name: WorkgroupMemory(*each) for name, each in sizes.items()}
 
     def _emit(self, form: str) -> bytes:
         with self._lock():
@@ -120,14 +127,13 @@ class Module:
                 self._kernels[name, place] = _native.Kernel(self._executables[place], name), program.written(name)
             return self._kernels[name, place]
 
-    def _start(self, name: str, arguments: Arguments, grid: Size | None, block: Size | None, shared_bytes: int) -> None:
+    def _start(self, name: str, arguments: Arguments, grid: Dim3 | None, block: Size | None, shared_bytes: int) -> None:
         place, stream = arguments.place, arguments.stream
         kernel, written = self._kernels.get((name, place)) or self._load(name, place)
-        blocks = None if grid is None else three_sizes("grid", grid)
         threads = None if block is None else three_sizes("block", block)
-        if blocks is None or 0 not in blocks:
+        if grid is None or 0 not in grid:
             note_writes(arguments.given, written)  # first, since a launch that fails may have written too
-            kernel.launch(arguments.values, blocks, threads, stream, shared_bytes)
+            kernel.launch(arguments.values, grid, threads, stream, shared_bytes)
         if arguments.must_wait:
             open_device(*place).synchronize(stream)
 
@@ -157,7 +163,7 @@ class Module:
             gathered = gather(arguments, stream)
         except BadArgumentError as error:
             raise error.named(name, self.kernels.get(name, [])) from error.__cause__
-        self._start(name, gathered, grid, block, shared_bytes)
+        self._start(name, gathered, None if grid is None else three_sizes("grid", grid), block, shared_bytes)
 
 
 def compile(

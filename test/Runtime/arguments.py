@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from Inputs.runs import BF16, ELEMENTS, call, kernel, main, run, same_bits
+from Inputs.runs import BF16, ELEMENTS, call, failure, kernel, main, run, same_bits
 
 CHIPS = ("sm_90", "gfx942")
 
@@ -50,6 +50,21 @@ def test_narrow_index():
     source = f"module attributes {{dlti.dl_spec = #dlti.dl_spec<index = 32 : i32>}} {{ {source} }}"
     for chip in CHIPS:
         assert run(source, 1, np.zeros(3, np.int32), chip=chip)[0].tolist() == [0, 3, 0]
+
+
+def test_promises():
+    """tile-run lays an array out so that it keeps its promises, and refuses what no layout can mend."""
+    type = "memref<?x?xi64, strided<[?, 1], offset: 1>>"
+    promises = """tile.align = 1024, tile.sizes = [#tile.range<2 to 2>, #tile.range<1 to 8>],
+        tile.strides = [#tile.range<0 to 64 multiple 16>, #tile.range<1 to 1>]"""
+    body = f"""%base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %m
+        : {type} -> memref<i64>, index, index, index, index, index
+      %stride = arith.index_cast %strides#0 : index to i64
+      memref.store %stride, %m[%i, %zero] : {type}"""
+    source = kernel(f"%m: {type} {{{promises}}}, %i: index {{tile.range = #tile.range<0 to 1>}}", body)
+    assert run(source, np.ones((2, 3), np.int64), 1)[0].tolist() == [[1, 1, 1], [16, 1, 1]]
+    assert "size along axis 0 is 2, but got 3" in failure(source, np.ones((3, 3), np.int64), 1)
+    assert "promised to be from 0 to 1, but got 2" in failure(source, np.ones((2, 3), np.int64), 2)
 
 
 def test_layouts():

@@ -20,6 +20,8 @@ class Module;
 
 namespace mlir::tile {
 
+struct Promises;
+
 struct CompileOptions {
   /// Pass each memref as one pointer. Needs static shapes and layouts.
   bool barePointers = false;
@@ -51,6 +53,8 @@ struct KernelSignature {
   /// exceed the static limit. `Kernel::launch` supplies it. A host that calls
   /// the driver itself adds it to the size of `gpu.dynamic_shared_memory`.
   uint64_t dynamicWorkgroupBytes = 0;
+  /// Those of each argument, which `CallingConvention::pack` checks.
+  SmallVector<std::shared_ptr<const Promises>, 0> promises = {};
 };
 
 /// Each kernel under `source`, and its name in a program. That is its own,

@@ -65,6 +65,10 @@ struct Parameter {
   /// A memref's layout. Any entry may be `ShapedType::kDynamic`.
   SmallVector<int64_t, 4> shape, strides;
   int64_t offset = 0;
+  std::shared_ptr<const Promises> promises = nullptr;
+
+  /// The first stride from `wanted` up that keeps the promises, else the last.
+  int64_t nearestStride(size_t axis, int64_t wanted) const;
 };
 
 /// Arguments as the lowered kernel takes them. They can be launched many times.
@@ -98,7 +102,8 @@ public:
   std::pair<SmallVector<int64_t, 4>, SmallVector<int64_t, 4>>
   layoutOf(unsigned position, const PackedArguments &packed) const;
 
-  /// Checks each argument against its parameter. Copies no array.
+  /// Checks each argument against its parameter's type and promises. Copies no
+  /// array.
   FailureOr<PackedArguments> pack(ArrayRef<Argument> arguments) const;
 
   LogicalResult checkCount(size_t count) const;
@@ -118,6 +123,13 @@ private:
                           PackedArguments &packed) const;
   FailureOr<uint64_t> packScalar(unsigned position,
                                  const Argument &argument) const;
+
+  /// `strides` are those that the kernel gets.
+  LogicalResult checkArrayPromises(unsigned position, const ArrayView &array,
+                                   ArrayRef<int64_t> strides) const;
+  LogicalResult checkIntegerPromise(unsigned position, int64_t value) const;
+  LogicalResult checkDistinct(ArrayRef<Argument> arguments,
+                              const PackedArguments &packed) const;
 
   KernelSignature kernel;
   bool barePointers;

@@ -1,0 +1,121 @@
+"""The modules that one trace is compiled to, each for the launches that keep its promises."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from . import _native
+from ._arguments import Arguments, Place, Values
+from ._locks import ProcessLock
+from ._module import Dim3, Entry, LoadedKernel, Module, Size
+from ._promises import ANYTHING, Facts, Promises, choose_promises, with_promises
+from ._source import KernelSource
+
+MOST_VARIANTS = 16
+UNKNOWN_GRID = (0, 0, 0)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What `Module` takes beside the source."""
+
+    target: str
+    seed: int
+    check_races: bool
+
+    def compile(self, text: str) -> Module:
+        return Module(text, self.target, seed=self.seed, check_races=self.check_races)
+
+
+class Variants:
+    """A launch finds the first row of `table` that admits it, and runs that one of `modules`."""
+
+    def __init__(self, source: KernelSource, options: Options) -> None:
+        self.source, self._options = source, options
+        self.table = _native.VariantTable()
+        self.modules: list[Module] = []
+        self.last_use = 0
+        self._promises: list[Promises] = []
+        self._launches: list[Facts] = []
+        self._shown: dict[Promises, Module] = {}
+        self._lock = ProcessLock()
+
+    @cached_property
+    def general(self) -> Module:
+        return self._options.compile(self.source.text())
+
+    def _append(self, promises: Promises, module: Module) -> None:
+        self.modules.append(module)
+        self._promises.append(promises)
+        self.table.append(promises)  # last, since launches read it without the lock
+
+    def add(self, values: Values, grid: Dim3) -> int:
+        """Gives a row to a launch that found none."""
+        with self._lock():
+            if (row := self.table.find(values, grid)) is not None:
+                return row
+            row, facts = len(self.modules), _native.observe(values, grid)
+            promises = choose_promises(self.source, self._launches, facts)
+            self._append(promises, self._options.compile(with_promises(self.source, promises)))
+            self._launches.append(facts)
+            if len(self.modules) == MOST_VARIANTS:
+                self._admit_every_launch()
+            return row
+
+    def _admit_every_launch(self) -> None:
+        for promises, module in list(zip(self._promises, self.modules, strict=True)):
+            self._append(tuple(each.lenient() for each in promises), module)
+        self._append((ANYTHING,) * len(self._promises[0]), self.general)
+
+    def show(self, values: Values, grid: Dim3) -> Module:
+        """The code that a launch would get now. It does not count as a launch."""
+        with self._lock():
+            if (row := self.table.find(values, grid)) is None:
+                promises = choose_promises(self.source, self._launches, _native.observe(values, grid))
+            else:
+                promises = self._promises[row]
+            if set(promises) == {ANYTHING}:
+                return self.general
+            if promises not in self._shown:
+                if len(self._shown) == MOST_VARIANTS:
+                    del self._shown[next(iter(self._shown))]
+                self._shown[promises] = Specialized(self.source, promises, self._options)
+            return self._shown[promises]
+
+
+class Specialized(Module):
+    """One variant, which leaves the launches that break its promises to the general code.
+
+    A host that takes `asm` or `binary` checks no promises. So the kernel has another name there, and a host that asks
+    for the general code's name finds nothing.
+    """
+
+    def __init__(self, source: KernelSource, promises: Promises, options: Options) -> None:
+        renamed = replace(source, name=f"{source.name}_specialized")
+        super().__init__(
+            with_promises(renamed, promises), options.target, seed=options.seed, check_races=options.check_races
+        )
+        self._traced, self._promises, self._options = source, promises, options
+        self._table = _native.VariantTable()
+        self._table.append([each.lenient() for each in promises])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Specialized, (self._traced, self._promises, self._options)
+
+    @cached_property
+    def _variant(self) -> Module:
+        return self._options.compile(with_promises(self._traced, self._promises))
+
+    @cached_property
+    def _general(self) -> Module:
+        return self._options.compile(self._traced.text())
+
+    def _by_kernel(self, table: dict[str, Entry]) -> dict[str, Entry]:
+        (entry,) = table.values()
+        return {self._traced.name: entry}
+
+    def _load(self, name: str, place: Place) -> LoadedKernel:
+        return self._variant._load(name, place)
+
+    def _start(self, name: str, arguments: Arguments, grid: Dim3 | None, block: Size | None, shared_bytes: int) -> None:
+        is_admitted = self._table.find(arguments.values, grid or UNKNOWN_GRID) is not None
+        (self._variant if is_admitted else self._general)._start(name, arguments, grid, block, shared_bytes)
