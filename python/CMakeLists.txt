@@ -28,7 +28,7 @@ set_target_properties(TilePython PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
   BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH $ORIGIN/lib)
 
-file(GLOB sources CONFIGURE_DEPENDS tile_mlir/*.py tile_mlir/*.pyi tile_mlir/py.typed)
+file(GLOB sources CONFIGURE_DEPENDS tile_mlir/*.py tile_mlir/*.pyi tile_mlir/py.typed tile_mlir/ops)
 file(GLOB links ${package}/*.py*)
 file(REMOVE ${package}/py.typed ${links})
 file(MAKE_DIRECTORY ${package})

@@ -123,6 +123,34 @@ std::optional<Array> Array::exchange(nb::handle object) {
   return Array(managed, api);
 }
 
+nb::tuple Array::layout() const {
+  auto shape = nb::steal<nb::tuple>(PyTuple_New(array.rank));
+  auto strides = nb::steal<nb::tuple>(PyTuple_New(array.rank));
+  int64_t inner = 1;
+  for (intptr_t axis = array.rank - 1; axis >= 0; --axis) {
+    PyTuple_SetItem(shape.ptr(), axis, PyLong_FromLongLong(array.shape[axis]));
+    PyTuple_SetItem(
+        strides.ptr(), axis,
+        PyLong_FromLongLong(array.strides ? array.strides[axis] : inner));
+    inner *= array.shape[axis];
+  }
+  return nb::make_tuple(shape, strides);
+}
+
+void Array::restride(const nb::tuple &shape, const nb::tuple &strides,
+                     bool forceWritable) {
+  size_t rank = shape.size();
+  ownLayout = std::make_unique<int64_t[]>(2 * rank);
+  for (size_t axis = 0; axis < rank; ++axis) {
+    ownLayout[axis] = nb::cast<int64_t>(shape[axis]);
+    ownLayout[rank + axis] = nb::cast<int64_t>(strides[axis]);
+  }
+  array.rank = rank;
+  array.shape = ownLayout.get();
+  array.strides = ownLayout.get() + rank;
+  array.readOnly &= !forceWritable;
+}
+
 int Array::denseAxes() const {
   const int64_t *end = array.shape + array.rank;
   if (!array.strides || std::find(array.shape, end, 0) != end)

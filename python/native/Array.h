@@ -27,6 +27,11 @@ public:
   static std::optional<Array> exchange(nanobind::handle object);
 
   const MlirTileArray &view() const { return array; }
+  /// The shape and the strides, as two tuples.
+  nanobind::tuple layout() const;
+  /// From now on, sees the memory from the first element on in another way.
+  void restride(const nanobind::tuple &shape, const nanobind::tuple &strides,
+                bool forceWritable);
   nanobind::dlpack::device device() const { return place; }
   /// How many of the last axes are dense and row-major.
   int denseAxes() const;
@@ -49,6 +54,8 @@ private:
 
   const ExchangeAPI *api = nullptr;
   MlirTileArray array = {};
+  /// After `restride`, the shape followed by the strides.
+  std::unique_ptr<int64_t[]> ownLayout;
   nanobind::dlpack::device place;
 };
 

@@ -23,6 +23,10 @@ class Array:
     @staticmethod
     def exchange(array: object) -> Array | None: ...
     def current_stream(self) -> int: ...
+    def restride(self, shape: tuple[int, ...], strides: tuple[int, ...], force_writable: bool) -> None: ...
+    @property
+    def layout(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        """The shape, and the strides in elements."""
     @property
     def device(self) -> tuple[int, int]:
         """DLPack's device type, and the ordinal."""

@@ -1,0 +1,58 @@
+"""The views and the allocation that the functions of tile_mlir.ops share."""
+
+import itertools
+import math
+
+import numpy as np
+import pytest
+
+from tile_mlir.ops._arrays import copy, strided
+
+BASE = np.arange(4 * 6 * 4, dtype=np.int32).reshape(4, 6, 4)
+VIEWS = {
+    "dense": BASE,
+    "transposed": BASE.transpose(2, 0, 1),
+    "every other": BASE[:, :, ::2],
+    "part of a row": BASE[:, :, :3],
+    "reversed": BASE[::-1, ::-1, ::-1],
+    "broadcast": np.broadcast_to(BASE[0, 0], (2, 3, 4)),
+    "unit axes": BASE[:, 2:3, None],
+}
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+@pytest.mark.parametrize("x", VIEWS.values(), ids=VIEWS)
+def test_a_view_exists_where_numpy_has_one(x):
+    divisors = [each for each in range(1, x.size + 1) if x.size % each == 0]
+    for shape in (each for each in itertools.product(divisors, repeat=3) if math.prod(each) == x.size):
+        view, wanted = strided(x, "x").view(shape), x.reshape(shape)
+        assert (view is not None) == np.shares_memory(x, wanted), shape
+        if view:
+            strides = [stride * x.itemsize for stride in view.strides]
+            assert np.array_equal(np.lib.stride_tricks.as_strided(x, shape, strides), wanted)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, OnlyDLPack])
+@pytest.mark.parametrize("name", ["transposed", "reversed"])
+def test_a_kernel_sees_a_reshaped_array(name, wrap):
+    source = strided(wrap(VIEWS[name]), "x").reshape((8, 12))
+    target = source.empty((8, 12))
+    copy(source, target)
+    assert np.array_equal(target.array, VIEWS[name].reshape(8, 12))
+
+
+def test_errors_name_the_argument():
+    for wrong in [1, 2], 3, np.zeros(2, np.complex64):
+        with pytest.raises(TypeError, match=r"^keys cannot be passed"):
+            strided(wrong, "keys")
+    keys = strided(BASE, "keys")
+    with pytest.raises(ValueError, match="axis -4 is out of range for keys, which has 3 axes"):
+        keys.axis(-4)
+    with pytest.raises(TypeError, match="axis must be an integer"):
+        keys.axis(1.0)
+    with pytest.raises(TypeError, match="keys has dtype int32"):
+        keys.require("float")

@@ -1,0 +1,1 @@
+"""Functions of whole arrays, written as kernels. They return arrays of the caller's library, on the same device."""
