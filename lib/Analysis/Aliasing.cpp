@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "tile/Analysis/Footprint.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/IR/Promises.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Utils/Kernels.h"
 #include "llvm/Support/CheckedArithmetic.h"
@@ -32,7 +33,10 @@ static bool areDifferentBuffers(Value a, Value b) {
   if (isSameRoot(a, b) || first == RootKind::Opaque ||
       second == RootKind::Opaque)
     return false;
-  // A caller may pass a global, or one buffer twice.
+  if (first == RootKind::Argument && second == RootKind::Argument)
+    return isa<MemRefType>(a.getType()) && isa<MemRefType>(b.getType()) &&
+           (Promises::of(a).isDistinct || Promises::of(b).isDistinct);
+  // A caller may pass a global.
   return first == RootKind::Local || second == RootKind::Local ||
          (first == RootKind::Global && second == RootKind::Global);
 }

@@ -60,6 +60,7 @@ add_tile_library(TileKernelsToLLVM
     KernelsToLLVM/MemoryPatterns.cpp
     KernelsToLLVM/PTXVersion.cpp
     KernelsToLLVM/Printf.cpp
+    KernelsToLLVM/PromisedArguments.cpp
     KernelsToLLVM/Refusals.cpp
     KernelsToLLVM/Targets.cpp
     KernelsToLLVM/VendorPatterns.cpp

@@ -35,6 +35,17 @@ Promises Promises::of(FunctionOpInterface kernel, unsigned argument) {
   return promises;
 }
 
+Promises Promises::of(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument || !argument.getOwner()->isEntryBlock())
+    return {};
+  auto function = dyn_cast_if_present<FunctionOpInterface>(
+      argument.getOwner()->getParentOp());
+  if (!function || argument.getArgNumber() >= function.getNumArguments())
+    return {};
+  return of(function, argument.getArgNumber());
+}
+
 /// `stated` are the sizes or the strides in the memref's type.
 static LogicalResult verifyRanges(function_ref<InFlightDiagnostic()> emitError,
                                   Attribute value, ArrayRef<int64_t> stated) {

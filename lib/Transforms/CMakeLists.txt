@@ -42,6 +42,7 @@ add_tile_library(TileTransforms
     Legalize/GroupOps.cpp
     Legalize/Groups.cpp
     Legalize/Legalize.cpp
+    Legalize/Misaligned.cpp
     Legalize/RingReduce.cpp
     Legalize/VoteOps.cpp
     Legalize/WarpTree.cpp
@@ -65,6 +66,7 @@ add_tile_library(TileTransforms
     Support/Addressing.cpp
     Support/CodeSize.cpp
     Support/Disjointness.cpp
+    Support/IdleWarps.cpp
     Support/TileRules.cpp
     Support/WorkgroupMemory.cpp
     UpdateLaunches.cpp

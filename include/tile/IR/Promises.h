@@ -20,6 +20,8 @@ struct Promises {
                                         kRange};
 
   static Promises of(FunctionOpInterface kernel, unsigned argument);
+  /// Nothing is promised unless `value` is a kernel's argument.
+  static Promises of(Value value);
 
   /// The address of a memref's first element is a multiple of this many bytes.
   int64_t align = 1;

@@ -3,6 +3,7 @@
 #include "KernelsToLLVM/HostAttributes.h"
 #include "KernelsToLLVM/LaunchBounds.h"
 #include "KernelsToLLVM/MemoryPatterns.h"
+#include "KernelsToLLVM/PromisedArguments.h"
 #include "KernelsToLLVM/Refusals.h"
 #include "KernelsToLLVM/Targets.h"
 #include "KernelsToLLVM/VendorPatterns.h"
@@ -158,6 +159,8 @@ void ConvertKernelsToLLVM::runOnOperation() {
   if (!target || (barePointers && failed(verifyBarePointers(module))) ||
       failed(reconcileLaunchBounds(module)))
     return signalPassFailure();
+
+  applyPromises(module);
 
   MLIRContext *context = &getContext();
   LowerToLLVMOptions options(context, DataLayout::closest(module));

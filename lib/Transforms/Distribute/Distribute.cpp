@@ -5,6 +5,7 @@
 #include "Layouts/Relations.h"
 #include "Privatize/Aliases.h"
 #include "Support/Disjointness.h"
+#include "Support/IdleWarps.h"
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
 #include "tile/Analysis/Provenance.h"
@@ -244,7 +245,12 @@ struct Distribute : tile::impl::TileDistributeBase<Distribute> {
       if (checkPromises)
         checkPrivatized(function, target);
       makeCombinersTotal(function, totalCallees);
-      return Distributor(target, checkPromises).run(function);
+      bool hasIdleWarps = fitsFirstWarp(function, target);
+      if (failed(Distributor(target, checkPromises).run(function)))
+        return failure();
+      if (hasIdleWarps)
+        retireIdleWarps(function, target);
+      return success();
     };
     if (failed(transformTileFunctions(getOperation(), chip, distribute)))
       signalPassFailure();

@@ -79,6 +79,23 @@ void TileAccess::explainScalars() const {
   emitRemark(b.getLoc()) << "this access stays scalar: " << why;
 }
 
+/// How many consecutive threads hold adjacent runs, if whole warps store.
+static std::optional<int64_t> countAbreast(const ThreadShare &share,
+                                           const AccessShape &shape,
+                                           int64_t runLength,
+                                           const Chip &chip) {
+  const Layout &layout = share.layout;
+  ArrayRef<Digit> digits = layout.getDigits(*shape.getAxis(*shape.dense));
+  if (digits.size() < 2 || digits[0].extent != runLength ||
+      !digits[1].isThread() || digits[1].stride != 1 ||
+      layout.getNumOwners() != layout.getNumThreads() ||
+      layout.getNumThreads() % chip.warpSize != 0 ||
+      llvm::any_of(llvm::seq<int64_t>(shape.strides.size()),
+                   [&](int64_t dimension) { return shape.gathers(dimension); }))
+    return std::nullopt;
+  return digits[1].extent;
+}
+
 void TileAccess::setAddresses(MultiAccessOp multi) {
   SmallVector<int64_t> window;
   Values starts;
@@ -111,8 +128,11 @@ void TileAccess::setAddresses(MultiAccessOp multi) {
   multi.getStartsMutable().assign(starts);
   multi.setOffsetsAttr(b.getArrayAttr(offsets));
   multi.getPicksMutable().assign(runPicks);
-  if (runs[0].size() > 1)
-    multi.setAlong(*shape.dense);
+  if (runs[0].size() == 1)
+    return;
+  multi.setAlong(*shape.dense);
+  if (isa<StoreOp>(*op))
+    multi.setAbreast(countAbreast(share, shape, runs[0].size(), all.chip));
 }
 
 void TileAccess::setMasks(MultiAccessOp multi) {

@@ -13,6 +13,7 @@
 #include "Layouts/OrderedFolds.h"
 #include "Layouts/Relations.h"
 #include "Support/AccessShape.h"
+#include "Support/IdleWarps.h"
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
 #include "Support/WorkgroupMemory.h"
@@ -69,6 +70,7 @@ private:
 
   const Chip &chip;
   BlockShape block;
+  bool canRetireWarps;
   SmallVector<Operation *> ops;
   DenseSet<Operation *> free;
   std::deque<Member> cohorts;
@@ -80,6 +82,7 @@ private:
 Inference::Inference(FunctionOpInterface function, const Chip &chip)
     : chip(chip),
       block{getKnownThreadCount(function).value_or(1), chip.warpSize},
+      canRetireWarps(actsOnlyThroughTiles(function)),
       ops(llvm::filter_to_vector(getOpsInOrder(function), isTileLevel)) {
   for (Operation *op : ops) {
     bool isCheap =
@@ -199,8 +202,27 @@ static std::optional<unsigned> findScannedAxis(AccessOpInterface access) {
   return std::nullopt;
 }
 
+/// The instructions of an `exp` or a division, roughly.
+constexpr double kMathFunctionCost = 8;
+
+/// The part of a block's work that only repeats what another warp does.
+static double getRepeatedFraction(const Layout &layout, BlockShape block,
+                                  bool canRetireWarps) {
+  if (canRetireWarps && layout.getNumThreads() <= block.warpSize)
+    return 0;
+  int64_t useful = std::max(layout.getNumOwners(), block.warpSize);
+  return std::max(0.0, 1 - static_cast<double>(useful) / block.threads);
+}
+
 void Inference::describe(Operation *op) {
   Member &cohort = cohortOf(op);
+  if (isElementwise(op))
+    cohort.workload.others.emplace_back([this, op](const Layout &layout) {
+      bool isFunction =
+          isa<math::MathDialect>(op->getDialect()) || isa<arith::DivFOp>(op);
+      return (isFunction ? kMathFunctionCost : 1) * layout.getNumRegisters() *
+             getRepeatedFraction(layout, block, canRetireWarps);
+    });
   if (auto access = dyn_cast<AccessOpInterface>(op)) {
     AccessShape shape(access, chip);
     auto last = static_cast<int64_t>(shape.strides.size()) - 1;

@@ -4,19 +4,22 @@
 //
 // 1. Every run of a `tile.multi_access` is aligned, and wholly on or off. One
 //    test shows that for all runs, and each is then accessed in wide pieces.
-// 2. One run of an atomic is aligned and wholly on, and goes in wide pieces.
+// 2. A run that is wholly on goes in wide pieces although others cannot. An
+//    atomic's must be aligned; for loads and stores, see Misaligned.h.
 // 3. Each element is tested and accessed by itself.
 //
-// A test that the promises or the types settle folds away with its other path.
+// A test that promises, types or ranges settle folds away with its other path.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Legalize/AtomicInstructions.h"
 #include "Legalize/Legalize.h"
+#include "Legalize/Misaligned.h"
 #include "Support/AccessRuns.h"
 #include "Support/PassDialects.h"
 #include "mlir/IR/Matchers.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/Target/Arithmetic.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -24,6 +27,8 @@ using namespace mlir::tile;
 /// Unaligned rows are common, and unrolled loads wait for memory together. So
 /// the narrow path of a load or store is a loop only beyond this many runs.
 constexpr size_t kMostUnrolledRuns = 8;
+/// The two elements of a shorter run are stored as cheaply one by one.
+constexpr int64_t kShortestShiftedRun = 4;
 
 namespace {
 class AccessSplitter {
@@ -38,17 +43,25 @@ private:
   Values emitWholeRuns();
   /// For runs that are one piece each, of which `most` are in flight at once.
   Values emitRunsTogether(size_t most);
-  Values emitRunLoop();
+  Values emitMisalignedLoads();
+  void emitMisalignedStores(int64_t abreast);
+  Values forEachRun(function_ref<Values(const Run &)> emit);
+  Values emitRunLoop(function_ref<Values(const Run &)> emit);
   Values emitRun(const Run &run);
-  Value isWhole(const Run &run) const;
+  Value isAlignedAndWhole(const Run &run) const;
   Values emitPieces(const Run &run);
-  Values emitElements(const Run &run);
+  /// With `wanted`, only the elements whose flag is set.
+  Values emitElements(const Run &run, ValueRange wanted = {});
   Values emitElementLoop(const Run &run);
 
   /// Accesses `count` elements of `run` from `start`, all of them on.
   Values emitPiece(const Run &run, int64_t start, int64_t count, Order order);
   Value emitAtomicAddress(const ElementRef &element) const;
   Value emitPlainAddress(const Run &run, int64_t start, int64_t count) const;
+  /// The address of the thread's first element in the row of `run`.
+  Value emitRowAddress(Run run) const;
+  Value emitLoad(Type type, Value address) const;
+  unsigned getAlignment(Type type) const;
   Values withOrder(ArrayRef<int64_t> lengths, function_ref<Values(Order)> body);
   int64_t choosePieceLength(int64_t limit) const;
 
@@ -65,6 +78,8 @@ private:
   int64_t elementBytes;
   /// The length of the longest piece.
   int64_t widest;
+  /// Whether a wide piece must start at a multiple of its size.
+  bool needsAlignment;
   /// For a load or store, the address of the thread's first indices.
   Value firstAddress;
   /// Those of one run, and none if the op's results are unused.
@@ -72,7 +87,7 @@ private:
 };
 } // namespace
 
-/// Whether `in_bounds` covers the thread's first indices whenever a run is on.
+/// Whether the thread accesses its first indices whenever a run is on.
 static bool startsAtAnAccessedElement(const AccessRuns &access) {
   const Run &first = access.runs.front();
   if (!first.masks.empty() || (first.condition && access.runs.size() > 1))
@@ -88,13 +103,16 @@ static bool startsAtAnAccessedElement(const AccessRuns &access) {
 
 AccessSplitter::AccessSplitter(Emitter &b, Operation *op, const Chip &chip)
     : b(b), chip(chip), access(b, op), info(access.info),
-      elementBytes(b.bytesOf(info.getElementType())) {
+      elementBytes(b.bytesOf(info.getElementType())),
+      needsAlignment(info.isAtomic() || info.nontemporal ||
+                     access.isAligned() || !hasUnalignedAccess(chip) ||
+                     getProvedSpace(info.base) != Space::Global) {
   access.prepareBoundsTests(chip);
   if (info.isAtomic()) {
     atomic.emplace(b, AtomicStrategy(chip, info, getProvedSpace(info.base)));
   } else {
     ElementRef first(info.base, access.firstIndices, info.getElementType());
-    if (info.inBounds && startsAtAnAccessedElement(access))
+    if (access.staysInBounds() && startsAtAnAccessedElement(access))
       first = first.assumeInBounds(b, chip);
     firstAddress = first.address(b);
   }
@@ -146,8 +164,19 @@ Value AccessSplitter::emitPlainAddress(const Run &run, int64_t start,
   return b.offsetBytes(firstAddress, b.mul(offset, elementBytes));
 }
 
-static Value emitNontemporalLoad(Emitter &b, Type type, Value address,
-                                 Space space) {
+Value AccessSplitter::emitRowAddress(Run run) const {
+  run.steps[*access.along] = b.i32(0);
+  return emitPlainAddress(run, 0, access.length);
+}
+
+unsigned AccessSplitter::getAlignment(Type type) const {
+  return needsAlignment ? b.bytesOf(type) : elementBytes;
+}
+
+Value AccessSplitter::emitLoad(Type type, Value address) const {
+  if (!info.nontemporal)
+    return b.load(type, address, getAlignment(type));
+  Space space = getProvedSpace(info.base);
   if (address.getType() != b.pointerType(space))
     address = LLVM::AddrSpaceCastOp::create(b, b.pointerType(space), address);
   unsigned bytes = b.bytesOf(type);
@@ -167,14 +196,12 @@ Values AccessSplitter::emitPiece(const Run &run, int64_t start, int64_t count,
     return atomic->emitPiece(address, count, operands, order);
   Type type = withLength(info.getElementType(), count);
   if (info.writes()) {
-    b.store(operands[0], address, b.bytesOf(type));
+    b.store(operands[0], address, getAlignment(type));
     return {};
   }
   if (resultTypes.empty())
     return {};
-  return {info.nontemporal
-              ? emitNontemporalLoad(b, type, address, getProvedSpace(info.base))
-              : b.load(type, address, b.bytesOf(type))};
+  return {emitLoad(type, address)};
 }
 
 Values AccessSplitter::getFill(std::optional<int64_t> count) const {
@@ -215,12 +242,13 @@ Values AccessSplitter::emitPieces(const Run &run) {
   });
 }
 
-Values AccessSplitter::emitElements(const Run &run) {
+Values AccessSplitter::emitElements(const Run &run, ValueRange wanted) {
   return withOrder(SmallVector<int64_t>(access.length, 1), [&](Order order) {
     SmallVector<Values> pieces;
     for (int64_t i = 0; i < access.length; ++i)
       pieces.push_back(b.ifElse(
-          access.isAccessed(run, i),
+          b.both(wanted.empty() ? Value() : wanted[i],
+                 access.isAccessed(run, i)),
           [&] { return emitPiece(run, i, 1, order); },
           [&] { return getFill(1); }));
     return join(pieces);
@@ -260,13 +288,8 @@ Values AccessSplitter::emitElementLoop(const Run &run) {
   });
 }
 
-Value AccessSplitter::isWhole(const Run &run) const {
-  Value whole;
-  for (Value mask : run.masks)
-    whole = b.both(whole, mask);
-  if (!info.inBounds)
-    whole = b.both(whole, access.isInBounds(run, 0, access.length));
-  whole = b.both(whole, b.eq(access.strides[*access.along], 1));
+Value AccessSplitter::isAlignedAndWhole(const Run &run) const {
+  Value whole = access.isWhole(run);
   if (access.isAligned() || isFalse(whole))
     return whole;
   return b.both(whole,
@@ -280,7 +303,7 @@ Values AccessSplitter::emitRun(const Run &run) {
   Run on = run;
   on.condition = {};
   auto emit = [&] {
-    Value whole = widest == 1 ? b.flag(false) : isWhole(on);
+    Value whole = widest == 1 ? b.flag(false) : isAlignedAndWhole(on);
     if (isFalse(whole))
       return emitElements(on);
     return b.ifElse(
@@ -322,7 +345,7 @@ Values AccessSplitter::emitWholeRuns() {
 
 /// Selects pick each run, since an array indexed at run time would move from
 /// registers to the stack.
-Values AccessSplitter::emitRunLoop() {
+Values AccessSplitter::emitRunLoop(function_ref<Values(const Run &)> emit) {
   ArrayRef<Run> runs = access.runs;
   Values carried;
   for (size_t i = 0; i < runs.size(); ++i)
@@ -342,7 +365,7 @@ Values AccessSplitter::emitRunLoop() {
                     b.pick(turn, llvm::map_to_vector(runs, [&](const Run &run) {
                              return (run.*field)[i];
                            })));
-        Values results = emitRun(current);
+        Values results = emit(current);
         // The results queue up, so the last turn leaves each in its place.
         Values next = earlier.drop_front(results.size());
         next.append(results);
@@ -350,17 +373,72 @@ Values AccessSplitter::emitRunLoop() {
       });
 }
 
+Values AccessSplitter::forEachRun(function_ref<Values(const Run &)> emit) {
+  if (access.runs.size() > (atomic ? 1 : kMostUnrolledRuns))
+    return emitRunLoop(emit);
+  Values results;
+  for (const Run &run : access.runs)
+    results.append(emit(run));
+  return results;
+}
+
+Values AccessSplitter::emitMisalignedLoads() {
+  SmallVector<std::pair<MisalignedLoad, Values>> loads;
+  for (const Run &run : access.runs) {
+    MisalignedLoad load(b, info.type, emitRowAddress(run));
+    auto loadPieces = [&] {
+      return load.loadPieces(
+          emitPlainAddress(run, 0, access.length),
+          [&](Type type, Value address) { return emitLoad(type, address); });
+    };
+    loads.emplace_back(
+        load, b.ifElse(access.isAccessed(run, 0), loadPieces,
+                       [&] { return load.splitIntoPieces(getFill()[0]); }));
+  }
+  return llvm::map_to_vector(
+      loads, [](const auto &load) { return load.first.join(load.second); });
+}
+
+void AccessSplitter::emitMisalignedStores(int64_t abreast) {
+  MisalignedStore store(b, Threads(b, info.op, chip), abreast);
+  // No barrier separates two accesses if each element stays with one thread.
+  // Here elements change lanes, so the warp must be ordered instead.
+  SyncWarpOp::create(b, Value());
+  forEachRun([&](const Run &run) {
+    return emitElements(
+        run, store.storePiece(run.operands[0],
+                              emitPlainAddress(run, 0, access.length),
+                              emitRowAddress(run), access.isWhole(run)));
+  });
+  SyncWarpOp::create(b, Value());
+}
+
 Values AccessSplitter::emitAllRuns() {
+  Value whole = access.areRunsWhole(needsAlignment ? widest : 1);
+  auto wide = [&] { return emitWholeRuns(); };
   auto narrow = [&] {
-    if (access.runs.size() > (atomic ? 1 : kMostUnrolledRuns))
-      return emitRunLoop();
-    Values results;
-    for (const Run &run : access.runs)
-      results.append(emitRun(run));
-    return results;
+    return forEachRun([&](const Run &run) { return emitRun(run); });
   };
-  return b.ifElse(
-      access.areRunsWhole(widest), [&] { return emitWholeRuns(); }, narrow);
+  if (atomic || !needsAlignment || widest != access.length || isTrue(whole))
+    return b.ifElse(whole, wide, narrow);
+
+  std::optional<int64_t> abreast = cast<MultiAccessOp>(info.op).getAbreast();
+  if (abreast && widest >= kShortestShiftedRun &&
+      getProvedSpace(info.base) != Space::Workgroup) {
+    if (!access.runs.front().masks.empty())
+      whole = VoteOp::create(b, VoteKind::All, whole, Value());
+    return b.ifElse(whole, wide, [&] {
+      emitMisalignedStores(*abreast);
+      return Values();
+    });
+  }
+  if (resultTypes.empty() || !MisalignedLoad::accepts(b, info.type))
+    return b.ifElse(whole, wide, narrow);
+  return b.ifElse(whole, wide, [&] {
+    return b.ifElse(
+        access.areOwnRunsWhole(), [&] { return emitMisalignedLoads(); },
+        narrow);
+  });
 }
 
 Expansion tile::expand(Emitter &b, AtomicOpInterface op, const Chip &chip) {

@@ -2,6 +2,8 @@
 
 #include "Support/AccessRuns.h"
 
+#include "mlir/IR/Matchers.h"
+#include "tile/Analysis/Integers.h"
 #include "tile/Target/Arithmetic.h"
 
 using namespace mlir;
@@ -36,30 +38,54 @@ AccessRuns::AccessRuns(Emitter &b, Operation *op)
   for (int64_t dimension : llvm::seq<int64_t>(origins.size())) {
     strides.push_back(emitStride(b, info.base, dimension));
     extents.push_back(emitExtent(b, info.base, dimension));
+    if (!isProvedInside(dimension))
+      tested.push_back(dimension);
   }
   overlaps.resize(extents.size());
+}
+
+bool AccessRuns::isProvedInside(int64_t dimension) const {
+  IntegerAnalysis integers(b);
+  auto fits = [&](Value first, int64_t count) {
+    return integers.decide(
+               emitRangeCheck(b, first, count, extents[dimension])) == true;
+  };
+  if (ShapedType::isStatic(window[dimension]))
+    return fits(origins[dimension], window[dimension]);
+  return llvm::all_of(runs, [&](const Run &run) {
+    return fits(b.add(firstIndices[dimension],
+                      b.sext(run.steps[dimension], b.getIndexType())),
+                1);
+  });
+}
+
+bool AccessRuns::staysInBounds() const {
+  return info.inBounds || tested.empty();
 }
 
 /// Offsets within a window fit 32 bits. So the wide arithmetic is done once for
 /// the tile, and each element's test is then a 32-bit comparison.
 void AccessRuns::prepareBoundsTests(const Chip &chip) {
   auto op = dyn_cast<MultiAccessOp>(info.op);
-  auto memref = dyn_cast<MemRefType>(info.base.getType());
-  if (!op || !memref || info.inBounds || hasWideCompare(chip))
+  if (!op || staysInBounds() || hasWideCompare(chip))
     return;
-  for (auto [dimension, size] : llvm::enumerate(window)) {
-    // LLVM narrows, or removes, many tests against a constant by itself.
-    if (ShapedType::isDynamic(size) || !memref.isDynamicDim(dimension))
+  for (int64_t dimension : tested) {
+    int64_t size = window[dimension];
+    // With both ends constant, a test compares only the thread's start.
+    if (ShapedType::isDynamic(size) ||
+        (matchPattern(origins[dimension], m_Constant()) &&
+         matchPattern(extents[dimension], m_Constant())))
       continue;
     DenseSet<Value> steps;
     for (const Run &run : runs)
       steps.insert(run.steps[dimension]);
-    size_t testsEach = static_cast<int64_t>(dimension) == along ? length : 1;
+    size_t testsEach = dimension == along ? length : 1;
     if (steps.size() * testsEach < kFewestTestsForOverlap)
       continue;
     Value origin = origins[dimension], zero = b.index(0);
-    Value skipped = b.select(b.compare(arith::CmpIPredicate::slt, origin, 0),
-                             b.min(b.sub(zero, origin), size), zero);
+    Value skipped =
+        b.select(settle(b, b.compare(arith::CmpIPredicate::slt, origin, 0)),
+                 b.min(b.sub(zero, origin), size), zero);
     // If this is still negative, it is above any extent as an unsigned number.
     Value first = b.add(origin, skipped);
     Value room = b.sub(b.max(extents[dimension], first), first);
@@ -139,29 +165,41 @@ Value AccessRuns::isUnmasked(const Run &run, int64_t element) const {
                    run.masks.empty() ? Value() : run.masks[element]);
 }
 
+Value AccessRuns::isInside(const Run &run, int64_t dimension, int64_t element,
+                           int64_t count) const {
+  const std::optional<Overlap> &overlap = overlaps[dimension];
+  Value first = overlap ? overlap->start : firstIndices[dimension];
+  Value index = b.add(first, b.sext(run.steps[dimension], first.getType()));
+  return emitRangeCheck(b, b.add(index, element), count,
+                        overlap ? overlap->length : extents[dimension]);
+}
+
 Value AccessRuns::isInBounds(const Run &run, int64_t element,
                              int64_t count) const {
   Value inside;
-  for (auto [dimension, overlap] : llvm::enumerate(overlaps)) {
-    bool isAlong = static_cast<int64_t>(dimension) == along;
-    Value first = overlap ? overlap->start : firstIndices[dimension];
-    Value index = b.add(first, b.sext(run.steps[dimension], first.getType()));
-    if (isAlong && element != 0)
-      index = b.add(index, element);
-    inside = b.both(
-        inside, emitRangeCheck(b, index, isAlong ? count : 1,
-                               overlap ? overlap->length : extents[dimension]));
-  }
+  for (int64_t dimension : tested)
+    inside = b.both(inside, dimension == along
+                                ? isInside(run, dimension, element, count)
+                                : isInside(run, dimension, 0, 1));
   return inside;
 }
 
 Value AccessRuns::isAccessed(const Run &run, int64_t element) const {
   Value on = isUnmasked(run, element);
-  return info.inBounds ? on : b.andThen(on, isInBounds(run, element));
+  return staysInBounds() ? on : b.andThen(on, isInBounds(run, element));
+}
+
+Value AccessRuns::isWhole(const Run &run) const {
+  Value whole;
+  for (Value mask : run.masks)
+    whole = b.both(whole, mask);
+  if (!staysInBounds())
+    whole = b.both(whole, isInBounds(run, 0, length));
+  return b.andThen(run.condition, b.both(whole, b.eq(strides[*along], 1)));
 }
 
 Value AccessRuns::doBoundsKeepRuns() const {
-  if (info.inBounds || extents.empty())
+  if (info.inBounds || !llvm::is_contained(tested, *along))
     return {};
   Value origin = origins[*along], extent = extents[*along];
   Value isInside = emitRangeCheck(b, origin, window[*along], extent);
@@ -170,7 +208,7 @@ Value AccessRuns::doBoundsKeepRuns() const {
   // Runs start at multiples of their length from the origin.
   Value cutsBetweenRuns =
       b.eq(b.bitAnd(b.bitOr(origin, extent), length - 1), 0);
-  return b.bitOr(cutsBetweenRuns, isInside);
+  return settle(b, b.bitOr(cutsBetweenRuns, isInside));
 }
 
 Value AccessRuns::doMasksKeepRuns() const {
@@ -199,10 +237,26 @@ Value AccessRuns::areRunsWhole(int64_t pieceLength) const {
                               .isAligned(b, pieceLength * b.bytesOf(element)));
     for (auto [dimension, stride] : llvm::enumerate(strides))
       if (static_cast<int64_t>(dimension) != along && window[dimension] != 1)
-        whole = b.both(whole, b.eq(b.bitAnd(stride, pieceLength - 1), 0));
+        whole = b.both(whole,
+                       settle(b, b.eq(b.bitAnd(stride, pieceLength - 1), 0)));
   }
   whole = b.both(whole, doBoundsKeepRuns());
   return b.both(whole, doMasksKeepRuns());
+}
+
+Value AccessRuns::areOwnRunsWhole() const {
+  Value whole = b.both(b.eq(strides[*along], 1), doMasksKeepRuns());
+  if (isTrue(doBoundsKeepRuns()))
+    return whole;
+  // From an origin that is not negative, a run can be cut only at its end.
+  whole = b.both(whole, settle(b, b.compare(arith::CmpIPredicate::sge,
+                                            origins[*along], 0)));
+  DenseSet<Value> seen;
+  for (const Run &run : runs)
+    if (seen.insert(run.steps[*along]).second)
+      whole = b.both(whole, b.eq(isInside(run, *along, 0, 1),
+                                 isInside(run, *along, length - 1, 1)));
+  return whole;
 }
 
 void AccessRuns::checkPromises() const {

@@ -38,6 +38,8 @@ public:
   /// Whether `count` elements from `element` on are in bounds, whatever the op
   /// promises.
   Value isInBounds(const Run &run, int64_t element, int64_t count = 1) const;
+  /// Whether the op's promise, or ranges, show that nothing is out of bounds.
+  bool staysInBounds() const;
   /// Whether an element is unmasked and in bounds.
   Value isAccessed(const Run &run, int64_t element) const;
 
@@ -46,6 +48,11 @@ public:
   /// Whether every run is wholly on or off, and can be cut into aligned pieces
   /// of `pieceLength` neighbours in memory.
   Value areRunsWhole(int64_t pieceLength) const;
+  /// Whether each of this thread's runs is wholly on or off, and lies side by
+  /// side in memory. Other threads may hold a run that a row's end cuts.
+  Value areOwnRunsWhole() const;
+  /// Whether one run is wholly on, and lies side by side in memory.
+  Value isWhole(const Run &run) const;
 
   /// Asserts what `in_bounds` and `align` promise.
   void checkPromises() const;
@@ -66,6 +73,9 @@ public:
 private:
   void readRuns(MultiAccessOp op);
   void readRun(AccessOpInterface op);
+  bool isProvedInside(int64_t dimension) const;
+  Value isInside(const Run &run, int64_t dimension, int64_t element,
+                 int64_t count) const;
   /// Whether the bounds, or the masks, treat all elements of each run alike.
   Value doBoundsKeepRuns() const;
   Value doMasksKeepRuns() const;
@@ -79,6 +89,8 @@ private:
   };
 
   Emitter &b;
+  /// The dimensions in which an index may be out of bounds.
+  SmallVector<int64_t> tested;
   /// For each dimension, unless its indices are compared with the extent.
   SmallVector<std::optional<Overlap>> overlaps;
 };

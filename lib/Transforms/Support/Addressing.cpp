@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Analysis/Integers.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/IR/TileOps.h"
 
@@ -46,19 +47,22 @@ Value tile::emitOrigin(Emitter &b, Value memref) {
 }
 
 Value tile::emitExtent(Emitter &b, Value memref, int64_t dimension) {
-  int64_t extent = cast<MemRefType>(memref.getType()).getDimSize(dimension);
-  return ShapedType::isStatic(extent)
-             ? b.index(extent)
-             : b.make<memref::DimOp>(memref, dimension);
+  std::optional<int64_t> extent =
+      IntegerAnalysis(b).ofSize(memref, dimension).getConstant();
+  return extent ? b.index(*extent) : b.make<memref::DimOp>(memref, dimension);
 }
 
 Value tile::emitStride(Emitter &b, Value memref, int64_t dimension) {
-  int64_t stride =
-      cast<MemRefType>(memref.getType()).getStridesAndOffset().first[dimension];
-  if (ShapedType::isStatic(stride))
-    return b.index(stride);
+  if (std::optional<int64_t> stride =
+          IntegerAnalysis(b).ofStride(memref, dimension).getConstant())
+    return b.index(*stride);
   return memref::ExtractStridedMetadataOp::create(b, memref)
       .getStrides()[dimension];
+}
+
+Value tile::settle(Emitter &b, Value condition) {
+  std::optional<bool> known = IntegerAnalysis(b).decide(condition);
+  return known ? b.flag(*known) : condition;
 }
 
 Value tile::emitRangeCheck(Emitter &b, Value first, int64_t length,
@@ -75,7 +79,7 @@ ElementRef ElementRef::assumeInBounds(Emitter &b, const Chip &chip) const {
   unsigned bytes = b.bytesOf(element);
   if (!chip.has(LaneOffsets) || !type || !type.isStrided() ||
       getProvedSpace(base) != Space::Global ||
-      !getSpan(type, UINT32_MAX / bytes))
+      !getSpan(IntegerAnalysis(b).getKnownType(base), UINT32_MAX / bytes))
     return *this;
   // Without wrapping, LLVM moves the constant terms into the instruction.
   auto exact = arith::IntegerOverflowFlags::nuw;
@@ -96,7 +100,7 @@ ElementRef ElementRef::assumeInBounds(Emitter &b, const Chip &chip) const {
 Value ElementRef::isAligned(Emitter &b, int64_t bytes) const {
   if (bytes <= b.bytesOf(element))
     return {};
-  return b.eq(b.bitAnd(b.toBits(address(b)), bytes - 1), 0);
+  return settle(b, b.eq(b.bitAnd(b.toBits(address(b)), bytes - 1), 0));
 }
 
 Value ElementRef::address(Emitter &b) const {

@@ -24,7 +24,6 @@ public:
   /// `chip` gains by it. The element must be in bounds, or never accessed.
   ElementRef assumeInBounds(Emitter &b, const Chip &chip) const;
 
-  /// A test that LLVM folds wherever it can prove the alignment.
   Value isAligned(Emitter &b, int64_t bytes) const;
 
   /// The address, in the space that the base's type states.
@@ -49,9 +48,13 @@ Value emitElementSpan(Emitter &b, Value memref, uint32_t limit);
 /// The address of a memref's first element, in the space proved for it.
 Value emitOrigin(Emitter &b, Value memref);
 
-/// The extent and the stride of one of a memref's dimensions.
+/// The extent and the stride of one of a memref's dimensions. They are
+/// constants if the type or a promise tells them.
 Value emitExtent(Emitter &b, Value memref, int64_t dimension);
 Value emitStride(Emitter &b, Value memref, int64_t dimension);
+
+/// `condition`, or a constant if ranges and alignments decide it.
+Value settle(Emitter &b, Value condition);
 
 /// Whether `length` indices from `first` are all in [0, extent).
 Value emitRangeCheck(Emitter &b, Value first, int64_t length, Value extent);

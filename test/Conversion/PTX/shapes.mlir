@@ -36,7 +36,7 @@ gpu.module @m {
   // The view is transposed too, so both accesses are dense in one layout.
   // CHECK-LABEL: .entry transpose_by_layout
   // CHECK: st.global.v4
-  gpu.func @transpose_by_layout(%x: !Rows, %o: memref<128x32xf32, strided<[1, 128]>>)
+  gpu.func @transpose_by_layout(%x: !Rows, %o: memref<128x32xf32, strided<[1, 128]>> {tile.align = 16})
       kernel attributes {known_block_size = #block} {
     %a, %b = memref.distinct_objects %x, %o : !Rows, memref<128x32xf32, strided<[1, 128]>>
     %c0 = arith.constant 0 : index
