@@ -4,7 +4,8 @@ import os
 import sys
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "examples"))
 # Where tile is not installed, the checkout's build serves.
-BUILD = Path(__file__).resolve().parent.parent / "build"
-os.environ["PATH"] += f"{os.pathsep}{BUILD / 'bin'}"
-sys.path.append(str(BUILD / "python"))
+sys.path.append(str(ROOT / "build/python"))
+os.environ["PATH"] += f"{os.pathsep}{ROOT / 'build/bin'}"

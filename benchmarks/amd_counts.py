@@ -5,10 +5,10 @@ import sys
 
 import tile_mlir
 
-from . import ours
+from . import tuned
 from .kernel import Kernel
 from .results import Table
-from .rows import ROWS
+from .rows import TUNED
 from .worker import Worker
 
 CHIP = "gfx942"
@@ -22,10 +22,10 @@ KERNELS = {
     "row max f16 x4096": Kernel("row_max", grid=1, threads=256, ROWS=2, HINT=""),
     "row max f16 x64": Kernel("row_max", grid=1, threads=256, ROWS=128, HINT=""),
     "row max f16 x1001": Kernel("row_max", grid=1, threads=256, ROWS=4, HINT=""),
-    "softmax bf16": Kernel("softmax", grid=1, threads=256, SHARE=16, LAST=32767),
-    "rows add f32 uniform": Kernel("plain_rows", grid=1, threads=256, ROWS=16, EVICT=""),
-    "rows add bf16 uniform": Kernel("plain_rows", grid=1, threads=256, ROWS=16, EVICT=""),
-    "rows max f32 uniform ignore": Kernel("plain_rows", grid=1, threads=256, ROWS=16, EVICT=""),
+    "softmax bf16": Kernel("softmax", grid=1, threads=256, ROWS=1, SHARE=16, LAST=32767),
+    "rows add f32 uniform": Kernel("plain_rows", grid=1, threads=256, ROWS=16, COLUMNS=128, EVICT=""),
+    "rows add bf16 uniform": Kernel("plain_rows", grid=1, threads=256, ROWS=16, COLUMNS=128, EVICT=""),
+    "rows max f32 uniform ignore": Kernel("plain_rows", grid=1, threads=256, ROWS=16, COLUMNS=128, EVICT=""),
     "keys add f32 uniform": Kernel("plain_keys", grid=1, threads=256, TILE=1024, EVICT=""),
 }
 
@@ -36,7 +36,7 @@ def counts(assembly: str) -> list[int]:
 
 
 def our_assembly(name: str) -> str:
-    return tile_mlir.compile(ours.source(ROWS[name], KERNELS[name]), CHIP).asm
+    return tile_mlir.compile(tuned.source(TUNED[name], KERNELS[name]), CHIP).asm
 
 
 def count() -> Table:
@@ -48,7 +48,7 @@ def count() -> Table:
         for name, kernel in KERNELS.items():
             try:
                 mine = counts(our_assembly(name))
-                theirs = counts(worker.call("peers.triton_peer.amd_assembly", ROWS[name].problem, kernel, CHIP))
+                theirs = counts(worker.call("peers.triton_peer.amd_assembly", TUNED[name].problem, kernel, CHIP))
             except (RuntimeError, tile_mlir.Error) as error:
                 print(f"{name} for {CHIP}: {error}", file=sys.stderr)
                 table.rows.append([name, *[""] * len(PATTERNS), "fails"])

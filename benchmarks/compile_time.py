@@ -8,16 +8,30 @@ import tempfile
 import time
 from typing import NamedTuple
 
-from . import ours
+from . import tuned
 from .kernel import Kernel
+from .problems import Buffer, Problem
 from .results import Table
-from .rows import ROWS, Buffer, Problem, Row
+from .rows import TUNED, Row, large, untuned
 from .worker import Worker
 
 CHIP = "sm_90"
-REPEATS = 5
-WARM_TARGET, PROCESS_TARGET, SCALING_TARGET = 0.7, 0.1, 12
-ROW_MAX = ROWS["row max f16 x4096"], Kernel("row_max", grid=1, threads=256, ROWS=2, HINT="")
+REPEATS = 3
+WARM_TARGET, PROCESS_TARGET, SCALING_TARGET = 0.5, 0.1, 12
+ROW_MAX = TUNED["row max f16 x4096"], Kernel("row_max", grid=1, threads=256, ROWS=2, HINT="")
+PLAIN = [
+    (untuned(problem), Kernel(name, grid=4096, threads=256, **constants))
+    for name, problem, constants in (
+        ("gelu", Problem("gelu", large("bf16")), {"TILE": 4096}),
+        ("row_max", Problem("row_max", large("f16", 1001)), {"ROWS": 4}),
+        ("softmax", Problem("softmax", large("bf16", 4096)), {"ROWS": 1}),
+        ("layer_norm", Problem("layer_norm", large("bf16", 768)), {"ROWS": 8}),
+        ("row_cumsum", Problem("row_cumsum", large("f32", 100)), {"ROWS": 32}),
+        ("long_cross_entropy", Problem("cross_entropy", large("bf16", 50257)), {"TILE": 4096}),
+        ("column_sum", Problem("column_sum", large("bf16", 768)), {"ROWS": 16, "COLUMNS": 256, "SPAN": 512}),
+        ("histogram", Problem("histogram", large("i32"), slots=4096), {"TILE": 4096}),
+    )
+]
 
 
 class Cost(NamedTuple):
@@ -51,11 +65,10 @@ def ratio_cells(ratio: float, most: float) -> list[str]:
     return [f"{ratio:.2f}", f"{most:g}", "met" if ratio <= most else "**missed**"]
 
 
-def triton_milliseconds() -> float:
-    """Compiles the row maximum with an empty cache. Needs Triton."""
+def triton_milliseconds(row: Row, kernel: Kernel) -> float:
+    """Compiles with an empty cache. Needs Triton."""
     from .peers import triton_peer
 
-    row, kernel = ROW_MAX
     with tempfile.TemporaryDirectory() as cache:
         os.environ["TRITON_CACHE_DIR"] = cache
         start = time.perf_counter()
@@ -63,33 +76,49 @@ def triton_milliseconds() -> float:
         return 1000 * (time.perf_counter() - start)
 
 
-def our_milliseconds() -> float:
-    import tile_mlir  # not at the top, where Triton's whole process would pay for it
+def our_milliseconds(row: Row, kernel: Kernel) -> float:
+    """Traces and compiles a plain kernel for the problem's arrays, with no cache."""
+    # Not at the top, where Triton's whole process would pay for them.
+    import tile_mlir
 
-    text = ours.source(*ROW_MAX)
+    from . import plain
+    from .workloads import allocate
+
+    os.environ["TILE_CACHE_BYTES"] = "0"
+    function, options = plain.bind(row, kernel)
+    arrays = [allocate(buffer, "cpu") for buffer in row.problem.buffers.values()]
     start = time.perf_counter()
-    _ = tile_mlir.compile(text, CHIP).binary
+    _ = tile_mlir.Kernel(function.function).compile(*arrays, target=CHIP, **options).binary
     return 1000 * (time.perf_counter() - start)
 
 
 def beside_triton() -> Table:
     with Worker() as worker:
         compiler = worker.call("peers.triton_peer.version")
-        _, *warm = [worker.call("compile_time.triton_milliseconds") for _ in range(1 + REPEATS)]
-    _, *our_warm = [our_milliseconds() for _ in range(1 + REPEATS)]
-    triton_process = cost_of([sys.executable, "-c", f"import {__name__} as m; m.triton_milliseconds()"]).milliseconds
-    process = cost_of_compiling(ours.source(*ROW_MAX), "bin").milliseconds
+
+        def warm(who: str, row: Row, kernel: Kernel) -> float:
+            _, *times = [worker.call(f"compile_time.{who}_milliseconds", row, kernel) for _ in range(1 + REPEATS)]
+            return float(statistics.median(times))
+
+        times = {row.problem.family: (warm("triton", row, kernel), warm("our", row, kernel)) for row, kernel in PLAIN}
+    triton_process = cost_of([sys.executable, "-c", f"import {__name__} as m; m.triton_milliseconds(*m.ROW_MAX)"])
+    process = cost_of_compiling(tuned.source(*ROW_MAX), "bin")
 
     caption = (
-        f"Milliseconds from the source of the row maximum to a cubin for {CHIP}, with no cache. Warm is in a Python\n"
-        "process that has compiled before. Our whole process is tile-compile."
+        f"Milliseconds from a plain kernel's Python to a cubin for {CHIP}, with no cache, in a process that has\n"
+        "compiled before. The whole process compiles a row maximum, and ours is `tile-compile` on its MLIR."
     )
     table = Table("Compile time", caption, ["", compiler, "tile", "Ours over Triton's", "At most", ""])
-    for name, theirs, mine, most in (
-        ("warm", statistics.median(warm), statistics.median(our_warm), WARM_TARGET),
-        ("whole process", triton_process, process, PROCESS_TARGET),
-    ):
-        table.rows.append([name, f"{theirs:.0f}", f"{mine:.0f}", *ratio_cells(mine / theirs, most)])
+
+    def add(name: str, theirs: float, mine: float, most: float | None) -> None:
+        cells = ratio_cells(mine / theirs, most) if most else [f"{mine / theirs:.2f}", "", ""]
+        table.rows.append([name, f"{theirs:.0f}", f"{mine:.0f}", *cells])
+
+    for family, (theirs, mine) in times.items():
+        add(family.replace("_", " "), theirs, mine, None)
+    theirs, mine = map(statistics.geometric_mean, zip(*times.values(), strict=True))
+    add("**geometric mean**", theirs, mine, WARM_TARGET)
+    add("whole process", triton_process.milliseconds, process.milliseconds, PROCESS_TARGET)
     return table
 
 
@@ -114,7 +143,7 @@ def many_ops(count: int) -> str:
 
 def large_tile(rows: int) -> str:
     row = Row("", Problem("row_max", Buffer("f16", (1 << 16, 1024))), None)
-    return ours.source(row, Kernel("row_max", grid=1, threads=256, ROWS=rows, HINT=""))
+    return tuned.source(row, Kernel("row_max", grid=1, threads=256, ROWS=rows, HINT=""))
 
 
 def scaling() -> Table:

@@ -1,17 +1,20 @@
 """Runs every contender on the chosen rows."""
 
+import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 from .kernel import Failure
 from .peers import precompile
-from .results import OURS, PYTORCH, Device, KernelResults, RowResult, Trials
-from .rows import Problem, Row
+from .problems import Problem
+from .results import PYTORCH, Device, RowResult, SuiteResults, Trials
+from .rows import Row
+from .suites import Suite
 from .worker import Worker
 
 Peer = Callable[[Problem], Trials]
@@ -25,56 +28,65 @@ def attempt(worker: Worker, function: str, *arguments: object) -> Trials:
     return trials
 
 
-def precompiled_peers(worker: Worker, folder: Path) -> dict[str, Peer]:
-    def peer(manifest: precompile.Manifest) -> Peer:
-        return lambda problem: attempt(worker, "time_binaries", problem, manifest.binaries(problem))
-
-    manifests = [precompile.Manifest.load(path.parent) for path in sorted(folder.glob("*/manifest.json"))]
-    return {manifest.compiler: peer(manifest) for manifest in manifests}
+def precompiled(worker: Worker, manifest: precompile.Manifest) -> dict[str, Peer]:
+    return {manifest.compiler: lambda problem: attempt(worker, "time_binaries", problem, manifest.binaries(problem))}
 
 
-def installed_peers(worker: Worker, rows: list[Row], device: Device, folder: Path) -> dict[str, Peer]:
+def failed(error: BaseException) -> Peer:
+    return lambda problem: Trials(failures=[Failure.of("all candidates", error)])
+
+
+def installed_peers(worker: Worker, problems: list[Problem], device: Device, folder: Path) -> dict[str, Peer]:
+    pytorch: dict[str, Peer] = {PYTORCH: lambda problem: attempt(worker, "time_pytorch", problem)}
+    if not problems:
+        return pytorch
     library, source = folder / "cub.so", Path(__file__).with_name("peers") / "cub.cu"
     nvcc = ["nvcc", "-O3", f"-arch={device.chip}", "-shared", "-Xcompiler=-fPIC", str(source), "-o", str(library)]
-    triton = [sys.executable, "-m", precompile.__name__, "triton", str(folder / "triton"), f"--chip={device.chip}"]
     with ThreadPoolExecutor() as pool:
-        commands = {"CUB": nvcc, "Triton": [*triton, "--rows", *(row.name for row in rows)]}
-        builds = {name: pool.submit(subprocess.check_call, command) for name, command in commands.items()}
-
-    def failed(error: BaseException) -> Peer:
-        return lambda problem: Trials(failures=[Failure("all candidates", str(error))])
-
+        cub = pool.submit(subprocess.check_call, nvcc)
+        triton = pool.submit(precompile.compile_all, "triton", problems, folder, device.chip)
     return {
-        PYTORCH: lambda problem: attempt(worker, "time_pytorch", problem),
-        **precompiled_peers(worker, folder),
-        "CUB": lambda problem: attempt(worker, "time_cub", problem, library),
-        **{name: failed(error) for name, build in builds.items() if (error := build.exception())},
+        **pytorch,
+        **({"Triton": failed(error)} if (error := triton.exception()) else precompiled(worker, triton.result())),
+        "CUB": failed(error) if (error := cub.exception()) else lambda each: attempt(worker, "time_cub", each, library),
     }
 
 
-def log(row: Row, trials: Trials, every_candidate: bool) -> None:
+def log(row: Row, ours: str, trials: Trials, every_candidate: bool) -> None:
     shown = trials.times if every_candidate else {trials.best: trials.microseconds} if trials.best else {}
     for label, time in shown.items():
-        print(f"{row.name:32} {time:9.1f} us  {label}", file=sys.stderr)
+        print(f"{row.name:48} {ours:6} {time:9.1f} us  {label}", file=sys.stderr)
     for failure in trials.failures[:1]:
-        print(f"{row.name:32} {len(trials.failures)} failed: {failure.reason[:400]}", file=sys.stderr)
+        print(f"{row.name:48} {ours:6} {len(trials.failures)} failed: {failure.reason[:400]}", file=sys.stderr)
 
 
-def run(rows: list[Row], ours_only: bool, extra_folder: Path | None) -> KernelResults:
+def run(suites: list[Suite], names: str, ours_only: bool, extras: Path | None) -> Iterator[SuiteResults]:
+    """Gives the results of each suite that has rows whose names match `names`."""
+    chosen = [(suite, rows) for suite in suites if (rows := [row for row in suite.rows if re.search(names, row.name)])]
+    if not chosen:
+        return
     with Worker() as worker, tempfile.TemporaryDirectory() as folder:
         device: Device = worker.call("timing.describe_device")
-        peers = {} if ours_only else installed_peers(worker, rows, device, Path(folder))
-        extras = precompiled_peers(worker, extra_folder) if extra_folder else {}
-        extras = {name: peer for name, peer in extras.items() if name not in peers}
-        results = KernelResults(device, list(peers), list(extras))
+        problems = [row.problem for suite, rows in chosen if not suite.pytorch_only for row in rows]
+        installed = {} if ours_only else installed_peers(worker, problems, device, Path(folder))
+        everyone = dict(installed)
+        for path in sorted(extras.glob("*/manifest.json")) if extras else []:
+            everyone = everyone | precompiled(worker, precompile.Manifest.load(path.parent)) | installed
+        # Rows that differ only in our part share the peers' times.
+        timers = {name: cache(peer) for name, peer in everyone.items()}
 
-        # Rows that differ only in our clauses share the peers' times.
-        timers = {name: cache(peer) for name, peer in (peers | extras).items()}
-        for row in rows:
-            traffic = row.problem.least_bytes
-            floor = traffic / device.read_bytes_per_microsecond if traffic else None
-            contenders = {name: timer(row.problem) for name, timer in timers.items()}
-            contenders[OURS] = attempt(worker, "time_ours", row, device)
-            results.rows.append(RowResult(row.name, row.target, row.headline, floor, contenders, row.pytorch_target))
-            log(row, contenders[OURS], every_candidate=ours_only)
-        return results
+        for suite, rows in chosen:
+            peers = [name for name in installed if name == PYTORCH or not suite.pytorch_only]
+            has_extras = all(row.problem.tuned for row in suite.rows)
+            extra_peers = [name for name in everyone if has_extras and name not in installed]
+            mean_size = sum(row.in_mean for row in suite.rows)
+            results = SuiteResults(suite.title, device, suite.ours, peers, extra_peers, mean_size, suite.mean_target)
+            for row in rows:
+                problem = row.problem
+                floor = None if problem.is_small else problem.least_bytes / device.read_bytes_per_microsecond or None
+                contenders = {name: timers[name](problem) for name in peers + extra_peers}
+                for ours in suite.ours:
+                    contenders[ours] = attempt(worker, "time_ours", ours, row, device)
+                    log(row, ours, contenders[ours], every_candidate=ours_only)
+                results.rows.append(RowResult(row.name, row.target, row.in_mean, floor, contenders, row.pytorch_target))
+            yield results

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from .kernel import Failure
 
-OURS = "tile"
 PYTORCH = "PyTorch"
 
 
@@ -31,7 +30,7 @@ class Trials:
 class RowResult:
     name: str
     target: float | None
-    headline: bool
+    in_mean: bool
     floor: float | None
     contenders: dict[str, Trials] = field(default_factory=dict)
     pytorch_target: float | None = None
@@ -39,18 +38,23 @@ class RowResult:
     def time(self, contender: str) -> float | None:
         return self.contenders.get(contender, Trials()).microseconds
 
-    def ratio(self, peers: list[str]) -> float | None:
+    def ratio(self, peers: list[str], ours: str) -> float | None:
         """The best of these peers' times over ours."""
-        ours, times = self.time(OURS), [time for peer in peers if (time := self.time(peer))]
-        return min(times) / ours if ours and times else None
+        mine, times = self.time(ours), [time for peer in peers if (time := self.time(peer))]
+        return min(times) / mine if mine and times else None
 
 
 @dataclass
-class KernelResults:
+class SuiteResults:
+    title: str
     device: Device
+    ours: list[str]
     peers: list[str]
     """PyTorch, CUB and the installed Triton, for which the targets are set."""
     extra_peers: list[str]
+    mean_size: int
+    """How many rows the mean has when none is left out."""
+    mean_target: float | None
     rows: list[RowResult] = field(default_factory=list)
 
 

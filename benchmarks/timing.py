@@ -3,19 +3,26 @@
 import statistics
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import torch
 
 import tile_mlir
 
-from . import ours
+from . import plain, tuned
 from .kernel import Binary, Failure, Kernel
 from .peers import cub, cubin, pytorch, triton_peer
+from .problems import Buffer, Problem
 from .results import Device, Trials
-from .rows import Buffer, Problem, Row
+from .rows import Row
+from .suites import MLIR, OPS
 from .workloads import Run, Workload
+
+# A small problem ends sooner than two events can tell, so a graph repeats it.
+LAUNCHES_IN_GRAPH = 20
+# A candidate that takes longer than this is timed only once.
+SLOW_MICROSECONDS = 50_000
 
 workload_for = lru_cache(maxsize=1)(Workload)
 
@@ -32,7 +39,30 @@ def microseconds(run: Run, reset: Callable[[], None], repeats: int) -> float:
         stop.record()
         stop.synchronize()
         times.append(1000 * start.elapsed_time(stop))
+        if times[-1] > SLOW_MICROSECONDS:
+            break
     return float(statistics.median(times))
+
+
+@cache
+def side_stream() -> torch.cuda.Stream:
+    return torch.cuda.Stream()
+
+
+def time_candidate(workload: Workload, run: Run, repeats: int) -> float:
+    if not workload.problem.is_small:
+        return microseconds(run, workload.reset, repeats)
+    graph = torch.cuda.CUDAGraph()
+    # Not torch.cuda.graph, which collects garbage and empties the allocator each time.
+    with torch.cuda.stream(side_stream()):
+        graph.capture_begin()
+        try:
+            for _ in range(LAUNCHES_IN_GRAPH):
+                run()
+        finally:
+            graph.capture_end()
+    graph.replay()
+    return microseconds(graph.replay, workload.reset, repeats) / LAUNCHES_IN_GRAPH
 
 
 def read_bytes_per_microsecond(chip: str) -> float:
@@ -58,7 +88,7 @@ def tune(workload: Workload, candidates: Mapping[str, Run], failures: list[Failu
             workload.reset()
             returned = run()
             workload.check(workload.result() if returned is None else returned)
-            trials.times[label] = microseconds(run, workload.reset, 3)
+            trials.times[label] = time_candidate(workload, run, 3)
         except Exception as error:
             trials.failures.append(Failure.of(label, error))
             try:
@@ -68,7 +98,7 @@ def tune(workload: Workload, candidates: Mapping[str, Run], failures: list[Failu
                 raise RuntimeError(f"{label}: {fault}") from None
     if trials.times:
         trials.best = min(trials.times, key=trials.times.__getitem__)
-        trials.microseconds = microseconds(candidates[trials.best], workload.reset, 7)
+        trials.microseconds = time_candidate(workload, candidates[trials.best], 7)
     return trials
 
 
@@ -79,17 +109,33 @@ def time_binaries(problem: Problem, compiled: list[Binary | Failure]) -> Trials:
     return tune(workload, {each.label: partial(cubin.launch, each, workload.buffers) for each in binaries}, failures)
 
 
-def time_ours(row: Row, device: Device) -> Trials:
-    workload = workload_for(row.problem)
+def our_candidates(language: str, row: Row, device: Device, workload: Workload) -> dict[str, Callable[[], Run]]:
+    """For each candidate, a function that compiles it."""
     arrays = list(workload.buffers.values())
 
-    def load(kernel: Kernel) -> Run:
-        module = tile_mlir.compile(ours.source(row, kernel), device.chip)
+    def from_mlir(kernel: Kernel) -> Run:
+        module = tile_mlir.compile(tuned.source(row, kernel), device.chip)
         module.load(kernel.name, like=arrays[0])
         return partial(module.launch, kernel.name, *arrays, grid=kernel.grid, block=kernel.threads)
 
+    def from_python(kernel: Kernel) -> Run:
+        function, options = plain.bind(row, kernel)
+        function.launch(*arrays, **options)
+        return partial(function.launch, *arrays, **options)
+
+    if language == OPS:
+        from . import whole_arrays
+
+        return {OPS: lambda: partial(whole_arrays.solve, row.problem, workload.buffers)}
+    load, candidates = (from_mlir, tuned.candidates) if language == MLIR else (from_python, plain.candidates)
+    return {str(kernel): partial(load, kernel) for kernel in candidates(row.problem, device.multiprocessors)}
+
+
+def time_ours(language: str, row: Row, device: Device) -> Trials:
+    workload = workload_for(row.problem)
+    workload.reset()
     with ThreadPoolExecutor() as pool:
-        jobs = {str(each): pool.submit(load, each) for each in ours.candidates(row.problem, device.multiprocessors)}
+        jobs = {label: pool.submit(load) for label, load in our_candidates(language, row, device, workload).items()}
     failures = [Failure.of(label, error) for label, job in jobs.items() if (error := job.exception())]
     return tune(workload, {label: job.result() for label, job in jobs.items() if not job.exception()}, failures)
 

@@ -1,4 +1,9 @@
-"""Adds each row of `x` to the row of `out` that its key names. A row whose key is out of range is left out."""
+"""Adds each row of `x` to the row of `out` that its key names. A row whose key is out of range is left out.
+
+Another `atomic` combines them in another way. Grid: (any number, ceildiv(the width of `x`, width)).
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
@@ -6,14 +11,23 @@ import tile_mlir as T
 
 
 @T.kernel(threads=256)
-def scatter_add(x: T.Buffer, keys: T.Buffer, out: T.Buffer, *, width: int, rows: int = 32) -> None:
+def scatter_add(
+    x: T.Buffer,
+    keys: T.Buffer,
+    out: T.Buffer,
+    *,
+    width: int,
+    rows: int = 32,
+    atomic: Callable[..., T.Value] = T.atomic_add,
+) -> None:
+    left = T.block_id(1) * width
     with T.privatize(out):
 
         @T.loop(T.block_id() * rows, x.shape[0], T.grid_dim() * rows)
         def _(first: T.Value) -> None:
             picks = T.load(keys.at[first], rows, pad=-1)
-            values = T.load(x.at[first, 0], (rows, width))
-            T.atomic_add(out.at[picks, 0], values, memory_order="relaxed")
+            values = T.load(x.at[first, left], (rows, width))
+            atomic(out.at[picks, left], values, memory_order="relaxed")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""The softmax of each row. Run as a script, it takes NumPy arrays and so needs no GPU."""
+"""The softmax of each row. Run as a script, it takes NumPy arrays and so needs no GPU.
+
+Grid: ceildiv(the rows of `x`, rows).
+"""
 
 import math
 
@@ -8,11 +11,11 @@ import tile_mlir as T
 
 
 @T.kernel(threads=128)
-def softmax(x: T.Buffer, out: T.Buffer, *, width: int) -> None:
-    row = T.block_id()
-    values = T.load(x.at[row, 0], width, pad=-math.inf).astype(T.float32)
-    powers = T.exp(values - T.reduce_max(values, nan_propagate=True))
-    T.store(out.at[row, 0], (powers / T.reduce_sum(powers)).astype(out.dtype))
+def softmax(x: T.Buffer, out: T.Buffer, *, width: int, rows: int = 1, fast: bool = False) -> None:
+    first = T.block_id() * rows
+    values = T.load(x.at[first, 0], (rows, width), pad=-math.inf).astype(T.float32)
+    powers = T.exp(values - T.reduce_max(values, nan_propagate=True, keepdims=True), fast=fast)
+    T.store(out.at[first, 0], (powers * (1 / T.reduce_sum(powers, keepdims=True))).astype(out.dtype))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/device/device_histogram.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
 #include <cub/warp/warp_merge_sort.cuh>
 
@@ -102,10 +103,11 @@ __global__ void __launch_bounds__(How == Sorter::WarpMerge ? kWarpSortThreads
 }
 
 template <Sorter How, int Width, int Team, int Share>
-cudaError_t sortRows(const float *x, float *out, int *places, int rows) {
+cudaError_t sortRows(const float *x, float *out, int *places, int rows,
+                     cudaStream_t stream) {
   const int threads = How == Sorter::WarpMerge ? kWarpSortThreads : Team;
   sortKernel<How, Width, Team, Share>
-      <<<rows / (threads / Team), threads>>>(x, out, places);
+      <<<rows / (threads / Team), threads, 0, stream>>>(x, out, places);
   return cudaGetLastError();
 }
 
@@ -114,17 +116,18 @@ cudaError_t sortRows(const float *x, float *out, int *places, int rows) {
 extern "C" {
 
 cudaError_t chain(const float *x, float *out, int steps, int isMax,
-                  int algorithm) {
+                  int algorithm, cudaStream_t stream) {
   auto kernel = isMax ? chainKernelFor<Max>(algorithm)
                       : chainKernelFor<cuda::std::plus<>>(algorithm);
-  kernel<<<1, kChainThreads>>>(x, out, steps);
+  kernel<<<1, kChainThreads, 0, stream>>>(x, out, steps);
   return cudaGetLastError();
 }
 
 #define SORT(How, Width, Team, Share)                                          \
   cudaError_t How##_##Width##_##Team(const float *x, float *out, int *places,  \
-                                     int rows) {                               \
-    return sortRows<Sorter::How, Width, Team, Share>(x, out, places, rows);    \
+                                     int rows, cudaStream_t stream) {          \
+    return sortRows<Sorter::How, Width, Team, Share>(x, out, places, rows,     \
+                                                     stream);                  \
   }
 SORT(WarpMerge, 32, 4, 8)
 SORT(WarpMerge, 32, 2, 16)
@@ -137,27 +140,35 @@ SORT(BlockRadix, 1000, 32, 32)
 #undef SORT
 
 cudaError_t total(void *scratch, unsigned scratchBytes, const float *x,
-                  float *out, int size) {
+                  float *out, int size, cudaStream_t stream) {
   size_t bytes = scratchBytes;
-  return cub::DeviceReduce::Sum(scratch, bytes, x, out, size);
+  return cub::DeviceReduce::Sum(scratch, bytes, x, out, size, stream);
+}
+
+cudaError_t row_cumsum(void *scratch, unsigned scratchBytes, const float *x,
+                       float *out, int size, cudaStream_t stream) {
+  size_t bytes = scratchBytes;
+  return cub::DeviceScan::InclusiveSum(scratch, bytes, x, out, size, stream);
 }
 
 cudaError_t argmax(void *scratch, unsigned scratchBytes, const float *x,
-                   float *peak, int *place, int size) {
+                   float *peak, int *place, int size, cudaStream_t stream) {
   size_t bytes = scratchBytes;
-  return cub::DeviceReduce::ArgMax(scratch, bytes, x, peak, place, size);
+  return cub::DeviceReduce::ArgMax(scratch, bytes, x, peak, place, size,
+                                   stream);
 }
 
 cudaError_t compact(void *scratch, unsigned scratchBytes, const int *x,
-                    int *out, int *count, int size) {
+                    int *out, int *count, int size, cudaStream_t stream) {
   size_t bytes = scratchBytes;
-  return cub::DeviceSelect::If(scratch, bytes, x, out, count, size, IsOdd());
+  return cub::DeviceSelect::If(scratch, bytes, x, out, count, size, IsOdd(),
+                               stream);
 }
 
 cudaError_t histogram(void *scratch, unsigned scratchBytes, const int *keys,
-                      int *out, int bins, int size) {
+                      int *out, int bins, int size, cudaStream_t stream) {
   size_t bytes = scratchBytes;
   return cub::DeviceHistogram::HistogramEven(scratch, bytes, keys, out,
-                                             bins + 1, 0, bins, size);
+                                             bins + 1, 0, bins, size, stream);
 }
 }

@@ -1,22 +1,25 @@
-"""Compiles a peer's candidates into a folder of cubins, for a run of the benchmark here or on another machine."""
+"""Compiles a peer's candidates into a folder of cubins. As a command it takes the tuned rows, for use elsewhere."""
 
 import argparse
 import hashlib
 import importlib
 import json
+import multiprocessing
 import os
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from ..kernel import Binary, Failure, Kernel
-from ..rows import ROWS, Problem
+from ..problems import Problem
+from ..rows import TUNED
 
 
 def key(problem: Problem) -> str:
     """Problems that differ only in their data share their kernels."""
-    return " ".join(map(str, [problem.family, *problem.constants.values()]))
+    return repr(replace(problem, keys="", half_zeros=False))
 
 
 @dataclass
@@ -59,30 +62,44 @@ def compile_one(peer: str, problem: Problem, kernel: Kernel, chip: str) -> Binar
     return binary
 
 
+def version(peer: str) -> str:
+    return str(peer_module(peer).version())
+
+
+def candidates(peer: str, problem: Problem) -> list[Kernel]:
+    return list({str(kernel): kernel for kernel in peer_module(peer).candidates(problem)}.values())
+
+
+def compile_all(peer: str, problems: Iterable[Problem], folder: Path, chip: str, jobs: int | None = None) -> Manifest:
+    """Only the pool's processes import the peer."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as pool:
+        distinct = {key(problem): problem for problem in problems}.values()
+        listings = {problem: pool.submit(candidates, peer, problem) for problem in distinct}
+        builds = [
+            (problem, pool.submit(compile_one, peer, problem, kernel, chip))
+            for problem, listing in listings.items()
+            for kernel in listing.result()
+        ]
+        manifest = Manifest(folder, pool.submit(version, peer).result(), {})
+    for problem, build in builds:
+        manifest.add(problem, build.result())
+    return manifest
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peer", choices=["triton", "tilelang"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--chip", default="sm_90")
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS, metavar="NAME")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
 
-    peer = peer_module(arguments.peer)
-    problems = {key(problem): problem for problem in (ROWS[name].problem for name in arguments.rows)}
-    manifest = Manifest(arguments.folder, peer.version(), {})
-    manifest.folder.mkdir(parents=True, exist_ok=True)
-    with ProcessPoolExecutor(arguments.jobs) as pool:
-        jobs = [
-            (problem, pool.submit(compile_one, arguments.peer, problem, kernel, arguments.chip))
-            for problem in problems.values()
-            for kernel in peer.candidates(problem)
-        ]
-    for problem, job in jobs:
-        manifest.add(problem, job.result())
+    problems = [row.problem for row in TUNED.values()]
+    manifest = compile_all(arguments.peer, problems, arguments.folder, arguments.chip, arguments.jobs)
     manifest.save()
-    compiled = sum(isinstance(job.result(), Binary) for _, job in jobs)
-    print(f"{manifest.compiler}: {compiled} of {len(jobs)} candidates compiled")
+    compiled = ["cubin" in entry for entries in manifest.entries.values() for entry in entries]
+    print(f"{manifest.compiler}: {sum(compiled)} of {len(compiled)} candidates compiled")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import tilelang
 from tilelang.contrib import nvcc
 
 from ..kernel import Binary, Kernel
-from ..rows import LONG_TYPE_NAMES, Problem
+from ..problems import LONG_TYPE_NAMES, Problem
 from . import tilelang_kernels
 
 # Like Triton, it checks no bounds and approximates `exp`.

@@ -1,5 +1,6 @@
 """Triton's candidates for each problem, and their compilation, which needs no GPU."""
 
+import re
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
@@ -8,19 +9,23 @@ import triton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
+from .. import launch_shapes
 from ..kernel import Binary, Kernel
-from ..rows import Problem
+from ..launch_shapes import ceil_div
+from ..problems import Problem
 from . import triton_kernels
 
-POINTER_TYPES = {"f16": "*fp16", "bf16": "*bf16", "f32": "*fp32", "i32": "*i32"}
 EVICTIONS = ("", "evict_first")
+SCATTERED_TILES = ((128, 128), (512, 128), (2048, 128), (2048, 256), (8192, 256))
+# The time of `tl.histogram` grows with the bins, and past this many the atomics win.
+MAX_BUILTIN_BINS = 1024
 
 
 def version() -> str:
     return f"Triton {triton.__version__}"
 
 
-def candidates(problem: Problem) -> Iterator[Kernel]:
+def tuned_candidates(problem: Problem) -> Iterator[Kernel]:
     length, width = problem.input.shape[0], problem.input.shape[-1]
     match problem.family:
         case "chain":  # the problem fixes the number of threads
@@ -42,7 +47,7 @@ def candidates(problem: Problem) -> Iterator[Kernel]:
                 yield Kernel("column_sum", grid=grid, threads=threads, ROWS=rows, COLUMNS=columns, SPAN=span)
         case "softmax":
             for threads in (64, 128, 256, 512):
-                yield Kernel("softmax", grid=length, threads=threads)
+                yield Kernel("softmax", grid=length, threads=threads, ROWS=1)
         case "compact":
             for tile, threads in product((1024, 2048, 4096, 8192), (128, 256, 512)):
                 yield Kernel("compact", grid=length // tile, threads=threads, TILE=tile)
@@ -50,25 +55,52 @@ def candidates(problem: Problem) -> Iterator[Kernel]:
             for threads, share in product((32, 128), (8, 16, 32)):
                 if rows := threads * share // triton.next_power_of_2(width):
                     yield Kernel("top_k", grid=length // rows, threads=threads, ROWS=rows)
+
+
+def candidates(problem: Problem) -> Iterator[Kernel]:
+    """Triton's float atomics are not reproducible, and it has no selection for rows that a block cannot hold."""
+    length, width = problem.input.shape[0], problem.input.shape[-1]
+    match problem.family:
+        case _ if problem.reproducible:
+            return
         case "scatter_rows":
-            for (rows, threads), evict in product(((1, 128), (4, 128), (16, 128), (16, 256), (64, 256)), EVICTIONS):
-                yield Kernel("plain_rows", grid=length // rows, threads=threads, ROWS=rows, EVICT=evict)
+            for (tile, threads), columns, evict in product(SCATTERED_TILES, {128, 2048}, EVICTIONS):
+                columns = min(columns, tile, triton.next_power_of_2(width))
+                rows = tile // columns
+                grid = ceil_div(length, rows), ceil_div(width, columns)
+                yield Kernel("plain_rows", grid=grid, threads=threads, ROWS=rows, COLUMNS=columns, EVICT=evict)
         case "scatter_keys":
             for (tile, threads), evict in product(((128, 128), (512, 512), (1024, 128), (4096, 256)), EVICTIONS):
-                yield Kernel("plain_keys", grid=length // tile, threads=threads, TILE=tile, EVICT=evict)
+                yield Kernel("plain_keys", grid=ceil_div(length, tile), threads=threads, TILE=tile, EVICT=evict)
         case "histogram":
             for tile, threads in ((256, 256), (1024, 128), (4096, 256)):
-                yield Kernel("histogram", grid=length // tile, threads=threads, TILE=tile)
+                yield Kernel("histogram", grid=ceil_div(length, tile), threads=threads, TILE=tile)
+                if problem.slots <= MAX_BUILTIN_BINS:
+                    yield Kernel(
+                        "builtin_histogram", grid=min(ceil_div(length, tile), 2048), threads=threads, TILE=tile
+                    )
+        case _ if problem.tuned:
+            yield from tuned_candidates(problem)
+        case "top_k":
+            return
+        case _:
+            for kernel in launch_shapes.candidates(problem):
+                yield kernel
+                if kernel.name == "long_softmax":
+                    yield Kernel("hinted_softmax", grid=length, threads=kernel.threads, TILE=kernel.constants["TILE"])
 
 
 def compile_for(target: GPUTarget, problem: Problem, kernel: Kernel) -> Any:
-    """Specialises as Triton's launcher would for PyTorch's tensors: aligned to 16 bytes, and under 2 GiB."""
+    """Specialises as Triton's launcher would for PyTorch's tensors: under 2 GiB, and aligned where they are."""
     function, buffers = getattr(triton_kernels, kernel.name), problem.buffers
     known = problem.constants | kernel.constants
     constants = {name: known[name] for name in function.arg_names if name not in buffers}
-    signature = {name: POINTER_TYPES[buffer.type] for name, buffer in buffers.items()}
-    facts = [["tt.divisibility", 16], *([["tt.pointer_range", 32]] if target.backend == "hip" else [])]
-    attributes = {(index,): facts for index in range(len(buffers))}
+    signature = {name: "*" + re.sub("^f", "fp", buffer.type) for name, buffer in buffers.items()}
+    short = [["tt.pointer_range", 32]] if target.backend == "hip" else []
+    attributes = {
+        (index,): [["tt.divisibility", 16], *short] if buffer.alignment == 16 else short
+        for index, buffer in enumerate(buffers.values())
+    }
     source = ASTSource(function, signature | dict.fromkeys(constants, "constexpr"), constants, attributes)
     options = {"num_warps": kernel.threads // target.warp_size, "enable_fp_fusion": True}
     try:

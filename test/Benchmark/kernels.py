@@ -3,14 +3,33 @@
 """The benchmark's kernels compile, so that it does not rot on machines with no GPU."""
 
 import tile_mlir
-from benchmarks import amd_counts, compile_time, ours
-from benchmarks.rows import ROWS
+from benchmarks import amd_counts, compile_time, plain, plain_kernels, tuned
+from benchmarks.problems import LONG_TYPE_NAMES
+from benchmarks.rows import TUNED
+from benchmarks.suites import suites
 
-first_candidates = [(row, ours.candidates(row.problem, multiprocessors=132)[0]) for row in ROWS.values()]
-for source, name in {ours.source(row, kernel): kernel.name for row, kernel in first_candidates}.items():
+first_candidates = [(row, tuned.candidates(row.problem, multiprocessors=132)[0]) for row in TUNED.values()]
+for source, name in {tuned.source(row, kernel): kernel.name for row, kernel in first_candidates}.items():
     assert f".entry {name}(" in tile_mlir.compile(source, "sm_90").asm, name
 
 for name, kernel in amd_counts.KERNELS.items():
     assert f".amdhsa_kernel {kernel.name}" in amd_counts.our_assembly(name), name
 
 assert ".entry steps(" in tile_mlir.compile(compile_time.many_ops(3), "sm_90").asm
+
+# Every plain kernel is some row's candidate.
+rows = [row for name in ("tuned", "plain") for row in suites(seed=0)[name].rows]
+users = {kernel.name: (row, kernel) for row in rows for kernel in plain.candidates(row.problem, multiprocessors=132)}
+kernels = {each for each in vars(plain_kernels).values() if isinstance(each, tile_mlir.Kernel)}
+for row, kernel in users.values():
+    function, options = plain.bind(row, kernel)
+    kernels.remove(function)
+    types = [tile_mlir.ArrayType(LONG_TYPE_NAMES[each.type], len(each.shape)) for each in row.problem.buffers.values()]
+    assert f".entry {function.name}(" in function.compile(*types, target="sm_90", **options).asm
+assert not kernels, kernels
+
+# A seed gives the same rows each time, another gives others, and no draw is left with nothing to launch.
+assert suites(1)["plain"].rows == suites(1)["plain"].rows != suites(2)["plain"].rows
+for seed in range(50):
+    for row in suites(seed)["plain"].rows:
+        assert plain.candidates(row.problem, multiprocessors=132), row.name

@@ -1,7 +1,8 @@
-"""Our contender: the candidates to try for each family, and their source.
+"""Our candidates for the tuned problems, and their source in MLIR.
 
 `Kernel("name", ...)` is the template kernels/name.mlir, whose kernel is `@name`. Its placeholders are the keywords
-given here, THREADS, BLOCKS, the row's CLAUSES and the problem's constants.
+given here, THREADS, BLOCKS, the problem's constants, and CLAUSES for the row's NaN policy and flushing. The plain
+kernel of that name is launched in the same shapes.
 """
 
 from collections.abc import Iterator
@@ -10,7 +11,8 @@ from pathlib import Path
 from string import Template
 
 from .kernel import Kernel
-from .rows import Problem, Row
+from .problems import Problem
+from .rows import Row
 
 
 def chain(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
@@ -44,7 +46,7 @@ def column_sum(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
 def softmax(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
     length, width = problem.input.shape
     for threads in (128, 256):
-        yield Kernel("softmax", grid=length, threads=threads, SHARE=width // threads, LAST=length - 1)
+        yield Kernel("softmax", grid=length, threads=threads, ROWS=1, SHARE=width // threads, LAST=length - 1)
 
 
 def compact(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
@@ -88,4 +90,5 @@ def candidates(problem: Problem, multiprocessors: int) -> list[Kernel]:
 
 def source(row: Row, kernel: Kernel) -> str:
     template = Path(__file__).with_name("kernels") / f"{kernel.name}.mlir"
-    return Template(template.read_text()).substitute(row.problem.constants | kernel.constants, CLAUSES=row.clauses)
+    clauses = f"nan({row.nan})" if row.nan else "denormal(flush)" if row.flush else ""
+    return Template(template.read_text()).substitute(row.problem.constants | kernel.constants, CLAUSES=clauses)
