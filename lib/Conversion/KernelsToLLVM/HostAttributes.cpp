@@ -5,7 +5,6 @@
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "tile/IR/Promises.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -18,9 +17,6 @@ FunctionAttributes::FunctionAttributes(gpu::GPUModuleOp module,
     Saved &saved = functions[SymbolTable::getSymbolName(function)];
     if (auto plain = dyn_cast<func::FuncOp>(*function))
       saved.isNeverInlined = plain.getNoInline();
-    for (unsigned index : llvm::seq(function.getNumArguments()))
-      for (StringRef name : Promises::kNames)
-        function.removeArgAttr(index, name);
     if (!function.getAllArgAttrs())
       continue;
 

@@ -388,7 +388,7 @@ Values AccessSplitter::emitMisalignedLoads() {
     MisalignedLoad load(b, info.type, emitRowAddress(run));
     auto loadPieces = [&] {
       return load.loadPieces(
-          emitPlainAddress(run, 0, access.length),
+          b.mul(b.sext(run.steps[*access.along], b.getI64Type()), elementBytes),
           [&](Type type, Value address) { return emitLoad(type, address); });
     };
     loads.emplace_back(

@@ -32,6 +32,20 @@ MisalignedLoad::MisalignedLoad(Emitter &b, Type runType, Value row)
   Value toPair = emitBytesToBoundary(b, row, 2 * kBytesInWord, elementBytes);
   headBytes = b.bitAnd(toPair, kBytesInWord - 1);
   isWordFirst = b.ge(toPair, kBytesInWord);
+
+  auto addPiece = [&](Type type, Value offset) {
+    pieces.emplace_back(type,
+                        b.offsetBytes(row, b.zext(offset, b.getI64Type())));
+  };
+  addPiece(withLength(b.getI32Type(), 2), toPair);
+  addPiece(b.getI32Type(), b.add(headBytes, b.select(isWordFirst, b.i32(0),
+                                                     b.i32(2 * kBytesInWord))));
+  for (unsigned byte = 0; byte < kBytesInWord; byte += elementBytes) {
+    Value offset = b.i32(byte + 3 * kBytesInWord);
+    if (byte + elementBytes < kBytesInWord)
+      offset = b.select(b.lt(b.i32(byte), headBytes), b.i32(byte), offset);
+    addPiece(b.getIntegerType(8 * elementBytes), offset);
+  }
 }
 
 bool MisalignedLoad::accepts(Emitter &b, Type runType) {
@@ -39,40 +53,27 @@ bool MisalignedLoad::accepts(Emitter &b, Type runType) {
          b.bytesOf(getElementTypeOrSelf(runType)) < kBytesInWord;
 }
 
-Values MisalignedLoad::loadPieces(Value address,
+Values MisalignedLoad::loadPieces(Value offset,
                                   function_ref<Value(Type, Value)> load) const {
-  auto loadAt = [&](Type type, Value offset) {
-    return load(type, b.offsetBytes(address, b.zext(offset, b.getI64Type())));
-  };
-  auto afterHead = [&](unsigned ifWordFirst, unsigned otherwise) {
-    return b.add(headBytes,
-                 b.select(isWordFirst, b.i32(ifWordFirst), b.i32(otherwise)));
-  };
-  Values pieces = b.elements(
-      loadAt(withLength(b.getI32Type(), 2), afterHead(kBytesInWord, 0)));
-  pieces.push_back(loadAt(b.getI32Type(), afterHead(0, 2 * kBytesInWord)));
-  for (unsigned byte = 0; byte < kBytesInWord; byte += elementBytes) {
-    Value offset = b.i32(byte + 3 * kBytesInWord);
-    if (byte + elementBytes < kBytesInWord)
-      offset = b.select(b.lt(b.i32(byte), headBytes), b.i32(byte), offset);
-    pieces.push_back(loadAt(b.getIntegerType(8 * elementBytes), offset));
-  }
-  return pieces;
+  Values loaded;
+  for (auto [type, address] : pieces)
+    loaded.append(b.elements(load(type, b.offsetBytes(address, offset))));
+  return loaded;
 }
 
 Values MisalignedLoad::splitIntoPieces(Value splat) const {
   Value bits = toStored(
       b, splat, withElement(runType, b.getIntegerType(8 * elementBytes)));
-  Values pieces(3, b.toWords(bits)[0]);
-  pieces.append(kBytesInWord / elementBytes, b.element(bits, 0));
-  return pieces;
+  Values parts(3, b.toWords(bits)[0]);
+  parts.append(kBytesInWord / elementBytes, b.element(bits, 0));
+  return parts;
 }
 
-Value MisalignedLoad::join(ValueRange pieces) const {
-  Values words = b.select(isWordFirst, {pieces[2], pieces[0], pieces[1]},
-                          pieces.take_front(3));
+Value MisalignedLoad::join(ValueRange loaded) const {
+  Values words = b.select(isWordFirst, {loaded[2], loaded[0], loaded[1]},
+                          loaded.take_front(3));
   // Rotated, the ends have the head in their top bytes and the tail below it.
-  Value ends = b.bitcast(b.concat(pieces.drop_front(3)), b.getI32Type());
+  Value ends = b.bitcast(b.concat(loaded.drop_front(3)), b.getI32Type());
   ends = emitWordBetween(b, ends, ends, headBytes);
   words.insert(words.begin(), ends);
   words.push_back(ends);

@@ -18,16 +18,16 @@ namespace mlir::tile {
 /// The other four bytes lie at the ends, and are loaded as elements.
 class MisalignedLoad {
 public:
-  /// The run lies a multiple of 8 bytes from `row`.
+  /// The run lies a multiple of 16 bytes from `row`.
   MisalignedLoad(Emitter &b, Type runType, Value row);
 
   static bool accepts(Emitter &b, Type runType);
 
   /// These give the same types. Loading and joining are apart so that all runs
   /// can be in flight before any is awaited.
-  Values loadPieces(Value address, function_ref<Value(Type, Value)> load) const;
+  Values loadPieces(Value offset, function_ref<Value(Type, Value)> load) const;
   Values splitIntoPieces(Value splat) const;
-  Value join(ValueRange pieces) const;
+  Value join(ValueRange loaded) const;
 
 private:
   Emitter &b;
@@ -37,6 +37,8 @@ private:
   Value headBytes;
   /// Whether that word precedes the pair.
   Value isWordFirst;
+  /// The type and address of each piece of a run at `row` itself.
+  SmallVector<std::pair<Type, Value>> pieces;
 };
 
 /// Stores the runs of lanes that are abreast. Each lane stores the aligned

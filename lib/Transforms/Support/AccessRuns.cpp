@@ -83,15 +83,19 @@ void AccessRuns::prepareBoundsTests(const Chip &chip) {
     if (steps.size() * testsEach < kFewestTestsForOverlap)
       continue;
     Value origin = origins[dimension], zero = b.index(0);
+    Value isNegative =
+        settle(b, b.compare(arith::CmpIPredicate::slt, origin, 0));
     Value skipped =
-        b.select(settle(b, b.compare(arith::CmpIPredicate::slt, origin, 0)),
-                 b.min(b.sub(zero, origin), size), zero);
+        b.select(isNegative, b.min(b.sub(zero, origin), size), zero);
     // If this is still negative, it is above any extent as an unsigned number.
     Value first = b.add(origin, skipped);
-    Value room = b.sub(b.max(extents[dimension], first), first);
-    overlaps[dimension] = Overlap{
-        b.sub(op.getStarts()[dimension], b.zext(skipped, b.getI32Type())),
-        b.zext(b.min(room, size), b.getI32Type())};
+    Value rest = b.sub(b.max(extents[dimension], first), first);
+    Overlap &overlap = overlaps[dimension].emplace();
+    overlap.start =
+        b.sub(op.getStarts()[dimension], b.zext(skipped, b.getI32Type()));
+    overlap.length = b.zext(b.min(rest, size), b.getI32Type());
+    if (isFalse(isNegative))
+      overlap.room = b.sub(overlap.length, overlap.start);
   }
 }
 
@@ -168,6 +172,11 @@ Value AccessRuns::isUnmasked(const Run &run, int64_t element) const {
 Value AccessRuns::isInside(const Run &run, int64_t dimension, int64_t element,
                            int64_t count) const {
   const std::optional<Overlap> &overlap = overlaps[dimension];
+  // Each test then has a constant operand, and a loop hoists no sums to keep in
+  // registers.
+  if (overlap && overlap->room)
+    return b.compare(arith::CmpIPredicate::sgt, overlap->room,
+                     b.add(run.steps[dimension], element + count - 1));
   Value first = overlap ? overlap->start : firstIndices[dimension];
   Value index = b.add(first, b.sext(run.steps[dimension], first.getType()));
   return emitRangeCheck(b, b.add(index, element), count,

@@ -81,11 +81,13 @@ private:
   Value doMasksKeepRuns() const;
 
   /// The part of the window that lies inside the memref, along one dimension.
-  /// Both are i32s.
+  /// All are i32s.
   struct Overlap {
     /// The thread's start, counted from the first index that is inside.
     Value start;
     Value length;
+    /// `length - start`, if the origin is known not to be negative.
+    Value room;
   };
 
   Emitter &b;
