@@ -176,7 +176,8 @@ Value AccessRuns::isInside(const Run &run, int64_t dimension, int64_t element,
   // registers.
   if (overlap && overlap->room)
     return b.compare(arith::CmpIPredicate::sgt, overlap->room,
-                     b.add(run.steps[dimension], element + count - 1));
+                     b.add(b.sext(run.steps[dimension], b.getI32Type()),
+                           element + count - 1));
   Value first = overlap ? overlap->start : firstIndices[dimension];
   Value index = b.add(first, b.sext(run.steps[dimension], first.getType()));
   return emitRangeCheck(b, b.add(index, element), count,
