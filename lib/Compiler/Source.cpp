@@ -6,6 +6,7 @@
 #include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
@@ -41,7 +42,7 @@ void tile::registerKernelDialects(DialectRegistry &registry) {
   registry
       .insert<TileDialect, DLTIDialect, LLVM::LLVMDialect, NVVM::NVVMDialect,
               ROCDL::ROCDLDialect, affine::AffineDialect, amdgpu::AMDGPUDialect,
-              arith::ArithDialect, cf::ControlFlowDialect, func::FuncDialect,
+              arith::ArithDialect, bufferization::BufferizationDialect, cf::ControlFlowDialect, func::FuncDialect,
               gpu::GPUDialect, index::IndexDialect, linalg::LinalgDialect,
               math::MathDialect, memref::MemRefDialect, nvgpu::NVGPUDialect,
               scf::SCFDialect, tensor::TensorDialect, ub::UBDialect,

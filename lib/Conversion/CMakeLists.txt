@@ -32,9 +32,29 @@ add_tile_library(TileFromGPU
 target_include_directories(TileFromGPU PRIVATE .)
 
 add_tile_library(TileFromTensor
-  SOURCES TensorToTile/TensorToTile.cpp
-  LINK_LIBS TileIR
-  MLIR_LIBS MLIRArithUtils MLIRLinalgDialect MLIRPass MLIRTensorDialect)
+  SOURCES
+    TensorToTile/Arrays.cpp
+    TensorToTile/Buffers.cpp
+    TensorToTile/Linalg.cpp
+    TensorToTile/Models.cpp
+    TensorToTile/PaddedTile.cpp
+    TensorToTile/ScalarCode.cpp
+    TensorToTile/ShapeOps.cpp
+    TensorToTile/StructuredOps.cpp
+    TensorToTile/TensorToTile.cpp
+  LINK_LIBS TileIR TileUtils
+  MLIR_LIBS
+    MLIRAffineUtils
+    MLIRArithUtils
+    MLIRArithValueBoundsOpInterfaceImpl
+    MLIRBufferizationTransforms
+    MLIRControlFlowTransforms
+    MLIRLinalgTransforms
+    MLIRPass
+    MLIRSCFTransforms
+    MLIRTensorTransforms
+    MLIRTransforms
+    MLIRVectorTransforms)
 
 add_tile_library(TileExpandMath
   SOURCES

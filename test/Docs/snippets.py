@@ -1,4 +1,4 @@
-# RUN: %python %s %{root} README.md docs/tutorial.md docs/tiles.md docs/running.md docs/debugging.md
+# RUN: %python %s %{root} README.md docs/tutorial.md docs/tiles.md docs/running.md docs/debugging.md docs/linalg.md
 """Follows a page as a reader would: saves each kernel under the name in its first line, and runs each `$` command.
 
 A command must succeed, and each line below it must be part of what it prints.

@@ -48,15 +48,22 @@ def ConvertGPUToTile : Pass<"convert-gpu-to-tile"> {
 }
 
 def ConvertTensorToTile : Pass<"convert-tensor-to-tile"> {
-  let summary = "Turn upstream's shape ops on tiles into tile ops";
+  let summary = "Turn upstream's ops on tensors into tile ops";
   let description = [{
-    Rewrites `tensor.expand_shape`, `collapse_shape`, `reshape`, `extract_slice`,
-    `insert_slice`, `concat`, `extract` and `insert`, and `linalg.transpose` and
-    `broadcast` on tensors. Sizes and strides must be constants. Every tensor
-    counts as a tile, so run it on device code only, before `tile-infer-layouts`.
+    Rewrites the `linalg` and `tensor` ops of a kernel, and turns
+    `bufferization.to_tensor`, `materialize_in_destination` and their slices into
+    loads and stores. A tensor with a dynamic size is held in a tile of that
+    size's upper bound. Run it before `tile-infer-layouts`.
+
+    If the module holds a `gpu.module` or `gpu.launch`, tensors outside them are
+    the host's, and stay.
   }];
+  let options = [
+    Option<"maxExtent", "max-extent", "int64_t", "0",
+           "The extent for a dynamic size that has no constant bound. A kernel traps on a larger one">];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::tensor::TensorDialect",
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
     "::mlir::tile::TileDialect"];
 }
 

@@ -1,17 +1,25 @@
-//===- TensorToTile.cpp - Upstream's shape ops as tile ops ----------------===//
+//===- TensorToTile.cpp - Upstream's ops on tensors as tile ops -----------===//
 //
-// Upstream's ops cannot carry layouts through inference: their verifiers tie a
-// result's encoding to the operand's.
+// Ops are converted in program order, so each finds its operands as tiles.
 //
 //===----------------------------------------------------------------------===//
 
+#include "TensorToTile.h"
+
+#include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Arith/Utils/Utils.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Iterators.h"
+#include "mlir/Interfaces/ValueBoundsOpInterface.h"
+#include "mlir/Transforms/RegionUtils.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/Conversion/Tensors.h"
 #include "tile/IR/TileOps.h"
-#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/ADT/StringSwitch.h"
 
 namespace mlir::tile {
 #define GEN_PASS_DEF_CONVERTTENSORTOTILE
@@ -21,160 +29,187 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static RankedTensorType withShape(Value tile, ArrayRef<int64_t> shape) {
-  return RankedTensorType::get(shape, getElementTypeOrSelf(tile));
+static bool isDynamicTensor(Value value) {
+  auto type = dyn_cast<TensorType>(value.getType());
+  return type && !type.hasStaticShape();
 }
 
-static Value reshape(ImplicitLocOpBuilder &b, Value tile, Type type) {
-  return tile.getType() == type ? tile : ReshapeOp::create(b, type, tile);
+static StringRef findRemedy(Operation *op) {
+  if (op->hasTrait<OpTrait::Elementwise>())
+    return "run --convert-elementwise-to-linalg first";
+  return llvm::StringSwitch<StringRef>(op->getName().getStringRef())
+      .Case("linalg.pack", "apply transform.structured.lower_pack first")
+      .Case("linalg.unpack", "apply transform.structured.lower_unpack first")
+      .StartsWith("linalg.winograd",
+                  "apply transform.structured.decompose_winograd_op first")
+      .Case("tensor.gather", "no upstream pass removes it, so write "
+                             "tile.gather, or a linalg.generic that extracts")
+      .Case("tensor.scatter",
+            "no upstream pass removes it, so write tile.store with a tile of "
+            "indices")
+      .Case("bufferization.to_buffer",
+            "if --one-shot-bufferize left it, give that pass "
+            "bufferize-function-boundaries, which skips a gpu.module, or run "
+            "--tile-bufferize instead")
+      .StartsWith("bufferization.",
+                  "run --convert-bufferization-to-memref first")
+      .Case("scf.forall", "give it a mapping to blocks, or tile with "
+                          "transform.structured.tile_using_for")
+      .StartsWith("vector.", "run --one-shot-bufferize on its function first")
+      .Case("func.call", "run --inline first")
+      .Default("make its shapes static with transform.structured.pad");
 }
 
-namespace {
-/// A slice's operands, in the form that `tile.slice` and `tile.insert` take.
-struct Part {
-  static Part ofOneElement(ValueRange indices) {
-    SmallVector<int64_t> ones(indices.size(), 1);
-    return {indices, ones, ones};
-  }
-  static FailureOr<Part> of(ImplicitLocOpBuilder &b,
-                            OffsetSizeAndStrideOpInterface op);
-
-  SmallVector<Value> offsets;
-  SmallVector<int64_t> sizes, steps;
-};
-} // namespace
-
-FailureOr<Part> Part::of(ImplicitLocOpBuilder &b,
-                         OffsetSizeAndStrideOpInterface op) {
-  auto sizes = getConstantIntValues(op.getMixedSizes());
-  auto steps = getConstantIntValues(op.getMixedStrides());
-  if (!sizes || !steps)
-    return op.emitOpError(
-        "on a tile needs constant sizes and strides; only the "
-        "offsets may be known at run time");
-  // A step never taken may be anything.
-  for (auto [size, step] : llvm::zip_equal(*sizes, *steps))
-    step = size == 1 ? 1 : step;
-  return Part{
-      getValueOrCreateConstantIndexOp(b, b.getLoc(), op.getMixedOffsets()),
-      *sizes, *steps};
+LogicalResult tile::refuseTensorOp(Operation *op) {
+  bool isDynamic = llvm::any_of(
+      llvm::concat<Value>(op->getOperands(), op->getResults()), isDynamicTensor);
+  return op->emitOpError("is not supported on ")
+         << (isDynamic ? "dynamic tensors" : "tiles") << "; " << findRemedy(op);
 }
 
-static Value convert(ImplicitLocOpBuilder &b, tensor::ExtractSliceOp op) {
-  FailureOr<Part> part = Part::of(b, op);
-  if (failed(part))
-    return {};
-  bool dropsAxes = op.getType().getRank() != op.getSourceType().getRank();
-  Type type = dropsAxes ? withShape(op, part->sizes) : op.getType();
-  return reshape(
-      b, SliceOp::create(b, type, op.getSource(), part->offsets, part->steps),
-      op.getType());
-}
-
-static Value insert(ImplicitLocOpBuilder &b, Value tile, Value dest,
-                    const Part &part) {
-  if (cast<ShapedType>(tile.getType()).getShape() != ArrayRef(part.sizes))
-    tile = reshape(b, tile, withShape(tile, part.sizes));
-  return InsertOp::create(b, tile, dest, part.offsets, part.steps);
-}
-
-static Value convert(ImplicitLocOpBuilder &b, tensor::InsertSliceOp op) {
-  FailureOr<Part> part = Part::of(b, op);
-  return failed(part) ? Value()
-                      : insert(b, op.getSource(), op.getDest(), *part);
-}
-
-static Value convert(ImplicitLocOpBuilder &b, tensor::ExtractOp op) {
-  Part part = Part::ofOneElement(op.getIndices());
-  Value one = SliceOp::create(b, withShape(op, part.sizes), op.getTensor(),
-                              part.offsets, part.steps);
-  Value zero = arith::ConstantIndexOp::create(b, 0);
-  return tensor::ExtractOp::create(b, one,
-                                   SmallVector<Value>(part.sizes.size(), zero));
-}
-
-static Value convert(ImplicitLocOpBuilder &b, tensor::InsertOp op) {
-  Part part = Part::ofOneElement(op.getIndices());
-  return insert(
-      b, tensor::SplatOp::create(b, op.getScalar(), withShape(op, part.sizes)),
-      op.getDest(), part);
-}
-
-static Value convert(ImplicitLocOpBuilder &b, tensor::ConcatOp op) {
-  Value whole = tensor::EmptyOp::create(b, op.getType(), ValueRange());
-  Part part = Part::ofOneElement(
-      SmallVector<Value>(op.getRank(), arith::ConstantIndexOp::create(b, 0)));
-  int64_t end = 0;
-  for (Value piece : op.getInputs()) {
-    part.sizes.assign(cast<ShapedType>(piece.getType()).getShape());
-    part.offsets[op.getDim()] = arith::ConstantIndexOp::create(b, end);
-    end += part.sizes[op.getDim()];
-    whole = insert(b, piece, whole, part);
-  }
-  return whole;
-}
-
-static Value convert(ImplicitLocOpBuilder &b, linalg::TransposeOp op) {
-  return tile::TransposeOp::create(b, op->getResult(0).getType(), op.getInput(),
-                                   op.getPermutation());
-}
-
-static Value convert(ImplicitLocOpBuilder &b, linalg::BroadcastOp op) {
-  auto type = cast<RankedTensorType>(op->getResult(0).getType());
-  Value tile = op.getInput();
-  SmallVector<int64_t> shape(op.getInput().getType().getShape());
-  for (int64_t axis = 0; axis < type.getRank(); ++axis)
-    if (llvm::is_contained(op.getDimensions(), axis)) {
-      shape.insert(shape.begin() + axis, type.getDimSize(axis));
-      tile = tile::BroadcastOp::create(b, withShape(tile, shape), tile, axis);
-    }
-  return tile.getType() == type ? tile : ConvertLayoutOp::create(b, type, tile);
-}
-
-static bool needsConversion(Operation *op) {
-  // Every thread can hold a tile of one element, so distribution reads that.
-  if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
-    RankedTensorType type = extract.getTensor().getType();
-    return !type.hasStaticShape() || type.getNumElements() != 1;
-  }
-  return isa<tensor::CollapseShapeOp, tensor::ConcatOp, tensor::ExpandShapeOp,
-             tensor::ExtractSliceOp, tensor::InsertOp, tensor::InsertSliceOp,
-             tensor::ReshapeOp, linalg::BroadcastOp, linalg::TransposeOp>(op) &&
-         op->getNumResults() == 1;
-}
-
-static LogicalResult convertShapeOp(Operation *op) {
-  for (Type type :
-       llvm::concat<Type>(op->getOperandTypes(), op->getResultTypes()))
-    if (isa<TensorType>(type) && failed(verifyTileShape(op, type)))
-      return failure();
-  ImplicitLocOpBuilder b(op->getLoc(), op);
-  Value result =
-      llvm::TypeSwitch<Operation *, Value>(op)
-          .Case<tensor::CollapseShapeOp, tensor::ExpandShapeOp,
-                tensor::ReshapeOp>([&](Operation *) {
-            return reshape(b, op->getOperand(0), op->getResult(0).getType());
-          })
-          .Case<tensor::ConcatOp, tensor::ExtractOp, tensor::ExtractSliceOp,
-                tensor::InsertOp, tensor::InsertSliceOp, linalg::BroadcastOp,
-                linalg::TransposeOp>(
-              [&](auto known) { return convert(b, known); })
-          .DefaultUnreachable("needsConversion lists the ops");
-  if (!result)
-    return failure();
-  op->replaceAllUsesWith(ValueRange(result));
-  op->erase();
+static LogicalResult convertRegions(Operation *op, int64_t maxExtent) {
+  for (Region &region : op->getRegions())
+    for (Block *block : getBlocksSortedByDominance(region))
+      if (failed(convertTensorOps(block->begin(), block->end(), maxExtent)))
+        return failure();
   return success();
+}
+
+static bool areSameSize(OpFoldResult a, OpFoldResult b) {
+  return isEqualConstantIntOrValue(a, b) ||
+         ValueBoundsConstraintSet::areEqual(a, b).value_or(false);
+}
+
+/// The loop carries the tile alone, so the sizes must not change.
+static LogicalResult convertLoop(scf::ForOp loop, int64_t maxExtent) {
+  ImplicitLocOpBuilder b(loop.getLoc(), loop);
+  SmallVector<std::pair<unsigned, PaddedTile>> carried;
+  for (auto [position, init] : llvm::enumerate(loop.getInitArgsMutable())) {
+    if (!isDynamicTensor(init.get()))
+      continue;
+    Type type = init.get().getType();
+    PaddedTile first = PaddedTile::of(init.get());
+    init.set(first.tile);
+    for (Value value : {Value(loop.getRegionIterArg(position)),
+                        Value(loop.getResult(position))}) {
+      value.setType(first.tile.getType());
+      b.setInsertionPointAfterValue(value);
+      Value tensor = PaddedTile{value, first.sizes}.toTensor(b, type);
+      value.replaceAllUsesExcept(tensor, tensor.getDefiningOp());
+    }
+    carried.emplace_back(position, first);
+  }
+  Block *body = loop.getBody();
+  Operation *yield = body->getTerminator();
+  if (failed(convertTensorOps(body->begin(), yield->getIterator(), maxExtent)))
+    return failure();
+  b.setInsertionPoint(yield);
+  for (auto &[position, first] : carried) {
+    PaddedTile next = PaddedTile::of(yield->getOperand(position));
+    if (!llvm::equal(first.sizes, next.sizes, areSameSize))
+      return loop.emitOpError("carries a tensor whose size may change; make "
+                              "its shape static with transform.structured.pad");
+    Value tile = resizeTile(b, next.tile, getTileShape(first.tile));
+    yield->setOperand(position, castTile(b, tile, first.tile.getType()));
+  }
+  return success();
+}
+
+static LogicalResult convertTensorOp(Operation *op, int64_t maxExtent) {
+  StringRef dialect = op->getName().getDialectNamespace();
+  bool isUpstream =
+      llvm::is_contained({"tensor", "bufferization", "linalg"}, dialect);
+  if (!isUpstream && !isTileLevel(op))
+    return convertRegions(op, maxExtent);
+  // It has become a load, and its operand may have no tile.
+  if (isa<tensor::PadOp>(op) && op->use_empty())
+    return success();
+
+  for (Value operand : op->getOperands())
+    if (isDynamicTensor(operand) && !PaddedTile::holds(operand))
+      return verifyTileShape(op, operand.getType());
+  for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+    if (isUpstream && isa<TensorType>(value.getType()) &&
+        (!isDynamicTensor(value) || isa<UnrankedTensorType>(value.getType())) &&
+        failed(verifyTileShape(op, value.getType())))
+      return failure();
+
+  if (dialect == "tensor")
+    return convertShapeOp(op, maxExtent);
+  if (dialect == "bufferization")
+    return convertBufferOp(op, maxExtent);
+  if (dialect == "linalg")
+    return convertLinalgOp(op, maxExtent);
+  if (auto loop = dyn_cast<scf::ForOp>(op))
+    return convertLoop(loop, maxExtent);
+  if (dialect == "vector" || isa<scf::ForallOp>(op) ||
+      llvm::any_of(llvm::concat<Value>(op->getOperands(), op->getResults()),
+                   isDynamicTensor))
+    return refuseTensorOp(op);
+  return convertRegions(op, maxExtent);
+}
+
+LogicalResult tile::convertTensorOps(Block::iterator begin, Block::iterator end,
+                                     int64_t maxExtent) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::make_range(begin, end)))
+    if (failed(convertTensorOp(&op, maxExtent)))
+      return failure();
+  return success();
+}
+
+/// Drops the corners of padded tiles, and the loads of inits that were unread.
+static void eraseDeadTensors(Operation *kernel) {
+  kernel->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
+    if (op != kernel &&
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
+        isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
+static LogicalResult convertKernel(Operation *kernel, int64_t maxExtent) {
+  SetVector<Value> captured;
+  if (isa<gpu::LaunchOp>(kernel))
+    getUsedValuesDefinedAbove(kernel->getRegions(), captured);
+  for (Value value : captured)
+    if (isa<TensorType>(value.getType()))
+      return kernel->emitOpError("uses a tensor of the host's; run "
+                                 "--tile-bufferize first");
+  if (failed(bufferizeKernelArrays(kernel)) ||
+      failed(convertRegions(kernel, maxExtent)))
+    return failure();
+  eraseDeadTensors(kernel);
+  return success();
+}
+
+LogicalResult tile::convertTensorsToTiles(Operation *root, int64_t maxExtent) {
+  SmallVector<Operation *> kernels;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isa<gpu::GPUModuleOp, gpu::LaunchOp>(op))
+      return WalkResult::advance();
+    kernels.push_back(op);
+    return WalkResult::skip();
+  });
+  if (kernels.empty())
+    kernels.push_back(root);
+  return success(llvm::all_of(kernels, [&](Operation *kernel) {
+    return succeeded(convertKernel(kernel, maxExtent));
+  }));
 }
 
 namespace {
 struct ConvertTensorToTile
     : tile::impl::ConvertTensorToTileBase<ConvertTensorToTile> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registerTensorModels(registry);
+  }
+
   void runOnOperation() override {
-    getOperation()->walk([&](Operation *op) {
-      if (needsConversion(op) && failed(convertShapeOp(op)))
-        signalPassFailure();
-    });
+    if (failed(convertTensorsToTiles(getOperation(), maxExtent)))
+      signalPassFailure();
   }
 };
 } // namespace
