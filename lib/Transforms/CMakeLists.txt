@@ -43,6 +43,7 @@ add_tile_library(TileTransforms
     Legalize/Groups.cpp
     Legalize/Legalize.cpp
     Legalize/Misaligned.cpp
+    Legalize/PairedAdds.cpp
     Legalize/RingReduce.cpp
     Legalize/VoteOps.cpp
     Legalize/WarpTree.cpp
@@ -56,6 +57,7 @@ add_tile_library(TileTransforms
     PlaceBarriers.cpp
     RecognizeKinds.cpp
     Privatize/Aliases.cpp
+    Privatize/Peers.cpp
     Privatize/Plan.cpp
     Privatize/Privatize.cpp
     Privatize/Runs.cpp
@@ -66,6 +68,7 @@ add_tile_library(TileTransforms
     Support/Addressing.cpp
     Support/CodeSize.cpp
     Support/Disjointness.cpp
+    Support/KernelAccesses.cpp
     Support/IdleWarps.cpp
     Support/TileRules.cpp
     Support/WorkgroupMemory.cpp

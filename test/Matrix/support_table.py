@@ -18,6 +18,8 @@ import tools
 CHIPS = tools.DISTINCT_CHIPS
 UPDATE = rf"\b(atom|red)\.|{AMD_UPDATE}|{AMD_LDS_UPDATE}"
 SWAP = r"\.cas\.|cmpswap|ds_cmpst"
+# PTX instructions that ptxas 13.0 builds from a compare-and-swap loop, as the SASS for each chip here shows.
+PTXAS_LOOP = r"\.add\.noftz\.b?f16\s|\.cas\.b16|\.shared\.(add\.(noftz|f\d\d)|(add|min|max|and|or|xor)\.[bsu]64)"
 ADD = Operation("add")
 
 INTRODUCTION = """\
@@ -35,14 +37,18 @@ scope, with the result used. [Chips and drivers](chips.md) says which column eac
 | Entry | Meaning |
 | --- | --- |
 | native | an instruction of the chip does it |
-| loop | built from a compare-and-swap loop |
+| loop | built from a compare-and-swap loop, by `tile`, or by ptxas from one PTX instruction |
 | guarded | native, with a loop for the operands or addresses that the instruction would get wrong |
 | refused | a located error |"""
 
 
+def is_loop(update):
+    return update.matches(PTXAS_LOOP) or (update.matches(SWAP) and update in update.followers())
+
+
 def classify_atomic(probe, code):
     updates = [each for each in code if each.matches(UPDATE)]
-    loops = [each for each in updates if each.matches(SWAP) and each in each.followers()]
+    loops = [each for each in updates if is_loop(each)]
     return "native" if not loops else "loop" if len(loops) == len(updates) else "guarded"
 
 
@@ -107,7 +113,8 @@ def sections():
     integer_only = itertools.product(("umin", "umax", "and", "or", "xor", "inc", "dec"), FLOATS)
     meaningless = [Atomic("rmw", element, Operation(kind)) for kind, element in integer_only]
     refusals = [(label(p), str(p.element), ("refused",) * len(CHIPS)) for p in meaningless if refused(p, CHIPS[0])]
-    yield "Global memory", "", table(("Op", "Type"), plain + refusals)
+    note = "A guarded f16 or bf16 add is [the packed instruction](tiles.md#scattered-updates), where that can be used."
+    yield "Global memory", note, table(("Op", "Type"), plain + refusals)
 
     def promised(probe, more=""):
         flush = probe.element.is_float and probe.operation.kind in ("add", "sub")

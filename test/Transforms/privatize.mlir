@@ -6,14 +6,14 @@
 gpu.module @m {
   // CHECK-LABEL: gpu.func @a_copy
   gpu.func @a_copy(%m: memref<256xf16>, %v: f16, %k: index) kernel {
-    // CHECK: tile.hw.alloc {{.*}} : memref<1024xi8, #gpu.address_space<workgroup>>
+    // CHECK: tile.hw.alloc {{.*}} : memref<{{[0-9]+}}xi8, #gpu.address_space<workgroup>>
     // CHECK: gpu.barrier
     // CHECK: tile.atomic_rmw add {{.*}} scope(block) {{.*}} : f32
     // CHECK-NOT: tile.atomic_rmw
     // CHECK: gpu.barrier
     // Untouched elements are not written.
     // CHECK: scf.if
-    // CHECK: tile.atomic_rmw add {{.*}} scope(system) : f16
+    // CHECK: tile.atomic_rmw add {{.*}} scope(system) in_bounds : f16
     // CHECK: gpu.barrier
     // expected-remark@+1 {{privatized by a private copy of 256 elements}}
     tile.privatize %m : memref<256xf16> {

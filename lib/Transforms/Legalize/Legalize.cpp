@@ -163,6 +163,7 @@ struct Legalize : tile::impl::TileLegalizeBase<Legalize> {
     if (!target || failed(verifyForChip(root, *target)))
       return signalPassFailure();
     root->walk([&](FunctionOpInterface function) {
+      pairNarrowAdds(function, *target);
       reduceInRings(function, *target);
     });
     RewritePatternSet patterns(&getContext());

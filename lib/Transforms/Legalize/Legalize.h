@@ -31,6 +31,10 @@ Expansion expand(Emitter &b, SyncWarpOp op, const Chip &chip);
 /// atomics in workgroup memory, and leaves the others.
 void reduceInRings(FunctionOpInterface function, const Chip &chip);
 
+/// Performs a kernel's scalar f16 and bf16 adds by the packed instruction,
+/// where no access can tell.
+void pairNarrowAdds(FunctionOpInterface function, const Chip &chip);
+
 /// The bytes of scratch that a group op needs if its host supplies them.
 int64_t countScratchBytes(GroupReduceOp op, const Chip &chip);
 int64_t countScratchBytes(GroupScanOp op, const Chip &chip);

@@ -3,11 +3,14 @@
 #include "Privatize/Plan.h"
 
 #include "Support/AccessShape.h"
-#include "Support/Addressing.h"
+#include "Support/KernelAccesses.h"
 #include "Support/WorkgroupMemory.h"
+#include "Workgroup/Inventory.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "tile/Analysis/Integers.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/Target/ModuleTargets.h"
 #include "tile/Utils/Threads.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -26,39 +29,21 @@ constexpr int64_t kBanks = 32;
 /// A thread holds this many keys from one wide load.
 constexpr size_t kLongestBatch = 4;
 
+// A large copy leaves room for few blocks. These are the updates that the loops
+// of a multiprocessor's blocks must then have in flight, on an H200.
+
+/// To be faster than atomics in the L2.
+constexpr int64_t kUpdatesToBeatMemory = 1024;
+/// To load keys at the speed of memory, given this many threads.
+constexpr int64_t kUpdatesToStream = 8192, kThreadsToStream = 1024;
+
+/// A copy of less than this part of the memref leaves too many misses to pay.
+constexpr int64_t kSmallestCopiedPart = 2;
+/// Replicas take at most this many elements for each thread to clear and fold.
+constexpr int64_t kReplicatedPerThread = 8;
+
 static int64_t getRunLength(Update update) {
   return getLength(AccessInfo(update.op).type);
-}
-
-/// Whether `index` comes from the thread's id and not from data.
-static bool followsThreads(Value index) {
-  llvm::SetVector<Value> sources;
-  sources.insert(index);
-  bool isFromThread = false;
-  for (size_t i = 0; i < sources.size(); ++i) {
-    Operation *op = sources[i].getDefiningOp();
-    if (!op)
-      continue;
-    if (!isMemoryEffectFree(op))
-      return false;
-    isFromThread |= isa<gpu::ThreadIdOp, gpu::LaneIdOp, gpu::GlobalIdOp>(op);
-    sources.insert_range(op->getOperands());
-  }
-  return isFromThread;
-}
-
-/// Whether the lanes of a warp update one row, and not keys of their own.
-static bool updatesRow(Update update) {
-  auto multi = dyn_cast<MultiAccessOp>(update.op);
-  if (!multi) {
-    OperandRange indices = cast<AtomicRMWOp>(update.op).getIndices();
-    return !indices.empty() && followsThreads(indices.back());
-  }
-  if (multi.getWindow().empty())
-    return false;
-  return followsThreads(ShapedType::isDynamic(multi.getWindow().back())
-                            ? multi.getRunPicks(update.run).back()
-                            : multi.getStarts().back());
 }
 
 std::optional<int64_t> tile::getDistance(Update first, Update next) {
@@ -89,71 +74,172 @@ static Type getStoredType(Emitter &b, Kind kind, Type term) {
   return b.getIntegerType(std::max(32U, b.widthOf(term)));
 }
 
-/// What the type's static extents and strides alone add up to.
-static int64_t getLeastSpan(MemRefType type) {
-  uint64_t span = 1;
-  for (auto [extent, stride] :
-       llvm::zip_equal(type.getShape(), type.getStridesAndOffset().first))
-    if (extent > 0)
-      span = llvm::SaturatingMultiplyAdd<uint64_t>(
-          extent - 1, ShapedType::isDynamic(stride) ? 1 : stride, span);
-  return std::min<uint64_t>(span, kKeyLimit);
+/// What the memory of the module's smallest target lacks beside `chip`'s.
+static int64_t countShortfall(Operation *op, const Chip &chip) {
+  unsigned least = chip.totalWorkgroupBytes;
+  auto module = op->getParentOfType<gpu::GPUModuleOp>();
+  if (module && module.getTargetsAttr())
+    for (Attribute attribute : module.getTargetsAttr())
+      if (std::optional<ModuleTarget> target = ModuleTarget::get(attribute))
+        if (const Chip *other = findChip(target->chip))
+          least = std::min(least, other->totalWorkgroupBytes);
+  return chip.totalWorkgroupBytes - least;
 }
 
-static int64_t getDefaultBytes(PrivatizeOp op, int64_t least) {
-  return std::clamp(kCacheBytesPerThread *
-                        getKnownThreadCount(op).value_or(256),
-                    least, kMostCacheBytes);
-}
+namespace {
+class Planner {
+public:
+  Planner(PrivatizeOp op, ArrayRef<Update> updates, int64_t sharers,
+          const Chip &chip);
 
-bool Plan::tryCopy(int64_t available) {
-  lineLength =
-      std::min<int64_t>(runLength == 1 ? 1 : kBanks * runLength,
-                        llvm::PowerOf2Ceil(std::max(*span, runLength)));
-  lines = llvm::divideCeilSigned(*span, lineLength);
-  int64_t needed =
-      llvm::alignTo(lines * lineLength * storedType.getIntOrFloatBitWidth() / 8,
-                    kScratchAlignment);
-  if (needed > available)
-    return false;
-  storage = Storage::Copy;
-  bytes = needed;
-  // One instruction takes a warp's equal keys as fast as merging them would.
-  mergesRuns &= !storedType.isInteger(32) || how.kind == Kind::Mul;
-  return true;
-}
+  Plans run() const;
 
-Plan::Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available)
-    : span(getSpan(op.getMemref().getType(), kKeyLimit)) {
-  Emitter b(op);
+private:
+  void measureSpan();
+  void measureRoom(int64_t sharers);
+  /// How many updates a block makes in one turn of the region's loops.
+  int64_t countUpdatesInFlight() const;
+  /// Leaves room for a full multiprocessor of blocks, unless there is a budget.
+  int64_t getModestBytes(int64_t least) const;
+  /// The room for a copy that may turn out not to be needed.
+  int64_t getSpeculativeBytes() const;
+
+  /// The longest copy that fits in `bytes`.
+  Storage fitCopy(int64_t bytes) const;
+  Storage shapeCopy(int64_t length) const;
+  std::optional<Storage> fitCache(int64_t bytes) const;
+  std::optional<Plan> planCopy(int64_t span, int64_t bytes) const;
+
+  mutable PrivatizeOp op;
+  ArrayRef<Update> updates;
+  const Chip &chip;
+  Emitter b;
+  int64_t threads;
+  /// What all plans have in common.
+  Plan base;
+  int64_t storedBytes;
+  /// Whether a warp's lanes update one row, and not keys of their own.
+  bool updatesRows;
+  int64_t leastSpan = 1;
+  /// The bytes that the region may take, and those that it may take for a copy
+  /// that is known to be needed.
+  int64_t room = 0, largeRoom = 0;
+};
+} // namespace
+
+Planner::Planner(PrivatizeOp op, ArrayRef<Update> updates, int64_t sharers,
+                 const Chip &chip)
+    : op(op), updates(updates), chip(chip), b(op),
+      threads(getKnownThreadCount(op).value_or(256)) {
   AccessInfo first(updates.front().op);
-  MemRefType memref = op.getMemref().getType();
-  how = {first.kind == Kind::Sub ? Kind::Add : first.kind, first.nan};
-  termType = getAccumulatorType(how.kind, memref.getElementType());
-  storedType = getStoredType(b, how.kind, termType);
-  int64_t storedBytes = b.bytesOf(storedType);
+  Type element = op.getMemref().getType().getElementType();
+  base.how = {first.kind == Kind::Sub ? Kind::Add : first.kind, first.nan};
+  base.termType = getAccumulatorType(base.how.kind, element);
+  base.storedType = getStoredType(b, base.how.kind, base.termType);
+  storedBytes = b.bytesOf(base.storedType);
 
   for (Update update : updates)
-    runLength = std::max(runLength, getRunLength(update));
-  runLength =
-      std::min<int64_t>(llvm::PowerOf2Ceil(runLength),
-                        kWidestAccess / b.bytesOf(memref.getElementType()));
-  updatesRows = llvm::all_of(updates, updatesRow);
-  mergesRuns = !updatesRows && llvm::any_of(updates, [](Update update) {
+    base.runLength = std::max(base.runLength, getRunLength(update));
+  base.runLength = std::min<int64_t>(llvm::PowerOf2Ceil(base.runLength),
+                                     kWidestAccess / b.bytesOf(element));
+  updatesRows = llvm::all_of(updates, [](Update update) {
+    return classifyLastIndex(update.op, update.run) == IndexSource::Thread;
+  });
+  base.mergesRuns = !updatesRows && llvm::any_of(updates, [](Update update) {
     return getRunLength(update) == 1;
   });
-  if (getProvedSpace(op.getMemref()) == Space::Workgroup)
-    return;
+  measureSpan();
+  if (getProvedSpace(op.getMemref()) != Space::Workgroup)
+    measureRoom(sharers);
+}
 
-  available = std::min<int64_t>(available, op.getBudget().value_or(available));
-  if (span && tryCopy(available))
-    return;
+void Planner::measureSpan() {
+  IntegerAnalysis integers(b);
+  auto extend = [](int64_t span, int64_t size, int64_t stride) {
+    auto limit = [](int64_t number) {
+      return std::clamp<int64_t>(number, 0, kKeyLimit);
+    };
+    return limit(span + limit(limit(size) - 1) * limit(stride));
+  };
+  int64_t most = 1;
+  for (int64_t dimension : llvm::seq(op.getMemref().getType().getRank())) {
+    KnownInteger size = integers.ofSize(op.getMemref(), dimension);
+    KnownInteger stride = integers.ofStride(op.getMemref(), dimension);
+    leastSpan = extend(leastSpan, size.getLowest(),
+                       std::max<int64_t>(stride.getLowest(), 1));
+    bool isBounded = stride.getLowest() >= 0 && stride.getHighest() < kKeyLimit;
+    most = isBounded ? extend(most, size.getHighest(), stride.getHighest())
+                     : kKeyLimit;
+  }
+  if (most < kKeyLimit)
+    base.mostSpan = most;
+}
 
-  if (!op.getBudget())
-    available = std::min(available, getDefaultBytes(op, kLeastCacheBytes));
-  lineLength = runLength;
+void Planner::measureRoom(int64_t sharers) {
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  std::optional<int64_t> budget = op.getBudget();
+  room = countSpareWorkgroupBytes(function, chip, budget.value_or(0)) / sharers;
+  largeRoom = room = std::min(room, budget.value_or(room));
+  // A row's atomics coalesce, so the L2 is harder to beat. The size of a
+  // kernel's own dynamic memory is not known.
+  if (budget || updatesRows || countUpdatesInFlight() < kUpdatesToBeatMemory ||
+      !Inventory(function).dynamicValues.empty())
+    return;
+  int64_t all = countSpareWorkgroupBytes(function, chip, INT64_MAX);
+  largeRoom = std::max(room, (all - countShortfall(op, chip)) / sharers);
+}
+
+int64_t Planner::countUpdatesInFlight() const {
+  int64_t count = 0;
+  for (Update update : updates) {
+    auto loop = update.op->getParentOfType<LoopLikeOpInterface>();
+    if (loop && op->isAncestor(loop))
+      count += threads * getRunLength(update);
+  }
+  return count;
+}
+
+int64_t Planner::getModestBytes(int64_t least) const {
+  if (op.getBudget())
+    return room;
+  return std::min(
+      room, std::clamp(kCacheBytesPerThread * threads, least, kMostCacheBytes));
+}
+
+int64_t Planner::getSpeculativeBytes() const {
+  int64_t modest = getModestBytes(kLeastCopyBytes);
+  if (largeRoom == room)
+    return modest;
+  int64_t blocks = std::max(
+      llvm::divideCeilSigned(kThreadsToStream, threads),
+      llvm::divideCeilSigned(kUpdatesToStream, countUpdatesInFlight()));
+  // Every launch must then supply dynamic memory, which a little more room
+  // is not worth.
+  int64_t share = largeRoom / blocks;
+  return std::max(modest, share >= 2 * room ? share : std::min(share, room));
+}
+
+Storage Planner::shapeCopy(int64_t length) const {
+  int64_t runLength = base.runLength;
+  int64_t lineLength =
+      std::min<int64_t>(runLength == 1 ? 1 : kBanks * runLength,
+                        llvm::PowerOf2Ceil(std::max(length, runLength)));
+  int64_t lines = llvm::divideCeilSigned(length, lineLength);
+  int64_t bytes =
+      llvm::alignTo(lines * lineLength * storedBytes, kScratchAlignment);
+  return {lineLength, lines, bytes};
+}
+
+Storage Planner::fitCopy(int64_t bytes) const {
+  return shapeCopy(llvm::alignDown(std::max<int64_t>(bytes, 0) / storedBytes,
+                                   kBanks * base.runLength));
+}
+
+std::optional<Storage> Planner::fitCache(int64_t bytes) const {
+  int64_t runLength = base.runLength, lineLength = runLength;
   if (updatesRows) {
-    int64_t row = memref.getShape().back();
+    int64_t row =
+        IntegerAnalysis(b).getKnownType(op.getMemref()).getShape().back();
     lineLength = std::min(kBanks * runLength, kLongestLine);
     if (row > 0 && row % kLongestLine == 0 && updates.size() > 1 &&
         fitLongestLine(updates[0], updates[1]))
@@ -163,31 +249,71 @@ Plan::Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available)
           std::clamp<int64_t>(llvm::PowerOf2Ceil(row), runLength, lineLength);
   }
   auto lineBytes = [&] { return kTagBytes + lineLength * storedBytes; };
-  while (lineLength > runLength && kFewestLines * lineBytes() > available)
+  while (lineLength > runLength && kFewestLines * lineBytes() > bytes)
     lineLength /= 2;
-  lines =
-      llvm::bit_floor<uint64_t>(std::max<int64_t>(available, 0) / lineBytes());
-  if (lines >= kFewestLines) {
-    storage = Storage::Cache;
-    bytes = lines * lineBytes();
-  }
+  int64_t lines =
+      llvm::bit_floor<uint64_t>(std::max<int64_t>(bytes, 0) / lineBytes());
+  if (lines < kFewestLines)
+    return std::nullopt;
+  return Storage{lineLength, lines, lines * lineBytes()};
 }
 
-std::optional<Plan> Plan::getCopyIfSmall(PrivatizeOp op,
-                                         int64_t available) const {
+std::optional<Plan> Planner::planCopy(int64_t span, int64_t bytes) const {
+  Plan plan = base;
+  plan.mostSpan = span;
+  plan.copy = shapeCopy(span);
+  if (span == 0 || plan.copy->bytes > bytes)
+    return std::nullopt;
+  // One instruction takes a warp's equal keys as fast as merging them would.
+  if (base.storedType.isInteger(32) && base.how.kind != Kind::Mul) {
+    plan.mergesRuns = false;
+    return plan;
+  }
+  if (base.runLength == 1 && !updatesRows) {
+    int64_t length = std::min(kReplicatedPerThread * threads,
+                              fitCopy(getModestBytes(0)).getLength());
+    plan.replicatedLength = length;
+    plan.mostReplicas = llvm::bit_floor<uint64_t>(
+        std::clamp<int64_t>(length / leastSpan, 1, kBanks));
+    plan.copy =
+        shapeCopy(std::max(span, std::min(length, span * plan.mostReplicas)));
+  }
+  return plan;
+}
+
+Plans Planner::run() const {
+  if (base.mostSpan)
+    if (std::optional<Plan> copy = planCopy(*base.mostSpan, largeRoom))
+      return {std::nullopt, *copy};
+
+  Plan general = base;
+  general.cache = fitCache(getModestBytes(kLeastCacheBytes));
   // A cache of rows holds a small destination whole, at one look-up a row.
-  if (storage != Storage::Cache || span || updatesRows)
-    return std::nullopt;
-  available = std::min<int64_t>(
-      available, op.getBudget().value_or(getDefaultBytes(op, kLeastCopyBytes)));
-  int64_t count = llvm::alignDown(
-      available / (storedType.getIntOrFloatBitWidth() / 8), kBanks * runLength);
-  Plan copy = *this;
-  copy.span = count;
-  if (count == 0 || getLeastSpan(op.getMemref().getType()) > count ||
-      !copy.tryCopy(available))
-    return std::nullopt;
-  return copy;
+  if (!general.cache || updatesRows)
+    return {std::nullopt, general};
+
+  std::optional<Storage> smallCache = fitCache(kLeastCacheBytes);
+  Storage part = fitCopy(largeRoom - kLeastCacheBytes);
+  if (base.mostSpan && largeRoom > room && base.runLength == 1 &&
+      part.getLength() * kSmallestCopiedPart >= *base.mostSpan) {
+    general.copy = part;
+    general.cache = smallCache;
+    return {std::nullopt, general};
+  }
+
+  Storage whole = fitCopy(getSpeculativeBytes());
+  // A second version of the region would double the buffers that it allocates.
+  bool allocates = op->walk([](HwAllocOp) {
+                       return WalkResult::interrupt();
+                     }).wasInterrupted();
+  if (allocates || leastSpan > whole.getLength())
+    return {std::nullopt, general};
+  return {planCopy(whole.getLength(), whole.bytes), general};
+}
+
+Plans tile::choosePlans(PrivatizeOp op, ArrayRef<Update> updates,
+                        int64_t sharers, const Chip &chip) {
+  return Planner(op, updates, sharers, chip).run();
 }
 
 ArrayRef<Update> Plan::takeBatch(ArrayRef<Update> updates) const {
@@ -197,24 +323,26 @@ ArrayRef<Update> Plan::takeBatch(ArrayRef<Update> updates) const {
       return true;
     return getRunLength(first) == 1 && getRunLength(next) == 1 &&
            next.op->getBlock() == first.op->getBlock() &&
-           (mergesRuns ||
-            (storage == Storage::Cache && lineLength == kLongestLine &&
-             fitLongestLine(first, next)));
+           (mergesRuns || (cache && cache->lineLength == kLongestLine &&
+                           fitLongestLine(first, next)));
   });
 }
 
 std::string Plan::describe() const {
   SmallVector<std::string> means;
-  if (storage == Storage::Copy)
+  if (copy)
     means.push_back(llvm::formatv("a private copy of {0} elements in {1} bytes",
-                                  *span, bytes));
-  else if (storage == Storage::Cache && lineLength == 1)
-    means.push_back(
-        llvm::formatv("a cache of {0} hot keys in {1} bytes", lines, bytes));
-  else if (storage == Storage::Cache)
+                                  cache ? copy->getLength() : *mostSpan,
+                                  copy->bytes));
+  if (mostReplicas > 1)
+    means.back() += llvm::formatv(" with up to {0} replicas", mostReplicas);
+  if (cache && cache->lineLength == 1)
+    means.push_back(llvm::formatv("a cache of {0} hot keys in {1} bytes",
+                                  cache->lines, cache->bytes));
+  else if (cache)
     means.push_back(
         llvm::formatv("a cache of {0} hot rows of {1} elements in {2} bytes",
-                      lines, lineLength, bytes));
+                      cache->lines, cache->lineLength, cache->bytes));
   if (mergesRuns)
     means.push_back("merging runs of equal keys");
   return means.empty() ? "plain atomics, since no storage fits or helps"

@@ -4,6 +4,7 @@
 #define TILE_LIB_TRANSFORMS_PRIVATIZE_PLAN_H
 
 #include "tile/IR/AccessInfo.h"
+#include "tile/Target/Chip.h"
 #include "tile/Utils/Combine.h"
 
 namespace mlir::tile {
@@ -19,44 +20,55 @@ struct Update {
   size_t run;
 };
 
+/// The shape of a table, which comes in lines of neighbouring elements.
+struct Storage {
+  /// A cache has a power of two of lines.
+  int64_t lineLength, lines;
+  int64_t bytes;
+
+  int64_t getLength() const { return lines * lineLength; }
+};
+
 /// Chosen from the IR alone, so it must serve any distribution of the keys.
 struct Plan {
-  /// `available` is the most workgroup memory that the region may take.
-  Plan(PrivatizeOp op, ArrayRef<Update> updates, int64_t available);
-
-  /// For a memref whose size shows only at run time: the plan to take in place
-  /// of this one if it spans no more than that plan's `span`.
-  std::optional<Plan> getCopyIfSmall(PrivatizeOp op, int64_t available) const;
-
+  int64_t getBytes() const {
+    return (copy ? copy->bytes : 0) + (cache ? cache->bytes : 0);
+  }
   std::string describe() const;
 
   /// The first of `updates`, and those after it that are handled with it: to
   /// merge runs, or else to share one look-up in the cache.
   ArrayRef<Update> takeBatch(ArrayRef<Update> updates) const;
 
-  enum class Storage : uint8_t { None, Copy, Cache } storage = Storage::None;
-  /// Storage comes in lines of neighbouring elements. A cache has a power of
-  /// two of them.
-  int64_t lineLength = 1, lines = 0;
+  /// With both, the copy holds the lowest keys and the cache serves the others.
+  std::optional<Storage> copy, cache;
+  /// How many times a copy repeats a memref that is small enough, so that
+  /// threads contend less. It is a power of two, and all replicas together have
+  /// at most `replicatedLength` elements.
+  int64_t mostReplicas = 1, replicatedLength = 0;
   /// How many neighbours a thread updates at once.
   int64_t runLength = 1;
-  /// Whether a warp's lanes update one row, and not keys of their own.
-  bool updatesRows = false;
   bool mergesRuns = false;
-  /// How many elements the memref spans, if that is known and below the limit.
-  std::optional<int64_t> span;
+  /// The most elements that the memref spans, if that is below the limit.
+  std::optional<int64_t> mostSpan;
 
   /// How updates merge, and in what type.
   Combining how;
   Type termType;
   /// The type in storage: one that workgroup memory has instructions for.
   Type storedType;
-  int64_t bytes = 0;
-
-private:
-  /// Takes a copy of `span` elements, unless it needs more than `available`.
-  bool tryCopy(int64_t available);
 };
+
+struct Plans {
+  /// Taken instead of `general` if the memref turns out to span no more than
+  /// this plan's `mostSpan`.
+  std::optional<Plan> ifSmall;
+  Plan general;
+};
+
+/// `sharers` regions, this one included, have yet to take workgroup memory.
+Plans choosePlans(PrivatizeOp op, ArrayRef<Update> updates, int64_t sharers,
+                  const Chip &chip);
 
 /// How far `next` starts after `first`, if they are runs of one op in one row.
 std::optional<int64_t> getDistance(Update first, Update next);

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Privatize/Aliases.h"
+#include "Privatize/Peers.h"
 #include "Privatize/Runs.h"
 #include "Privatize/Table.h"
 #include "Support/AccessRuns.h"
@@ -30,9 +31,8 @@ using namespace mlir::tile;
 namespace {
 class Privatization {
 public:
-  /// `span` is the memref's, as an i32, if the plan only has a bound on it.
   Privatization(PrivatizeOp op, ArrayRef<Update> updates, const Plan &plan,
-                const Chip &chip, Value span = {});
+                const Chip &chip);
 
   /// `buffer` has the plan's bytes, if it has any.
   void run(Value buffer);
@@ -63,7 +63,7 @@ private:
   /// Leaves runs of one op to memory where `condition` holds. A lone scalar may
   /// have a new `term` for its value.
   void keepIf(ArrayRef<Update> batch, Value condition, Value term = {});
-  void flush();
+  void flush(Table &table);
 
   PrivatizeOp op;
   ArrayRef<Update> updates;
@@ -71,16 +71,20 @@ private:
   Emitter b;
   Threads threads;
   Type element;
+  /// The memref's, as an i32, if the plan has a bound on it.
   Value span;
   llvm::MapVector<Operation *, std::unique_ptr<Source>> sources;
-  std::optional<Table> table;
+  std::optional<Table> copy, cache;
 };
 } // namespace
 
 Privatization::Privatization(PrivatizeOp op, ArrayRef<Update> updates,
-                             const Plan &plan, const Chip &chip, Value span)
+                             const Plan &plan, const Chip &chip)
     : op(op), updates(updates), plan(plan), b(op), threads(b, op, chip),
-      element(op.getMemref().getType().getElementType()), span(span) {}
+      element(op.getMemref().getType().getElementType()) {
+  if (plan.mostSpan)
+    span = emitElementSpan(b, op.getMemref(), kKeyLimit);
+}
 
 Value Privatization::isOn(Update update, int64_t i) {
   const Source &source = getSource(update);
@@ -94,8 +98,7 @@ Value Privatization::getTerm(Update update, int64_t i) {
 }
 
 bool Privatization::isAlwaysHeld(Update update) {
-  return plan.storage == Plan::Storage::Copy &&
-         getSource(update).access.info.base == op.getMemref();
+  return copy && !cache && getSource(update).access.info.base == op.getMemref();
 }
 
 Value Privatization::emitKey(Update update, int64_t i, Value on) {
@@ -113,10 +116,9 @@ Value Privatization::emitKey(Update update, int64_t i, Value on) {
                    bytes, b.constant(bytes.getType(), b.bytesOf(element))),
                b.getIndexType()));
   }
-  if (base != op.getMemref() && span)
-    on = b.andThen(on, b.lt(distance, b.zext(span, b.getIndexType())));
-  else if (base != op.getMemref() || !plan.span)
-    on = b.andThen(on, b.lt(distance, plan.span.value_or(kKeyLimit)));
+  if (base != op.getMemref() || !span)
+    on = b.andThen(on, b.lt(distance, span ? b.zext(span, b.getIndexType())
+                                           : b.index(kKeyLimit)));
   return b.select(on, b.zext(distance, b.getI32Type()), b.i32(kNoKey));
 }
 
@@ -164,14 +166,16 @@ void Privatization::rewriteScalars(ArrayRef<Update> batch) {
   for (auto [update, one] : llvm::zip_equal(batch, pending)) {
     b.setLoc(update.op->getLoc());
     Value isHeld = b.flag(false);
-    if (plan.storage == Plan::Storage::Copy) {
-      isHeld = b.ne(one.key, kNoKey);
-      table->update(one.key, one.term, isHeld);
-    } else if (table) {
-      const Pending &own = one;
-      isHeld = table->ifHeld(own.key, [&](Value shift) {
-        table->update(b.add(own.key, shift), own.term, {});
-      });
+    if (copy) {
+      isHeld =
+          cache ? b.lt(one.key, plan.copy->getLength()) : b.ne(one.key, kNoKey);
+      copy->update(one.key, one.term, isHeld);
+    }
+    if (cache) {
+      Value key = b.select(isHeld, b.i32(kNoKey), one.key), term = one.term;
+      isHeld = b.bitOr(isHeld, cache->ifHeld(key, [&](Value shift) {
+        cache->update(b.add(key, shift), term, {});
+      }));
     }
     if (!isAlwaysHeld(update))
       keepIf(update, b.bitNot(b.bitOr(isHeld, one.isMerged)),
@@ -189,7 +193,7 @@ void Privatization::rewriteNeighbours(ArrayRef<Update> batch) {
         use(update, i, *getDistance(first, update) + i);
   };
   auto merge = [&](Update update, int64_t i, Value place) {
-    table->update(place, getTerm(update, i), isOn(update, i));
+    (cache ? cache : copy)->update(place, getTerm(update, i), isOn(update, i));
   };
   if (isAlwaysHeld(first))
     return forEach([&](Update update, int64_t i, int64_t) {
@@ -199,7 +203,8 @@ void Privatization::rewriteNeighbours(ArrayRef<Update> batch) {
   int64_t reach = 0;
   forEach([&](Update, int64_t, int64_t to) { reach = std::max(reach, to); });
   Value isHeld = b.flag(false);
-  if (plan.storage == Plan::Storage::Cache && reach < plan.lineLength) {
+  if (cache && reach < plan.cache->lineLength) {
+    int64_t lineLength = plan.cache->lineLength;
     Value isAnyOn = b.flag(false);
     forEach([&](Update update, int64_t i, int64_t) {
       Value on = isOn(update, i);
@@ -207,10 +212,10 @@ void Privatization::rewriteNeighbours(ArrayRef<Update> batch) {
     });
     Value key = emitKey(first, 0, {});
     Value isInOneLine =
-        b.both(b.lt(b.rem(key, plan.lineLength), plan.lineLength - reach),
+        b.both(b.lt(b.rem(key, lineLength), lineLength - reach),
                reach == 0 ? Value() : b.eq(access.strides.back(), 1));
     key = b.select(b.andThen(isAnyOn, isInOneLine), key, b.i32(kNoKey));
-    isHeld = table->ifHeld(key, [&](Value shift) {
+    isHeld = cache->ifHeld(key, [&](Value shift) {
       forEach([&](Update update, int64_t i, int64_t distance) {
         merge(update, i, b.add(b.add(key, shift), distance));
       });
@@ -219,7 +224,7 @@ void Privatization::rewriteNeighbours(ArrayRef<Update> batch) {
   keepIf(batch, b.bitNot(isHeld));
 }
 
-void Privatization::flush() {
+void Privatization::flush(Table &table) {
   // What some updates allow and others do not, merged updates do not.
   bool mayFlush = true, isCoarse = true;
   for (const auto &[_, source] : sources) {
@@ -227,15 +232,21 @@ void Privatization::flush() {
     isCoarse &= source->access.info.coarseGrained;
   }
   AccessInfo model(updates.front().op);
-  Value origin = emitOrigin(b, op.getMemref());
-  table->flush([&](Value key, Value terms, Value mask) {
+  Value memref = op.getMemref(), origin = emitOrigin(b, memref);
+  // Legalisation knows more about an element of a memref than about a pointer.
+  bool keysAreIndices = op.getMemref().getType().getRank() == 1 &&
+                        isTrue(b.eq(emitStride(b, memref, 0), 1));
+  table.flush([&](Value key, Value terms, Value mask) {
     Value value = convertTerm(b, plan.how.kind, terms,
                               withElement(terms.getType(), element));
-    Value address = b.offsetBytes(
-        origin, b.mul(b.zext(key, b.getI64Type()), b.bytesOf(element)));
-    auto merged =
-        AtomicRMWOp::create(b, model.kind, value, address, ValueRange(),
-                            Order::Relaxed, model.scope, mask);
+    Value index = b.zext(key, b.getIndexType());
+    Value base = keysAreIndices
+                     ? memref
+                     : b.offsetBytes(origin, b.mul(index, b.bytesOf(element)));
+    auto merged = AtomicRMWOp::create(b, model.kind, value, base,
+                                      keysAreIndices ? Values{index} : Values(),
+                                      Order::Relaxed, model.scope, mask);
+    merged.setInBounds(keysAreIndices);
     merged.setCoarseGrained(isCoarse);
     merged.setNan(model.nan);
     if (mayFlush)
@@ -244,13 +255,16 @@ void Privatization::flush() {
 }
 
 void Privatization::run(Value buffer) {
-  if (plan.storage != Plan::Storage::None)
-    table.emplace(b, buffer, plan, threads, span);
+  if (plan.copy)
+    copy.emplace(b, buffer, plan, threads,
+                 plan.cache ? b.min(span, plan.copy->getLength()) : span);
+  if (plan.cache)
+    cache.emplace(b, buffer, plan, threads);
   gpu::BarrierOp::create(b);
 
   // A plan with no means leaves the updates as they are.
   ArrayRef<Update> rest =
-      table || plan.mergesRuns ? updates : ArrayRef<Update>();
+      copy || cache || plan.mergesRuns ? updates : ArrayRef<Update>();
   while (!rest.empty()) {
     // Updates may wait until the region ends, so a batch sinks to its last.
     ArrayRef<Update> batch = plan.takeBatch(rest);
@@ -270,9 +284,12 @@ void Privatization::run(Value buffer) {
   b.setInsertionPointAfter(op);
   b.setLoc(op.getLoc());
   gpu::BarrierOp::create(b);
-  if (table) {
+  if (copy || cache) {
     b.setLoc(updates.front().op->getLoc());
-    flush();
+    if (copy)
+      flush(*copy);
+    if (cache)
+      flush(*cache);
     gpu::BarrierOp::create(b, op.getLoc());
   }
   for (const auto &[update, _] : sources)
@@ -317,15 +334,10 @@ static void leaveUnmerged(PrivatizeOp op) {
 
 /// Merges `updates`. If the plan depends on the memref's size at run time, the
 /// region is compiled once for each plan, so that no update has to ask.
-static void merge(PrivatizeOp op, ArrayRef<Update> updates, int64_t available,
+static void merge(PrivatizeOp op, ArrayRef<Update> updates, const Plans &plans,
                   const Chip &chip) {
-  Plan plan(op, updates, available);
-  std::optional<Plan> small = plan.getCopyIfSmall(op, available);
-  // A second version would double the buffers that the region allocates.
-  if (op.walk([](HwAllocOp) {
-          return WalkResult::interrupt();
-        }).wasInterrupted())
-    small.reset();
+  const std::optional<Plan> &small = plans.ifSmall;
+  const Plan &plan = plans.general;
   emitRemark(op.getLoc()) << "privatized by "
                           << (small ? small->describe() +
                                           " if the memref fits it, and else by "
@@ -334,12 +346,10 @@ static void merge(PrivatizeOp op, ArrayRef<Update> updates, int64_t available,
 
   Emitter b(op);
   Value buffer;
-  if (plan.storage != Plan::Storage::None)
-    buffer = allocateWorkgroupBuffer(
-        b, MemRefType::get(std::max(plan.bytes, small ? small->bytes : 0),
-                           b.getI8Type()));
+  if (int64_t bytes = std::max(plan.getBytes(), small ? small->getBytes() : 0))
+    buffer = allocateWorkgroupBuffer(b, MemRefType::get(bytes, b.getI8Type()));
   if (small) {
-    Value span = emitElementSpan(b, op.getMemref(), *small->span);
+    Value span = emitElementSpan(b, op.getMemref(), *small->mostSpan);
     auto choice = scf::IfOp::create(b, b.ne(span, 0), /*withElseRegion=*/true);
     op->moveBefore(choice.elseYield());
     b.setInsertionPoint(choice.thenYield());
@@ -348,7 +358,7 @@ static void merge(PrivatizeOp op, ArrayRef<Update> updates, int64_t available,
     auto twinUpdates = llvm::map_to_vector(updates, [&](Update update) {
       return Update{copies.lookup(update.op), update.run};
     });
-    Privatization(twin, twinUpdates, *small, chip, span).run(buffer);
+    Privatization(twin, twinUpdates, *small, chip).run(buffer);
     dissolve(twin);
   }
   Privatization(op, updates, plan, chip).run(buffer);
@@ -385,9 +395,7 @@ static LogicalResult privatizeAll(FunctionOpInterface function,
       leaveUnmerged(op);
       continue;
     }
-    int64_t free =
-        countSpareWorkgroupBytes(function, chip, op.getBudget().value_or(0));
-    merge(op, updates, free / static_cast<int64_t>(regions.size() - done),
+    merge(op, updates, choosePlans(op, updates, regions.size() - done, chip),
           chip);
   }
   return success();
@@ -409,8 +417,12 @@ struct Privatize : tile::impl::TilePrivatizeBase<Privatize> {
       return signalPassFailure();
     getOperation()->walk<WalkOrder::PreOrder>(
         [&](FunctionOpInterface function) {
+          SmallVector<Operation *> scattered =
+              findAtomicsWithPeers(function, *target);
           if (failed(privatizeAll(function, *target)))
             signalPassFailure();
+          for (Operation *atomic : scattered)
+            mergeAmongPeers(atomic, *target);
           return WalkResult::skip();
         });
   }

@@ -27,26 +27,40 @@ static Op emitInBlock(Emitter &b, TypeRange results, ValueRange values,
   return op;
 }
 
+Value Table::declare(Value buffer, int64_t start, int64_t count, Value used,
+                     Value fill) {
+  Value view =
+      viewBytes(b, buffer, start, MemRefType::get(count, fill.getType()));
+  b.loop(threads.rank, used, threads.count, {}, [&](Value i, ValueRange) {
+    memref::StoreOp::create(b, fill, view, index(i));
+    return Values();
+  });
+  return view;
+}
+
 Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads,
              Value span)
-    : b(b), plan(plan), threads(threads) {
-  auto declare = [&](int64_t start, int64_t count, Value used, Value fill) {
-    Value view =
-        viewBytes(b, buffer, start, MemRefType::get(count, fill.getType()));
-    b.loop(threads.rank, used, threads.count, {}, [&](Value i, ValueRange) {
-      memref::StoreOp::create(b, fill, view, index(i));
-      return Values();
-    });
-    return view;
-  };
-  int64_t count = plan.lines * plan.lineLength;
-  length = span ? b.bitAnd(b.add(span, plan.lineLength - 1), -plan.lineLength)
-                : b.i32(count);
-  untouched = encode(b.constant(getIdentity(plan.how, plan.termType)));
-  values = declare(0, count, length, untouched);
-  if (plan.storage == Plan::Storage::Cache)
-    tags = declare(count * b.bytesOf(plan.storedType), 2 * plan.lines,
-                   b.i32(2 * plan.lines), b.i32(kNoKey));
+    : b(b), plan(plan), storage(*plan.copy), threads(threads),
+      untouched(encode(b.constant(getIdentity(plan.how, plan.termType)))),
+      length(
+          b.bitAnd(b.add(span, storage.lineLength - 1), -storage.lineLength)),
+      replicas(b.i32(1)) {
+  for (int64_t more = 2; more <= plan.mostReplicas; more *= 2)
+    replicas = b.select(b.ge(b.i32(plan.replicatedLength / more), length),
+                        b.i32(more), replicas);
+  values = declare(buffer, 0, storage.getLength(), b.mul(length, replicas),
+                   untouched);
+}
+
+Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads)
+    : b(b), plan(plan), storage(*plan.cache), threads(threads),
+      untouched(encode(b.constant(getIdentity(plan.how, plan.termType)))),
+      length(b.i32(storage.getLength())), replicas(b.i32(1)) {
+  int64_t start = plan.copy ? plan.copy->bytes : 0;
+  values = declare(buffer, start, storage.getLength(), length, untouched);
+  tags =
+      declare(buffer, start + storage.getLength() * b.bytesOf(plan.storedType),
+              2 * storage.lines, b.i32(2 * storage.lines), b.i32(kNoKey));
 }
 
 Value Table::encode(Value term) {
@@ -63,14 +77,15 @@ Value Table::decode(Value stored) {
       plan.termType);
 }
 
-/// A line is stored transposed, so that lanes with neighbouring runs use
-/// neighbouring banks.
-Value Table::locate(Value place) {
+/// An element's replicas lie side by side, and a line is stored transposed.
+/// Both are so that neighbouring lanes use neighbouring banks.
+Value Table::locate(Value place, Value replica) {
   if (plan.runLength == 1)
-    return index(place);
-  Value within = b.rem(place, plan.lineLength);
+    return index(
+        b.add(b.mul(place, replicas), b.bitAnd(replica, b.sub(replicas, 1))));
+  Value within = b.rem(place, storage.lineLength);
   Value moved = b.add(
-      b.mul(b.rem(within, plan.runLength), plan.lineLength / plan.runLength),
+      b.mul(b.rem(within, plan.runLength), storage.lineLength / plan.runLength),
       b.div(within, plan.runLength));
   return index(b.add(b.sub(place, within), moved));
 }
@@ -78,21 +93,21 @@ Value Table::locate(Value place) {
 void Table::update(Value place, Value term, Value on) {
   b.ifThen(on, [&] {
     emitInBlock<AtomicRMWOp>(b, plan.storedType, encode(term), values,
-                             locate(place))
+                             locate(place, threads.rank))
         .setKind(plan.how.kind);
   });
 }
 
 /// Neighbouring lines never collide, so a destination that fits is held whole.
 Value Table::findSlot(Value line) {
-  int64_t bits = llvm::Log2_64(plan.lines);
+  int64_t bits = llvm::Log2_64(storage.lines);
   Value turn = b.shr(b.mul(b.shr(line, bits), kHashFactor), 32 - bits);
-  return b.rem(b.add(line, turn), plan.lines);
+  return b.rem(b.add(line, turn), storage.lines);
 }
 
 Value Table::owns(Value slot, Value key) {
-  Value line = b.div(key, plan.lineLength);
-  Value ownerAt = index(slot), askerAt = index(b.add(slot, plan.lines));
+  Value line = b.div(key, storage.lineLength);
+  Value ownerAt = index(slot), askerAt = index(b.add(slot, storage.lines));
   Value owner = emitInBlock<AtomicLoadOp>(b, b.getI32Type(), {}, tags, ownerAt);
   auto ask = [&]() -> Values {
     Value asker =
@@ -110,7 +125,7 @@ Value Table::owns(Value slot, Value key) {
           // An exchange, since NVIDIA's racecheck reports an atomic store. One
           // lane asks for all that share its line.
           Value speaks =
-              b.bitOr(b.lt(b.rem(key, plan.lineLength), plan.runLength),
+              b.bitOr(b.lt(b.rem(key, storage.lineLength), plan.runLength),
                       b.eq(threads.lane, 0));
           b.ifThen(speaks, [&] {
             emitInBlock<AtomicRMWOp>(b, b.getI32Type(), line, tags, askerAt)
@@ -126,14 +141,28 @@ Value Table::owns(Value slot, Value key) {
 
 Value Table::ifHeld(Value key, function_ref<void(Value shift)> use) {
   auto attempt = [&]() -> Values {
-    Value line = b.div(key, plan.lineLength);
+    Value line = b.div(key, storage.lineLength);
     Value slot = findSlot(line);
     Value hits = owns(slot, key);
-    b.ifThen(hits, [&] { use(b.mul(b.sub(slot, line), plan.lineLength)); });
+    b.ifThen(hits, [&] { use(b.mul(b.sub(slot, line), storage.lineLength)); });
     return {hits};
   };
   return b.ifElse(b.ne(key, kNoKey), attempt,
                   [&]() -> Values { return {b.flag(false)}; })[0];
+}
+
+/// Each lane starts at another replica, and so in another bank.
+Value Table::read(Value place) {
+  auto load = [&](Value step) -> Value {
+    return memref::LoadOp::create(b, values,
+                                  locate(place, b.add(threads.rank, step)));
+  };
+  Value first = load(b.i32(0));
+  if (plan.mostReplicas == 1)
+    return first;
+  return b.loop(b.i32(1), replicas, 1, first, [&](Value i, ValueRange total) {
+    return Values{combine(b, {plan.how.kind, {}}, total[0], load(i))};
+  })[0];
 }
 
 void Table::flush(function_ref<void(Value, Value, Value)> perform) {
@@ -142,7 +171,7 @@ void Table::flush(function_ref<void(Value, Value, Value)> perform) {
     Value place = b.mul(run, plan.runLength), any = b.flag(false);
     Values terms, changed;
     for (int64_t i = 0; i < plan.runLength; ++i) {
-      Value stored = memref::LoadOp::create(b, values, locate(b.add(place, i)));
+      Value stored = read(b.add(place, i));
       terms.push_back(decode(stored));
       changed.push_back(b.ne(b.toBits(stored), b.toBits(untouched)));
       any = b.bitOr(any, changed.back());
@@ -151,9 +180,9 @@ void Table::flush(function_ref<void(Value, Value, Value)> perform) {
       Value key = place;
       if (tags) {
         Value line = memref::LoadOp::create(
-            b, tags, index(b.div(place, plan.lineLength)));
-        key =
-            b.add(b.mul(line, plan.lineLength), b.rem(place, plan.lineLength));
+            b, tags, index(b.div(place, storage.lineLength)));
+        key = b.add(b.mul(line, storage.lineLength),
+                    b.rem(place, storage.lineLength));
       }
       perform(key, b.concat(terms),
               plan.runLength == 1 ? Value() : b.concat(changed));

@@ -11,13 +11,16 @@ namespace mlir::tile {
 /// A private copy, or a cache in which a line belongs for good to the first key
 /// that asks for it twice in a row. That favours hot keys, and needs no
 /// eviction.
+///
+/// Each constructor lays its table out in `buffer`, which is of bytes, and
+/// clears it. A barrier must follow.
 class Table {
 public:
-  /// Lays the table out in `buffer`, which is of bytes, and clears it. A
-  /// barrier must follow. With a `span`, which is an i32, a copy uses only the
-  /// lines that hold that many elements.
+  /// The plan's copy, of which only `span` elements, an i32, are used.
   Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads,
         Value span);
+  /// The plan's cache.
+  Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads);
 
   /// Whether the cache holds the line of `key`, which it never does for
   /// `kNoKey`. If so, runs `use` with what turns the line's keys into places.
@@ -29,22 +32,30 @@ public:
   void flush(function_ref<void(Value, Value, Value)> perform);
 
 private:
+  /// A view of `count` elements, of which the first `used` are set to `fill`.
+  Value declare(Value buffer, int64_t start, int64_t count, Value used,
+                Value fill);
   Value findSlot(Value line);
   Value owns(Value slot, Value key);
-  /// Where the element at `place`, counted over all lines, is stored.
-  Value locate(Value place);
+  /// Where the element at `place`, counted over all lines, is stored. A
+  /// `replica` past the last wraps around.
+  Value locate(Value place, Value replica);
+  /// The element at `place`, combined over its replicas.
+  Value read(Value place);
   Value encode(Value term);
   Value decode(Value stored);
   Value index(Value number) { return b.zext(number, b.getIndexType()); }
 
   Emitter &b;
   const Plan &plan;
+  const Storage &storage;
   const Threads &threads;
-  Value values, tags;
-  /// The number of elements in the lines that are in use.
-  Value length;
   /// What an element holds until it is updated.
   Value untouched;
+  /// The number of elements in the lines that are in use, and of their
+  /// replicas, which is a power of two.
+  Value length, replicas;
+  Value values, tags;
 };
 
 } // namespace mlir::tile
