@@ -41,7 +41,8 @@ static Value shift(ImplicitLocOpBuilder &b, Value tile, int64_t axis,
 
 namespace {
 /// A part of a tile. `tile.slice` and `tile.insert` take its window, which is
-/// the part itself along axes of constant size, and the whole tile along others.
+/// the part itself along axes of constant size, and the whole tile along
+/// others.
 struct Part {
   Part(ImplicitLocOpBuilder &b, Value whole, ArrayRef<OpFoldResult> offsets,
        ArrayRef<OpFoldResult> sizes, ArrayRef<int64_t> steps = {});
@@ -128,7 +129,8 @@ Value Part::write(ImplicitLocOpBuilder &b, Value tile) const {
   }
   if (Value mask = getBoxMask(b, windowShape, sizes, offsets)) {
     Value old = readWindow(b);
-    tile = arith::SelectOp::create(b, mask, castTile(b, tile, old.getType()), old);
+    tile =
+        arith::SelectOp::create(b, mask, castTile(b, tile, old.getType()), old);
   }
   if (isWindowWhole())
     return castTile(b, tile, whole.getType());
@@ -199,7 +201,8 @@ static Value convertReshape(ImplicitLocOpBuilder &b, Operation *op) {
   Value source = op->getOperand(0);
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
   if (type.hasStaticShape() && ShapedType::isStaticShape(getTileShape(source)))
-    return source.getType() == type ? source : ReshapeOp::create(b, type, source);
+    return source.getType() == type ? source
+                                    : ReshapeOp::create(b, type, source);
   // The dynamic sizes that `tensor.reshape` gives are not its operand's.
   if (!isa<tensor::ReshapeOp>(op)) {
     FailureOr<PaddedTile> reshaped =
@@ -217,11 +220,11 @@ static Value convert(ImplicitLocOpBuilder &b, tensor::CastOp op) {
 
 static Value convert(ImplicitLocOpBuilder &b, tensor::BitcastOp op) {
   PaddedTile bits = PaddedTile::of(op.getSource());
-  bits.tile = arith::BitcastOp::create(
-      b,
-      cast<RankedTensorType>(bits.tile.getType())
-          .clone(op.getType().getElementType()),
-      bits.tile);
+  bits.tile =
+      arith::BitcastOp::create(b,
+                               cast<RankedTensorType>(bits.tile.getType())
+                                   .clone(op.getType().getElementType()),
+                               bits.tile);
   return bits.toTensor(b, op.getType());
 }
 
@@ -260,8 +263,9 @@ static Value generate(ImplicitLocOpBuilder &b, Operation *op,
 static Value convertSource(ImplicitLocOpBuilder &b, Operation *op,
                            int64_t maxExtent) {
   auto type = cast<RankedTensorType>(op->getResult(0).getType());
-  SmallVector<OpFoldResult> sizes = getMixedValues(
-      type.getShape(), op->getOperands().take_back(type.getNumDynamicDims()), b);
+  SmallVector<OpFoldResult> sizes =
+      getMixedValues(type.getShape(),
+                     op->getOperands().take_back(type.getNumDynamicDims()), b);
   auto shape = chooseTileShape(b, op, sizes, maxExtent);
   if (failed(shape))
     return {};
@@ -290,22 +294,11 @@ static Value convertPad(ImplicitLocOpBuilder &b, tensor::PadOp op,
   if (!padding)
     return {};
   Part inside(b, padding, op.getMixedLowPad(), source.sizes);
-  return PaddedTile{inside.write(b, source.tile), sizes}.toTensor(b, op.getType());
-}
-
-/// Distribution knows these. Every thread can hold a tile of one element.
-static bool isDistributed(Operation *op) {
-  if (auto extract = dyn_cast<tensor::ExtractOp>(op)) {
-    RankedTensorType type = extract.getTensor().getType();
-    return type.hasStaticShape() && type.getNumElements() == 1;
-  }
-  return isa<tensor::EmptyOp, tensor::FromElementsOp, tensor::SplatOp>(op) &&
-         ShapedType::isStaticShape(getTileShape(op->getResult(0)));
+  return PaddedTile{inside.write(b, source.tile), sizes}.toTensor(b,
+                                                                  op.getType());
 }
 
 LogicalResult tile::convertShapeOp(Operation *op, int64_t maxExtent) {
-  if (isDistributed(op))
-    return success();
   ImplicitLocOpBuilder b(op->getLoc(), op);
   Value result =
       llvm::TypeSwitch<Operation *, Value>(op)
@@ -314,7 +307,8 @@ LogicalResult tile::convertShapeOp(Operation *op, int64_t maxExtent) {
               [&](Operation *) { return convertReshape(b, op); })
           .Case<tensor::EmptyOp, tensor::GenerateOp, tensor::SplatOp>(
               [&](Operation *) { return convertSource(b, op, maxExtent); })
-          .Case([&](tensor::PadOp pad) { return convertPad(b, pad, maxExtent); })
+          .Case(
+              [&](tensor::PadOp pad) { return convertPad(b, pad, maxExtent); })
           .Case<tensor::BitcastOp, tensor::CastOp, tensor::ConcatOp,
                 tensor::DimOp, tensor::ExtractOp, tensor::ExtractSliceOp,
                 tensor::InsertOp, tensor::InsertSliceOp, tensor::RankOp>(

@@ -34,6 +34,11 @@ static bool isDynamicTensor(Value value) {
   return type && !type.hasStaticShape();
 }
 
+static bool hasDynamicTensor(Operation *op) {
+  return llvm::any_of(op->getOperands(), isDynamicTensor) ||
+         llvm::any_of(op->getResults(), isDynamicTensor);
+}
+
 static StringRef findRemedy(Operation *op) {
   if (op->hasTrait<OpTrait::Elementwise>())
     return "run --convert-elementwise-to-linalg first";
@@ -61,10 +66,9 @@ static StringRef findRemedy(Operation *op) {
 }
 
 LogicalResult tile::refuseTensorOp(Operation *op) {
-  bool isDynamic = llvm::any_of(
-      llvm::concat<Value>(op->getOperands(), op->getResults()), isDynamicTensor);
   return op->emitOpError("is not supported on ")
-         << (isDynamic ? "dynamic tensors" : "tiles") << "; " << findRemedy(op);
+         << (hasDynamicTensor(op) ? "dynamic tensors" : "tiles") << "; "
+         << findRemedy(op);
 }
 
 static LogicalResult convertRegions(Operation *op, int64_t maxExtent) {
@@ -115,11 +119,22 @@ static LogicalResult convertLoop(scf::ForOp loop, int64_t maxExtent) {
   return success();
 }
 
-static LogicalResult convertTensorOp(Operation *op, int64_t maxExtent) {
+static bool needsConversion(Operation *op) {
+  // Every thread can hold a tile of one element, so distribution reads that.
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+    return isDynamicTensor(extract.getTensor()) ||
+           extract.getTensor().getType().getNumElements() != 1;
+  if (hasDynamicTensor(op))
+    return true;
   StringRef dialect = op->getName().getDialectNamespace();
-  bool isUpstream =
-      llvm::is_contained({"tensor", "bufferization", "linalg"}, dialect);
-  if (!isUpstream && !isTileLevel(op))
+  if (dialect == "vector" || isa<scf::ForallOp>(op))
+    return isTileLevel(op);
+  return llvm::is_contained({"tensor", "bufferization", "linalg"}, dialect) &&
+         !isa<tensor::EmptyOp, tensor::FromElementsOp, tensor::SplatOp>(op);
+}
+
+static LogicalResult convertTensorOp(Operation *op, int64_t maxExtent) {
+  if (!needsConversion(op))
     return convertRegions(op, maxExtent);
   // It has become a load, and its operand may have no tile.
   if (isa<tensor::PadOp>(op) && op->use_empty())
@@ -129,11 +144,12 @@ static LogicalResult convertTensorOp(Operation *op, int64_t maxExtent) {
     if (isDynamicTensor(operand) && !PaddedTile::holds(operand))
       return verifyTileShape(op, operand.getType());
   for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
-    if (isUpstream && isa<TensorType>(value.getType()) &&
+    if (isa<TensorType>(value.getType()) &&
         (!isDynamicTensor(value) || isa<UnrankedTensorType>(value.getType())) &&
         failed(verifyTileShape(op, value.getType())))
       return failure();
 
+  StringRef dialect = op->getName().getDialectNamespace();
   if (dialect == "tensor")
     return convertShapeOp(op, maxExtent);
   if (dialect == "bufferization")
@@ -142,11 +158,7 @@ static LogicalResult convertTensorOp(Operation *op, int64_t maxExtent) {
     return convertLinalgOp(op, maxExtent);
   if (auto loop = dyn_cast<scf::ForOp>(op))
     return convertLoop(loop, maxExtent);
-  if (dialect == "vector" || isa<scf::ForallOp>(op) ||
-      llvm::any_of(llvm::concat<Value>(op->getOperands(), op->getResults()),
-                   isDynamicTensor))
-    return refuseTensorOp(op);
-  return convertRegions(op, maxExtent);
+  return refuseTensorOp(op);
 }
 
 LogicalResult tile::convertTensorOps(Block::iterator begin, Block::iterator end,
@@ -175,6 +187,12 @@ static LogicalResult convertKernel(Operation *kernel, int64_t maxExtent) {
     if (isa<TensorType>(value.getType()))
       return kernel->emitOpError("uses a tensor of the host's; run "
                                  "--tile-bufferize first");
+  auto findWork = [](Operation *op) {
+    return needsConversion(op) ? WalkResult::interrupt()
+                               : WalkResult::advance();
+  };
+  if (!kernel->walk(findWork).wasInterrupted())
+    return success();
   if (failed(bufferizeKernelArrays(kernel)) ||
       failed(convertRegions(kernel, maxExtent)))
     return failure();
