@@ -25,6 +25,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   kernels.addPass(createTileMergeTickets({name}));
   kernels.addPass(createTileSplitLargeTiles({name}));
   kernels.addPass(createTileInferLayouts({name}));
+  kernels.addPass(createTileStageFactors({name}));
   kernels.addPass(createTilePlaceBarriers({name}));
   kernels.addPass(createTileDistribute({name, options.simulate}));
   kernels.addPass(createTilePrivatize({name}));

@@ -12,6 +12,7 @@ add_tile_library(TileIR
     Layout.cpp
     LayoutAttr.cpp
     LayoutRelations.cpp
+    MatrixOps.cpp
     Memory.cpp
     MemoryOps.cpp
     Movement.cpp

@@ -140,6 +140,9 @@ LogicalResult ScanOp::canonicalize(ScanOp op, PatternRewriter &rewriter) {
 LogicalResult TopKOp::canonicalize(TopKOp op, PatternRewriter &rewriter) {
   return eraseIfUnused(op, rewriter);
 }
+LogicalResult MatmulOp::canonicalize(MatmulOp op, PatternRewriter &rewriter) {
+  return eraseIfUnused(op, rewriter);
+}
 LogicalResult ReshapeOp::canonicalize(ReshapeOp op, PatternRewriter &rewriter) {
   return eraseIfUnused(op, rewriter);
 }

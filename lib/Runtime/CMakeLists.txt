@@ -25,6 +25,7 @@ add_tile_library(TileRuntime
   CPU/LibraryModels.cpp
   CPU/Machine.cpp
   CPU/MathModels.cpp
+  CPU/MatrixModels.cpp
   CPU/Memory.cpp
   CPU/NVIDIAModels.cpp
   CPU/Number.cpp

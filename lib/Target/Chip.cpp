@@ -6,11 +6,12 @@ using namespace mlir;
 using namespace mlir::tile;
 
 constexpr uint32_t kSm75 = Match | VotingBarrier | MemberMasks | VectorLoads |
-                           CompareAndSwap16 | AcquiringAtomics | CanonicalNaN;
-constexpr uint32_t kSm80 = kSm75 | IntegerRedux | FloatExtrema;
+                           CompareAndSwap16 | AcquiringAtomics | CanonicalNaN |
+                           MmaSync8;
+constexpr uint32_t kSm80 = kSm75 | IntegerRedux | FloatExtrema | MmaSync16;
 constexpr uint32_t kSm90 = kSm80 | Clusters | CompareAndSwap128 | Float8OCP;
 constexpr uint32_t kCDNA =
-    RowShuffles | RowBroadcast | LosesWriteBackWait | LaneOffsets;
+    RowShuffles | RowBroadcast | LosesWriteBackWait | LaneOffsets | Mfma;
 constexpr uint32_t kRDNA = RowShuffles | RowExchange | LaneOffsets;
 constexpr unsigned kKiB = 1024;
 

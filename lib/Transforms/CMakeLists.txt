@@ -28,6 +28,7 @@ add_tile_library(TileTransforms
     Distribute/TileAccess.cpp
     Distribute/TotalArithmetic.cpp
     InlineTileFunctions.cpp
+    Layouts/Accumulators.cpp
     Layouts/Candidates.cpp
     Layouts/ChooseLayouts.cpp
     Layouts/Costs.cpp
@@ -47,12 +48,18 @@ add_tile_library(TileTransforms
     Legalize/RingReduce.cpp
     Legalize/VoteOps.cpp
     Legalize/WarpTree.cpp
+    Matmul/DistributeProduct.cpp
+    Matmul/FactorBuffers.cpp
+    Matmul/FactorReader.cpp
+    Matmul/ProductPlan.cpp
+    Matmul/StageFactors.cpp
     Pieces/Axes.cpp
     Pieces/Deferral.cpp
     Pieces/Folds.cpp
     Pieces/PieceBuilder.cpp
     Pieces/PieceShapes.cpp
     Pieces/PrivateBuffers.cpp
+    Pieces/Products.cpp
     Pieces/SplitTiles.cpp
     PlaceBarriers.cpp
     RecognizeKinds.cpp

@@ -75,6 +75,7 @@ from ._math import (
     vector as vector,
     where as where,
 )
+from ._matmul import matmul as matmul
 from ._memory import (
     Address as Address,
     Buffer as Buffer,

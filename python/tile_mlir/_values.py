@@ -166,6 +166,11 @@ class Value:
             "kernel; for `float` and `math`, use .astype() and functions such as T.exp"
         )
 
+    def __matmul__(self, other: "Value") -> "Value":
+        from ._matmul import matmul
+
+        return matmul(self, other)
+
     def __neg__(self) -> "Value":
         if self.dtype.kind == "float":
             return elementwise("arith.negf", self)

@@ -82,6 +82,18 @@ def TileInferLayouts : Tile_Pass<"tile-infer-layouts"> {
   let options = [Tile_ChipOption];
 }
 
+def TileStageFactors : Tile_Pass<"tile-stage-factors"> {
+  let summary = "Put the factors of matrix products in workgroup memory";
+  let description = [{
+    Runs between `tile-infer-layouts` and `tile-place-barriers`, and turns each
+    `tile.matmul` into a `tile.staged_matmul`. A tile is stored once for all the
+    products that use it or its transpose, unless that would take more workgroup
+    memory than the chip has. A factor stays in registers if the matrix instruction
+    takes it in its layout.
+  }];
+  let options = [Tile_ChipOption];
+}
+
 def TilePlaceBarriers : Tile_Pass<"tile-place-barriers"> {
   let summary = "Keep tile accesses in program order with the block's other accesses";
   let description = [{

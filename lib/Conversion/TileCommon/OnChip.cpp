@@ -77,6 +77,17 @@ static bool hasShuffle(HwShuffleOp op, const Chip &chip) {
           offset.ult(op.getWidth()));
 }
 
+static bool hasMatrixInstruction(HwMmaOp op, const Chip &chip) {
+  auto has = [&](Feature feature, size_t lhs, size_t rhs) {
+    return chip.has(feature) && op.getLhs().size() == lhs &&
+           op.getRhs().size() == rhs;
+  };
+  return llvm::all_equal(op->getOperands().drop_front().getTypes()) &&
+         (has(Mfma, 2, 2) || has(MmaSync16, 4, 2) ||
+          (has(MmaSync8, 2, 1) &&
+           getElementTypeOrSelf(op.getLhs()[0]).isF16()));
+}
+
 bool tile::isOnChip(Operation *op, const Chip &chip) {
   return llvm::TypeSwitch<Operation *, bool>(op)
       .Case([&](FenceOp op) { return hasScope(op, chip); })
@@ -91,6 +102,11 @@ bool tile::isOnChip(Operation *op, const Chip &chip) {
       .Case([&](HwRMWOp op) { return hasUpdate(op, chip); })
       .Case([&](HwReduxOp op) { return hasRedux(op, chip); })
       .Case([&](HwShuffleOp op) { return hasShuffle(op, chip); })
+      .Case([&](HwMmaOp op) { return hasMatrixInstruction(op, chip); })
+      .Case([&](HwLoadMatricesOp op) {
+        return chip.has(MmaSync8) &&
+               getStatedSpace(op.getAddress().getType()) == Space::Workgroup;
+      })
       .Case([&](HwCarryOp op) {
         return chip.has(RowShuffles) &&
                (op.getWidth() == 32 || op.getWidth() == chip.warpSize);

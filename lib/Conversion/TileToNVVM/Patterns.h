@@ -11,6 +11,8 @@ void populateNVVMAtomicPatterns(const LLVMTypeConverter &converter,
                                 RewritePatternSet &patterns, const Chip &chip);
 void populateNVVMLanePatterns(const LLVMTypeConverter &converter,
                               RewritePatternSet &patterns, const Chip &chip);
+void populateNVVMMatrixPatterns(const LLVMTypeConverter &converter,
+                                RewritePatternSet &patterns, const Chip &chip);
 
 } // namespace mlir::tile
 

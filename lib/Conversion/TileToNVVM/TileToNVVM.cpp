@@ -18,6 +18,7 @@ void tile::populateTileToNVVMPatterns(const LLVMTypeConverter &converter,
   populateCommonPatterns(converter, patterns);
   populateNVVMAtomicPatterns(converter, patterns, chip);
   populateNVVMLanePatterns(converter, patterns, chip);
+  populateNVVMMatrixPatterns(converter, patterns, chip);
 }
 
 namespace {

@@ -11,6 +11,8 @@ void populateROCDLAtomicPatterns(const LLVMTypeConverter &converter,
                                  RewritePatternSet &patterns, const Chip &chip);
 void populateROCDLLanePatterns(const LLVMTypeConverter &converter,
                                RewritePatternSet &patterns, const Chip &chip);
+void populateROCDLMatrixPatterns(const LLVMTypeConverter &converter,
+                                 RewritePatternSet &patterns, const Chip &chip);
 
 } // namespace mlir::tile
 

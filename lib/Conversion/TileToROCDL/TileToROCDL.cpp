@@ -18,6 +18,7 @@ void tile::populateTileToROCDLPatterns(const LLVMTypeConverter &converter,
   populateCommonPatterns(converter, patterns);
   populateROCDLAtomicPatterns(converter, patterns, chip);
   populateROCDLLanePatterns(converter, patterns, chip);
+  populateROCDLMatrixPatterns(converter, patterns, chip);
 }
 
 namespace {

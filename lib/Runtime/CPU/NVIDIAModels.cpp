@@ -225,27 +225,6 @@ static uint64_t permuteBytes(const Thread &thread) {
   return result;
 }
 
-/// `mma.sync.m16n8k16` of f16 into f32. Operands: four pairs of A, two pairs of
-/// B and four sums. Each four lanes hold two rows of A, and a column of B.
-static Model multiplyMatrices(unsigned opcode) {
-  return [=](Thread &caller) {
-    caller.meet(0xFFFF'FFFF, opcode, [](Lanes lanes) {
-      auto read = [&](unsigned quad, unsigned operand, unsigned k) {
-        uint64_t pair = lanes[(4 * quad) + (k % 8 / 2)].in[operand];
-        return kF16.decode(pair >> (k % 2 * 16) & 0xFFFF);
-      };
-      for (Thread &thread : lanes)
-        for (unsigned i = 0; i < 4; ++i) {
-          double sum = kF32.decode(thread.in[6 + i]);
-          for (unsigned k = 0; k < 16; ++k)
-            sum += read(thread.lane / 4, (k / 8 * 2) + (i / 2), k) *
-                   read((thread.lane % 4 * 2) + (i % 2), 4 + (k / 8), k);
-          thread.out[i] = kF32.encode(sum);
-        }
-    });
-  };
-}
-
 Model cpu::findNVIDIAModel(const llvm::CallInst &call, const Chip &chip) {
   StringRef name = call.getCalledOperand()->getName();
   if (!call.getIntrinsicID() || !name.consume_front("llvm.nvvm."))
@@ -287,8 +266,6 @@ Model cpu::findNVIDIAModel(const llvm::CallInst &call, const Chip &chip) {
                                 : Space::Workgroup](Thread &thread) {
       return resolve(Space::Generic, thread.in[0]) == space;
     });
-  if (name == "mma.m16n8k16.row.col.f32.f32" && chip.name != "sm_75")
-    return multiplyMatrices(members.opcode);
   if (name == "prmt")
     return reading(permuteBytes);
   if (name == "nanosleep" || name.starts_with("prefetch."))

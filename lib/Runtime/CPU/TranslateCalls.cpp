@@ -2,6 +2,7 @@
 
 #include "Translator.h"
 
+#include "MatrixModels.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -156,12 +157,23 @@ Parts Translator::translateCall(CallInst &call) {
   if (std::optional<Parts> parts = translateArithmeticIntrinsic(call))
     return std::move(*parts);
 
+  // Its sums are too wide for one slot.
+  if (Model model = findMfmaModel(call, chip)) {
+    ++convergingSites;
+    Parts elements;
+    for (unsigned operand : {0, 1, 2})
+      elements.append(partsOf(call.getArgOperand(operand)));
+    return invoke(std::move(model), elements, partTypes(call.getType()));
+  }
+
   bool amd = chip.vendor == Vendor::AMD;
   Model model = amd ? findAMDModel(call, chip) : findNVIDIAModel(call, chip);
   if (!model)
     model = findLibraryModel(call, chip);
   if (!model)
     model = findFloat8Model(call, chip);
+  if (!model)
+    model = findMmaModel(call, chip);
   if (!model)
     return refuse("this call to '" + callee->getName() + "'");
   convergingSites += amd ? callee->isConvergent()

@@ -3,6 +3,7 @@
 #include "Distribute/Distribute.h"
 
 #include "Layouts/Relations.h"
+#include "Matmul/DistributeProduct.h"
 #include "Privatize/Aliases.h"
 #include "Support/Disjointness.h"
 #include "Support/IdleWarps.h"
@@ -137,6 +138,11 @@ FailureOr<Tiles> Distributor::expand(Emitter &b, Operation *op) {
           [&](auto known) { return distribute(b, known, all); })
       .Case<ReshapeOp, TransposeOp, SliceOp, InsertOp, GatherOp>(
           [&](auto shape) { return distribute(b, shape, all); })
+      .Case([&](StagedMatmulOp product) { return distribute(b, product, all); })
+      .Case([](MatmulOp product) {
+        return product.emitOpError("needs its factors in place; run "
+                                   "--tile-stage-factors first");
+      })
       .Case<ReduceOp, ScanOp>([&](auto fold) {
         return reconcileCopies(b, fold, all.chip, *fold.getAxis(),
                                fold.getKind(), distribute(b, fold, all));
@@ -193,17 +199,6 @@ LogicalResult Distributor::run(FunctionOpInterface function) {
   for (Block *block : expanded)
     block->eraseArguments(isTile);
   return success();
-}
-
-/// The layouts that inference gives are the only ones that fit together.
-static LogicalResult verifyInferred(FunctionOpInterface function) {
-  WalkResult result = function.walk([](Operation *op) -> WalkResult {
-    if (isTileLevel(op) && !hasMatchingLayouts(op))
-      return op->emitOpError("needs layouts that fit together; run "
-                             "--tile-infer-layouts first");
-    return success();
-  });
-  return failure(result.wasInterrupted());
 }
 
 /// Asserts that the other buffers that a region accesses lie apart from its

@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Distribute/Selection/Plan.h"
+#include "Layouts/Accumulators.h"
 #include "Layouts/ChooseLayouts.h"
 #include "Layouts/MergedAxes.h"
 #include "Layouts/OrderedFolds.h"
@@ -44,6 +45,8 @@ struct Member : Cohort {
   int64_t runInLoop = 0;
   /// The same for a member that is just one write, outside all loops.
   int64_t runOfLoneWrite = 0;
+  /// One of the matrix products whose sums it holds, or null.
+  MatmulOp product;
 };
 
 class Inference {
@@ -143,11 +146,21 @@ static bool wouldNarrow(const Member &loop, const Member &write) {
          loop.runInLoop >= kLeastLoss * write.runOfLoneWrite;
 }
 
+/// Whether one conversion beats multiplying in the layout of `stated`.
+static bool wouldSlowProduct(const Member &sums, const Member &stated,
+                             const Chip &chip) {
+  return sums.product && !sums.layout && stated.layout &&
+         losesMatrixUnit(sums.product, *stated.layout, chip);
+}
+
 void Inference::merge(Member &into, Member &from) {
+  if (wouldSlowProduct(into, from, chip) || wouldSlowProduct(from, into, chip))
+    return;
   if ((into.layout && from.layout && into.layout != from.layout) ||
       areAtOdds(into, from) || wouldNarrow(into, from))
     return;
   into.runInLoop = std::max(into.runInLoop, from.runInLoop);
+  into.product = into.product ? into.product : from.product;
   from.leader = into.leader;
   into.layout = into.layout ? into.layout : from.layout;
   into.denseAxis = into.denseAxis ? into.denseAxis : from.denseAxis;
@@ -170,6 +183,8 @@ void Inference::join(Operation *op) {
     cohortOf(op).layout = Layout(getPrimaryType(op).getRank(), {});
     return;
   }
+  if (auto product = dyn_cast<MatmulOp>(op))
+    cohortOf(op).product = product;
   if (auto access = dyn_cast<AccessOpInterface>(op))
     if (AccessShape shape(access, chip); shape.dense) {
       Member &member = cohortOf(op);
@@ -356,6 +371,14 @@ void Inference::run() {
       describe(op);
     link(op);
   }
+  SmallVector<MatmulOp> products;
+  for (Operation *op : bound)
+    if (auto product = dyn_cast<MatmulOp>(op))
+      products.push_back(product);
+  chooseAccumulators(
+      products, [&](Operation *op) -> Cohort & { return cohortOf(op); },
+      [&](Value tile) { return isFree(tile) ? nullptr : &cohortOf(tile); },
+      chip);
   SmallVector<Cohort *> leaders;
   for (auto [number, member] : llvm::enumerate(cohorts))
     if (member.leader == number)

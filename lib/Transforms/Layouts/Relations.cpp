@@ -44,7 +44,8 @@ std::optional<Layout> tile::getRequiredLayout(Operation *op, unsigned position,
              : relation.deriveLayout(position, primary);
 }
 
-bool tile::hasMatchingLayouts(Operation *op) {
+/// Whether all of the op's tiles have layouts, and it needs no conversion.
+static bool hasMatchingLayouts(Operation *op) {
   bool matches = true;
   forEachTile(
       op, [&](Value tile, unsigned) { matches &= hasLayout(tile.getType()); });
@@ -58,4 +59,14 @@ bool tile::hasMatchingLayouts(Operation *op) {
     matches &= !required || *required == getLayout(tile.getType());
   });
   return matches;
+}
+
+LogicalResult tile::verifyInferred(Operation *function) {
+  WalkResult result = function->walk([](Operation *op) -> WalkResult {
+    if (isTileLevel(op) && !hasMatchingLayouts(op))
+      return op->emitOpError("needs layouts that fit together; run "
+                             "--tile-infer-layouts first");
+    return success();
+  });
+  return failure(result.wasInterrupted());
 }

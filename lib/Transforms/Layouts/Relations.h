@@ -21,8 +21,9 @@ bool isPrimary(Operation *op, unsigned position);
 std::optional<Layout> getRequiredLayout(Operation *op, unsigned position,
                                         const Layout &primary);
 
-/// Whether all of the op's tiles have layouts, and it needs no conversion.
-bool hasMatchingLayouts(Operation *op);
+/// Reports an error unless all tiles in `function` have layouts that fit
+/// together, as those from inference do.
+LogicalResult verifyInferred(Operation *function);
 
 } // namespace mlir::tile
 

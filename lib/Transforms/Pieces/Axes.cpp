@@ -19,9 +19,13 @@ static ArrayRef<int64_t> getShape(Value tile) {
 Value tile::getDomain(Operation *op) {
   auto access = dyn_cast<AccessOpInterface>(op);
   bool isResult = access ? access.getValueOperands().empty()
-                         : isa<BroadcastOp, InsertOp>(op) ||
+                         : isa<BroadcastOp, InsertOp, MatmulOp>(op) ||
                                isElementwise(op) || isTileSource(op);
   return isResult ? op->getResult(0) : op->getOperand(0);
+}
+
+bool tile::isDepthOfProduct(Operation *op, unsigned position, unsigned axis) {
+  return isa<MatmulOp>(op) && position < 2 && axis != position;
 }
 
 std::optional<unsigned> tile::getFoldedAxis(Operation *op) {
@@ -95,6 +99,7 @@ static std::optional<unsigned> mapAxis(Operation *op, unsigned position,
       })
       .Case<TopKOp, GatherOp>(
           [&](auto picks) { return onlyIf(axis != picks.getAxis()); })
+      .Case([&](MatmulOp) { return onlyIf(position >= 2 || axis == position); })
       .Case([&](TransposeOp transpose) -> Mapped {
         return isResult ? transpose.getPermutation()[axis] : axis;
       })

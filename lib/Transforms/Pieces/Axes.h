@@ -20,6 +20,10 @@ using AxisMap = SmallVector<std::optional<unsigned>, kMaxTileRank>;
 /// flow. `position` counts as in `getValueAt`.
 AxisMap mapAxes(Operation *op, unsigned position);
 
+/// Whether a matrix product sums along this axis. It is none of the domain's,
+/// but can be split all the same.
+bool isDepthOfProduct(Operation *op, unsigned position, unsigned axis);
+
 /// The axis along which a reduction or scan combines, if `op` is one.
 std::optional<unsigned> getFoldedAxis(Operation *op);
 

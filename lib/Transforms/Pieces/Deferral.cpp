@@ -20,6 +20,8 @@ constexpr int kMaxRepeatedDepth = 12;
 constexpr int kMaxDeferredDepth = 128;
 
 bool tile::isFoldOfPieces(Operation *op, const PieceShapes &shapes) {
+  if (auto product = dyn_cast<MatmulOp>(op))
+    return shapes.countPieces(product.getLhs(), 1) > 1;
   std::optional<unsigned> axis = getFoldedAxis(op);
   return axis && (shapes.countPieces(getDomain(op), *axis) > 1 ||
                   (op->getNumRegions() > 0 && !op->getRegion(0).empty()));

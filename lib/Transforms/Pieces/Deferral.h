@@ -13,8 +13,8 @@
 
 namespace mlir::tile {
 
-/// Whether `op` is a reduction or scan that carries a value from piece to
-/// piece, or whose combiner must not see what lies past the tile's edge.
+/// Whether `op` is a reduction, scan or product that carries a value from piece
+/// to piece, or whose combiner must not see what lies past the tile's edge.
 bool isFoldOfPieces(Operation *op, const PieceShapes &shapes);
 
 /// The ops to defer. A load is never moved past anything that could change what

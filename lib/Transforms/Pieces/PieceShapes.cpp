@@ -3,6 +3,7 @@
 #include "Pieces/PieceShapes.h"
 
 #include "Layouts/Relations.h"
+#include "Matmul/FactorBuffers.h"
 #include "Pieces/Axes.h"
 #include "Support/TileRules.h"
 
@@ -10,6 +11,9 @@
 
 using namespace mlir;
 using namespace mlir::tile;
+
+/// Two steps of a matrix instruction for each pair of barriers.
+constexpr int64_t kShortestWholeDepth = 32;
 
 static RankedTensorType getTileType(Value tile) {
   return cast<RankedTensorType>(tile.getType());
@@ -48,6 +52,8 @@ PieceShapes::PieceShapes(FunctionOpInterface function, int64_t threads)
       for (auto [axis, along] : llvm::enumerate(mapAxes(op, position)))
         if (along)
           classOf.join(number(tile, axis), number(getDomain(op), *along));
+        else if (isDepthOfProduct(op, position, axis))
+          classOf.join(number(tile, axis), number(op->getOperand(0), 1));
         else
           obstacles.emplace_back(number(tile, axis), op);
     });
@@ -137,6 +143,38 @@ static int64_t shrink(int64_t extent, int64_t threads) {
   int64_t unit = extent > threads ? threads : 1;
   return unit *
          static_cast<int64_t>(llvm::bit_floor<uint64_t>((extent - 1) / unit));
+}
+
+void PieceShapes::splitProduct(MatmulOp op, int64_t largestShare,
+                               int64_t pieceShare, int64_t room) {
+  auto exceeds = [&](int64_t share) {
+    return llvm::any_of(op->getOperands(), [&](Value tile) {
+      return getType(tile).getNumElements() > share * threads;
+    });
+  };
+  bool isLarge = exceeds(largestShare);
+  while ((isLarge && exceeds(pieceShare)) ||
+         countFactorBytes(getType(op.getLhs())) +
+                 countFactorBytes(getType(op.getRhs())) >
+             room) {
+    AxisClass *chosen = nullptr;
+    int64_t longest = 1;
+    for (auto [tile, axis] : {std::pair<Value, unsigned>{op.getLhs(), 1},
+                              {op.getResult(), 0},
+                              {op.getResult(), 1}}) {
+      AxisClass &axes = classes[getClass(tile, axis)];
+      int64_t extent = getType(tile).getDimSize(axis);
+      if (axes.obstacle || axes.unitsInPiece == 1 || extent <= longest)
+        continue;
+      chosen = &axes;
+      longest = extent;
+      if (tile == op.getLhs() && extent > kShortestWholeDepth)
+        break;
+    }
+    if (!chosen)
+      return;
+    chosen->unitsInPiece = shrink(chosen->unitsInPiece, /*threads=*/1);
+  }
 }
 
 void PieceShapes::split(int64_t largestShare, int64_t pieceShare) {

@@ -17,6 +17,8 @@
 
 namespace mlir::tile {
 
+class MatmulOp;
+
 class PieceShapes {
 public:
   /// At first every tile is one piece.
@@ -25,6 +27,11 @@ public:
   /// Cuts each tile of which a thread holds over `largestShare` elements, as
   /// far as its ops allow, until it holds at most `pieceShare` of a piece.
   void split(int64_t largestShare, int64_t pieceShare);
+  /// The same for the tiles of one product, and until its factors take at most
+  /// `room` bytes of workgroup memory. It cuts the depth first, which leaves
+  /// the sums whole, and then keeps the pieces square.
+  void splitProduct(MatmulOp op, int64_t largestShare, int64_t pieceShare,
+                    int64_t room);
 
   /// The type of a piece. The last piece on an axis may reach past the tile.
   RankedTensorType getType(Value tile) const;

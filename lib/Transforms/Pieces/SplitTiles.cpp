@@ -12,9 +12,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Matmul/FactorBuffers.h"
 #include "Pieces/Axes.h"
 #include "Pieces/Deferral.h"
 #include "Pieces/PieceBuilder.h"
+#include "Pieces/Products.h"
 #include "Support/CodeSize.h"
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
@@ -66,8 +68,11 @@ private:
 
 void Splitter::emitInPlace(Operation *op) {
   Emitter b(op);
-  if (isFoldOfPieces(op, shapes))
+  if (isFoldOfPieces(op, shapes)) {
+    if (auto product = dyn_cast<MatmulOp>(op))
+      return emitProductOfPieces(b, product, sources);
     return emitFoldOfPieces(b, op, sources);
+  }
   forEachPiece(b, shapes, getDomain(op), std::nullopt,
                [&](const PieceIndex &index) {
                  PieceBuilder pieces(b, sources);
@@ -192,20 +197,27 @@ struct SplitLargeTiles : tile::impl::TileSplitLargeTilesBase<SplitLargeTiles> {
   void runOnOperation() override;
 
 private:
-  bool hasLargeTile(FunctionOpInterface function) const;
+  bool hasLargeTile(FunctionOpInterface function, const Chip &target) const;
   LogicalResult split(FunctionOpInterface function, const Chip &target) const;
 };
 } // namespace
 
-bool SplitLargeTiles::hasLargeTile(FunctionOpInterface function) const {
+bool SplitLargeTiles::hasLargeTile(FunctionOpInterface function,
+                                   const Chip &target) const {
   int64_t threads =
       std::max<int64_t>(getKnownThreadCount(function).value_or(1), 1);
   auto isLarge = [&](Type type) {
     return isa<TensorType>(type) && countShare(type, threads) > largestShare;
   };
+  auto overflows = [&](Operation *op) {
+    auto product = dyn_cast<MatmulOp>(op);
+    return product && countFactorBytes(product.getLhs().getType()) +
+                              countFactorBytes(product.getRhs().getType()) >
+                          countRoomForFactors(function, target);
+  };
   return function
       .walk([&](Operation *op) {
-        return llvm::any_of(op->getResultTypes(), isLarge)
+        return llvm::any_of(op->getResultTypes(), isLarge) || overflows(op)
                    ? WalkResult::interrupt()
                    : WalkResult::advance();
       })
@@ -219,6 +231,10 @@ LogicalResult SplitLargeTiles::split(FunctionOpInterface function,
   auto getPieceType = [&](Value value) -> Type {
     return isTile(value) ? shapes.getType(value) : value.getType();
   };
+  function.walk([&](MatmulOp op) {
+    shapes.splitProduct(op, largestShare, pieceShare,
+                        countRoomForFactors(function, target));
+  });
   shapes.split(largestShare, pieceShare);
   // Many ops add up, so tiles that would fit are split too, ever more finely.
   for (int64_t share = pieceShare;
@@ -251,7 +267,7 @@ void SplitLargeTiles::runOnOperation() {
   };
   WalkResult result =
       getOperation()->walk([&](FunctionOpInterface function) -> WalkResult {
-        if (!hasLargeTile(function) &&
+        if (!hasLargeTile(function, *target) &&
             estimateWork(function, *target) <= kComfortableWork)
           return success();
         if (failed(transformTileFunctions(function, target->name, splitOne,

@@ -55,3 +55,12 @@ func.func @multi_access(%m: memref<?x?xf16>, %p: !llvm.ptr, %flag: memref<i1>, %
   tile.multi_access atomic_store(%set) %flag[] window [] start() runs [[]] : i1, memref<i1>
   return
 }
+
+func.func @products(%a: tensor<64x48xf16>, %b: tensor<48x24xf16>, %c: tensor<64x24xf32>, %m: memref<24x56xf16, 3>,
+                    %p: !llvm.ptr<3>, %pair: vector<2xf16>, %sums: vector<4xf32>) {
+  %d = tile.matmul %a, %b, %c : tensor<64x48xf16>, tensor<48x24xf16>, tensor<64x24xf32>
+  %e = tile.staged_matmul %a, %m, %c depth(48) transpose_rhs : tensor<64x48xf16>, memref<24x56xf16, 3>, tensor<64x24xf32>
+  %words = tile.hw.load_matrices %p transposed : vector<4xi32>, !llvm.ptr<3>
+  %more = tile.hw.mma (%pair, %pair : vector<2xf16>, vector<2xf16>), (%pair : vector<2xf16>), %sums : vector<4xf32>
+  return
+}

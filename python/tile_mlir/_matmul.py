@@ -1,0 +1,40 @@
+"""The matrix product."""
+
+from ._shapes import as_tile, reshape
+from ._types import DType, float16, float32, int32, tile_type
+from ._values import Operand, Value, as_value, make, same_dtype, solid, stretch
+
+
+def sum_dtype(factor: DType) -> DType:
+    if factor.kind == "bool":
+        raise TypeError("@ is not defined on bool; convert with .astype()")
+    if factor.bits >= 32:
+        return factor
+    return float32 if factor.kind == "float" else int32
+
+
+def as_matrix(tile: Value, shape: tuple[int, int]) -> Value:
+    return solid(tile if tile.shape == shape else reshape(tile, shape))
+
+
+def matmul(a: Value, b: Value, *, init: Operand = 0) -> Value:
+    """`init + a @ b`, as one sum. `b` has one or two axes, and `a` any number but 0, as in NumPy.
+
+    Floats narrower than `float32` give that, and integers narrower than `int32` give that.
+    """
+    a, b = same_dtype(as_tile(a), as_tile(b))
+    if a.ndim == 0 or b.ndim not in (1, 2):
+        raise ValueError(
+            f"@ needs a tile with axes on its left, and one of 1 or 2 axes on its right, not {a!r} @ {b!r}"
+        )
+    depth = a.shape[-1]
+    if b.shape[0] != depth:
+        raise ValueError(f"@ multiplies rows of {depth} elements by columns of {b.shape[0]}, in {a!r} @ {b!r}")
+    dtype, shape = sum_dtype(a.dtype), (*a.shape[:-1], *b.shape[1:])
+    rows, columns = a.size // depth, b.size // depth
+    # The op extends integers by their sign, and takes no 8-bit floats or `index`.
+    factor = float16 if a.dtype.kind == "float" and a.dtype.bits == 8 else dtype if a.dtype.kind == "uint" else a.dtype
+    lhs, rhs = as_matrix(a.astype(factor), (rows, depth)), as_matrix(b.astype(factor), (depth, columns))
+    start = as_matrix(stretch(as_value(init, dtype), tile_type(dtype, shape)), (rows, columns))
+    text = f"tile.matmul {lhs.name}, {rhs.name}, {start.name} : {lhs.type}, {rhs.type}, {start.type}"
+    return reshape(make(text, start.type), shape)
