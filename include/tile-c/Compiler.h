@@ -92,6 +92,19 @@ typedef struct MlirTileWorkgroupMemory {
 MLIR_CAPI_EXPORTED MlirTileWorkgroupMemory
 mlirTileProgramGetWorkgroupMemory(MlirTileProgram program, intptr_t kernel);
 
+/// A kernel with grid ops takes a workspace as its last argument: bytes that
+/// are aligned to 16, and are zeros before and after each launch. A launch of N
+/// blocks needs `fixedBytes + N * bytesPerBlock`. `mlirTileKernelLaunch`
+/// supplies them if it is given one argument less.
+typedef struct MlirTileWorkspaceSize {
+  uint64_t fixedBytes;
+  uint64_t bytesPerBlock;
+} MlirTileWorkspaceSize;
+
+/// All zeros for a kernel with no workspace.
+MLIR_CAPI_EXPORTED MlirTileWorkspaceSize
+mlirTileProgramGetWorkspaceSize(MlirTileProgram program, intptr_t kernel);
+
 typedef enum MlirTileFormat MLIR_TILE_ENUM_BASE {
   /// PTX or AMDGCN text.
   MlirTileFormatAssembly,

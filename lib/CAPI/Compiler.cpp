@@ -91,6 +91,8 @@ MlirTileProgram mlirTileProgramCreate(MlirModule source,
   auto *handle = new ProgramHandle{std::move(*program), loc, {}};
   for (auto &[kernel, name] : getKernelNames(module))
     handle->uses[name] = findArgumentUses(kernel);
+  for (const KernelSignature &kernel : handle->program.kernels())
+    describeWorkspace(kernel, handle->uses[kernel.name]);
   return wrap(handle);
 }
 
@@ -140,6 +142,13 @@ MlirTileWorkgroupMemory
 mlirTileProgramGetWorkgroupMemory(MlirTileProgram program, intptr_t kernel) {
   const KernelSignature &signature = getKernel(program, kernel);
   return {signature.staticWorkgroupBytes, signature.dynamicWorkgroupBytes};
+}
+
+MlirTileWorkspaceSize mlirTileProgramGetWorkspaceSize(MlirTileProgram program,
+                                                      intptr_t kernel) {
+  WorkspaceSize size =
+      getKernel(program, kernel).workspace.value_or(WorkspaceSize());
+  return {size.fixedBytes, size.bytesPerBlock};
 }
 
 static FailureOr<std::string> emit(const ProgramHandle &handle,

@@ -61,6 +61,18 @@ static void measureWorkgroupMemory(Operation *kernel,
   bytes = llvm::alignTo(bytes, dynamicAlignment);
 }
 
+static void findWorkspace(Operation *kernel, KernelSignature &signature) {
+  auto size = kernel->getAttrOfType<DenseI64ArrayAttr>(kWorkspaceBytesAttr);
+  if (!size || size.size() != 2)
+    return;
+  if (kernel->hasAttr(kWorkspaceAddedAttr))
+    signature.argumentTypes.push_back(MemRefType::get(
+        ShapedType::kDynamic, IntegerType::get(kernel->getContext(), 8)));
+  if (!signature.argumentTypes.empty() &&
+      isa<MemRefType>(signature.argumentTypes.back()))
+    signature.workspace = {uint64_t(size[0]), uint64_t(size[1])};
+}
+
 void tile::findLaunchNeeds(ModuleOp lowered,
                            MutableArrayRef<KernelSignature> signatures) {
   for (auto module : lowered.getOps<gpu::GPUModuleOp>()) {
@@ -70,6 +82,7 @@ void tile::findLaunchNeeds(ModuleOp lowered,
       if (!kernel || !isKernel(kernel))
         continue;
       measureWorkgroupMemory(kernel, symbols, signature);
+      findWorkspace(kernel, signature);
       // `known_cluster_size` becomes this, and a host may write it directly.
       if (auto size = kernel->getAttrOfType<DenseI32ArrayAttr>(
               NVVM::NVVMDialect::getClusterDimAttrName())) {

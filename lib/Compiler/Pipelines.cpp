@@ -21,6 +21,8 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   kernels.addPass(createConvertGPUToTile({name}));
   kernels.addPass(createTileDeclareWorkgroupBuffers({/*defer=*/true}));
   kernels.addPass(createTileInlineFunctions());
+  kernels.addPass(
+      createTileExpandGridOps({options.barePointers, options.simulate}));
   kernels.addPass(createTileRecognizeKinds());
   kernels.addPass(createTileMergeTickets({name}));
   kernels.addPass(createTileSplitLargeTiles({name}));

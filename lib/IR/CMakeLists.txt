@@ -6,6 +6,7 @@ add_tile_library(TileIR
     Bytecode.cpp
     Combiners.cpp
     Folds.cpp
+    GridOps.cpp
     GroupOps.cpp
     HardwareOps.cpp
     IntegerRanges.cpp

@@ -3,6 +3,7 @@
 #include "tile/IR/Promises.h"
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "tile/IR/Workspace.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -70,9 +71,9 @@ LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op,
     return op->emitOpError()
            << "attribute '" << name << "' of argument " << argIndex << " ";
   };
-  if (!llvm::is_contained(Promises::kNames, name))
-    return emitError() << "is not one of "
-                       << llvm::join(Promises::kNames, ", ");
+  if (!llvm::is_contained(Promises::kNames, name) && name != kWorkspaceAttr)
+    return emitError() << "is not one of " << llvm::join(Promises::kNames, ", ")
+                       << ", " << kWorkspaceAttr;
   auto function = cast<FunctionOpInterface>(op);
   if (!op->hasAttr(gpu::GPUDialect::getKernelFuncAttrName()))
     return emitError() << "is allowed only on a kernel";
@@ -84,6 +85,12 @@ LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op,
     return success();
   }
   auto memref = dyn_cast<MemRefType>(type);
+  if (name == kWorkspaceAttr &&
+      (!memref || memref.getRank() != 1 || !memref.getLayout().isIdentity() ||
+       !memref.getElementType().isSignlessInteger(8) || !isa<UnitAttr>(value) ||
+       argIndex + 1 != function.getNumArguments()))
+    return emitError() << "takes no value, and is allowed only on the last "
+                          "argument, a dense memref of i8 of rank 1";
   if (!memref || !memref.isStrided())
     return emitError() << "is allowed only on a strided memref";
   if (name == Promises::kSizes)
@@ -102,7 +109,8 @@ LogicalResult TileDialect::verifyRegionArgAttribute(Operation *op,
 
 LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attribute) {
-  if (llvm::is_contained(Promises::kNames, attribute.getName().strref()))
+  if (llvm::is_contained(Promises::kNames, attribute.getName().strref()) ||
+      attribute.getName() == kWorkspaceAttr)
     return op->emitOpError() << "attribute " << attribute.getName()
                              << " belongs on a kernel's argument";
   return success();

@@ -130,6 +130,23 @@ void tile::printMask(OpAsmPrinter &printer, Operation *op, Value mask,
     printer << mask;
 }
 
+static constexpr std::array<StringRef, 3> kGridAxisNames = {"x", "y", "z"};
+
+ParseResult tile::parseGridAxis(OpAsmParser &parser, IntegerAttr &axis) {
+  StringRef name;
+  if (parser.parseLParen())
+    return failure();
+  if (parser.parseOptionalKeyword(&name, kGridAxisNames))
+    return parser.emitError(parser.getCurrentLocation(), "expected x, y or z");
+  axis = parser.getBuilder().getI64IntegerAttr(
+      llvm::find(kGridAxisNames, name) - kGridAxisNames.begin());
+  return parser.parseRParen();
+}
+
+void tile::printGridAxis(OpAsmPrinter &printer, Operation *, IntegerAttr axis) {
+  printer << '(' << kGridAxisNames[axis.getInt()] << ')';
+}
+
 ParseResult tile::parseOptionalKind(OpAsmParser &parser, KindAttr &kind) {
   SMLoc loc = parser.getCurrentLocation();
   StringRef keyword;

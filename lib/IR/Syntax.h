@@ -50,6 +50,10 @@ void printKeyword(OpAsmPrinter &printer, Operation *, Attr attribute) {
   printer << '(' << stringifyEnum(attribute.getValue()) << ')';
 }
 
+/// `(x)`, `(y)` or `(z)`, for 0, 1 or 2.
+ParseResult parseGridAxis(OpAsmParser &parser, IntegerAttr &axis);
+void printGridAxis(OpAsmPrinter &printer, Operation *op, IntegerAttr axis);
+
 ParseResult parseOptionalKind(OpAsmParser &parser, KindAttr &kind);
 void printOptionalKind(OpAsmPrinter &printer, Operation *op, KindAttr kind);
 

@@ -16,3 +16,11 @@ SmallVector<ArgumentUse, 0> tile::findArgumentUses(Operation *kernel) {
   }
   return uses;
 }
+
+void tile::describeWorkspace(const KernelSignature &kernel,
+                             SmallVectorImpl<ArgumentUse> &uses) {
+  if (!kernel.workspace)
+    return;
+  uses.resize(kernel.argumentTypes.size());
+  uses.back() = {"workspace", /*written=*/true};
+}

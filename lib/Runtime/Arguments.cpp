@@ -67,6 +67,7 @@ CallingConvention::get(const KernelSignature &signature,
   CallingConvention convention(signature, options.barePointers);
   llvm::append_range(convention.uses, uses);
   convention.uses.resize(signature.argumentTypes.size());
+  describeWorkspace(signature, convention.uses);
   for (auto [position, type] : llvm::enumerate(signature.argumentTypes)) {
     std::optional<Parameter> parameter = describe(type, signature.indexWidth);
     if (!parameter)
@@ -122,13 +123,15 @@ CallingConvention::layoutOf(unsigned position,
 }
 
 LogicalResult CallingConvention::checkCount(size_t count) const {
-  if (count == expected.size())
+  size_t needed = expected.size() - (kernel.workspace ? 1 : 0);
+  if (count == needed || count == expected.size())
     return success();
   InFlightDiagnostic error = emitError(kernel.loc);
-  error << "'" << kernel.name << "' takes " << expected.size()
-        << (expected.size() == 1 ? " argument" : " arguments") << ", but got "
-        << count;
-  if (count < expected.size())
+  error << "'" << kernel.name << "' takes " << needed
+        << (needed == 1 ? " argument" : " arguments")
+        << (kernel.workspace ? " and an optional workspace" : "")
+        << ", but got " << count;
+  if (count < needed)
     error << ": argument " << count << " (" << kernel.argumentTypes[count]
           << ") is missing";
   return error;
@@ -326,4 +329,15 @@ CallingConvention::pack(ArrayRef<Argument> arguments) const {
   if (failed(checkDistinct(arguments, packed)))
     return failure();
   return packed;
+}
+
+bool CallingConvention::lacksWorkspace(const PackedArguments &packed) const {
+  return kernel.workspace &&
+         packed.slots.size() == slotsOf(expected.size() - 1).first;
+}
+
+LogicalResult CallingConvention::packWorkspace(void *data, int64_t bytes,
+                                               PackedArguments &packed) const {
+  return packArray(expected.size() - 1, {data, {DType::UInt, 1}, bytes, {}},
+                   packed);
 }

@@ -17,6 +17,7 @@ add_tile_library(TileRuntime
   HostArray.cpp
   HostRun.cpp
   Npy.cpp
+  WorkspacePool.cpp
   CPU/AMDModels.cpp
   CPU/AtomicModels.cpp
   CPU/CPUDevice.cpp

@@ -32,6 +32,14 @@ struct CUDA : Driver {
     unloadModule = find("cuModuleUnload");
     getFunction = find("cuModuleGetFunction");
     launch = find("cuLaunchKernel");
+    fillBytes = find("cuMemsetD8Async");
+    createStream = find("cuStreamCreate");
+    destroyStream = find("cuStreamDestroy_v2");
+    getStreamId = findOptional("cuStreamGetId");
+    getCaptureInfo = find("cuStreamGetCaptureInfo_v2");
+    exchangeCaptureMode = find("cuThreadExchangeStreamCaptureMode");
+    createUserObject = find("cuUserObjectCreate");
+    retainUserObject = find("cuGraphRetainUserObject");
   }
 
   Result (*getErrorString)(Result, const char **) = find("cuGetErrorString");
@@ -63,7 +71,10 @@ public:
              unsigned newestPTX, const Chip &nearestChip)
       : DriverDevice(cuda, nearestChip), cuda(cuda), device(device),
         context(context), capability(capability), newestPTX(newestPTX) {}
-  ~CUDADevice() override { cuda.releaseContext(device); }
+  ~CUDADevice() override {
+    workspaces.clear();
+    cuda.releaseContext(device);
+  }
 
   bool canRun(const Chip &target) const override;
   Result allowAllWorkgroupMemory(void *function) const override;

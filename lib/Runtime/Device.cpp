@@ -69,6 +69,47 @@ static LogicalResult checkWorkgroupMemory(const KernelSignature &kernel,
   return success();
 }
 
+LogicalResult
+Kernel::startWithWorkspace(const Launch &launch,
+                           const PackedArguments &arguments) const {
+  const KernelSignature &kernel = signature();
+  if (!kernel.workspace)
+    return start(launch, arguments);
+  uint64_t blocks = uint64_t(launch.grid[0]) * launch.grid[1] * launch.grid[2];
+  if (blocks > kMaxWorkspaceBlocks)
+    return emitError(kernel.loc)
+           << "'" << kernel.name << "' has grid ops, which take at most "
+           << kMaxWorkspaceBlocks << " blocks, not " << blocks;
+  uint64_t needed = kernel.workspace->bytesFor(blocks);
+  unsigned position = kernel.argumentTypes.size() - 1;
+  auto checkAndStart = [&](const PackedArguments &all) -> LogicalResult {
+    for (auto [owner, begin, end] : all.extents)
+      if (owner == position &&
+          (end - begin < needed || begin % kWorkspaceAlignment != 0))
+        return parameters.emitArgumentError(position)
+               << "needs " << needed << " bytes for " << blocks
+               << " blocks, aligned to " << kWorkspaceAlignment << ", but got "
+               << end - begin << " at " << begin % kWorkspaceAlignment
+               << " past such an address";
+    return start(launch, all);
+  };
+  if (!parameters.lacksWorkspace(arguments))
+    return checkAndStart(arguments);
+
+  int64_t stated = parameters.parameters()[position].shape[0];
+  uint64_t bytes = ShapedType::isDynamic(stated) ? needed : stated;
+  llvm::Expected<std::shared_ptr<void>> workspace =
+      borrowWorkspace(launch.stream, bytes);
+  if (!workspace)
+    return emitError(kernel.loc)
+           << "cannot get " << bytes << " bytes of workspace for '"
+           << kernel.name << "': " << llvm::toString(workspace.takeError());
+  PackedArguments all = arguments;
+  if (failed(parameters.packWorkspace(workspace->get(), bytes, all)))
+    return failure();
+  return checkAndStart(all);
+}
+
 LogicalResult Kernel::launch(const Launch &launch,
                              const PackedArguments &arguments) const {
   const KernelSignature &kernel = signature();
@@ -95,10 +136,10 @@ LogicalResult Kernel::launch(const Launch &launch,
           checkWorkgroupMemory(kernel, launch.dynamicWorkgroupBytes, target)))
     return failure();
   if (kernel.dynamicWorkgroupBytes == 0)
-    return start(launch, arguments);
+    return startWithWorkspace(launch, arguments);
   Launch whole = launch;
   whole.dynamicWorkgroupBytes += kernel.dynamicWorkgroupBytes;
-  return start(whole, arguments);
+  return startWithWorkspace(whole, arguments);
 }
 
 std::unique_ptr<Kernel> Executable::loadKernel(const KernelSignature &signature,

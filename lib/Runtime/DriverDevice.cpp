@@ -32,6 +32,11 @@ private:
     return success();
   }
 
+  llvm::Expected<std::shared_ptr<void>>
+  borrowWorkspace(void *stream, uint64_t bytes) const override {
+    return device.workspaces.borrow(stream, bytes);
+  }
+
   const DriverDevice &device;
   void *function;
 };

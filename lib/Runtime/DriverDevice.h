@@ -4,6 +4,7 @@
 #define TILE_LIB_RUNTIME_DRIVERDEVICE_H
 
 #include "DriverLibrary.h"
+#include "WorkspacePool.h"
 
 namespace mlir::tile {
 
@@ -29,6 +30,19 @@ struct Driver : DriverLibrary {
   Result (*launch)(void *, unsigned, unsigned, unsigned, unsigned, unsigned,
                    unsigned, unsigned, void *, const void **,
                    void **) = nullptr;
+
+  // For workspaces.
+  Result (*fillBytes)(void *, unsigned char, size_t, void *) = nullptr;
+  Result (*createStream)(void **, unsigned) = nullptr;
+  Result (*destroyStream)(void *) = nullptr;
+  /// Null for HIP, and before CUDA 12.0.
+  Result (*getStreamId)(void *, uint64_t *) = nullptr;
+  Result (*getCaptureInfo)(void *, int *, uint64_t *, void **, void *,
+                           size_t *) = nullptr;
+  Result (*exchangeCaptureMode)(int *) = nullptr;
+  Result (*createUserObject)(void **, void *, void (*)(void *), unsigned,
+                             unsigned) = nullptr;
+  Result (*retainUserObject)(void *, void *, unsigned, unsigned) = nullptr;
 };
 
 class DriverDevice : public Device {
@@ -55,6 +69,7 @@ public:
   }
 
   const Driver &driver;
+  mutable WorkspacePool workspaces{*this};
 
 protected:
   virtual Driver::Result

@@ -39,11 +39,16 @@ protected:
     }
   };
 
+  /// Null if the library is too old to have it.
+  Symbol findOptional(const char *symbol) const {
+    return {handle ? dlsym(handle, symbol) : nullptr};
+  }
+
   Symbol find(const char *symbol) {
-    void *address = handle ? dlsym(handle, symbol) : nullptr;
-    if (!address)
+    Symbol found = findOptional(symbol);
+    if (!found.address)
       missing = symbol;
-    return {address};
+    return found;
   }
 
 private:

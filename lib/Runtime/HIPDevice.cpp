@@ -51,6 +51,13 @@ struct HIP : Driver {
     unloadModule = find("hipModuleUnload");
     getFunction = find("hipModuleGetFunction");
     launch = find("hipModuleLaunchKernel");
+    fillBytes = find("hipMemsetD8Async");
+    createStream = find("hipStreamCreateWithFlags");
+    destroyStream = find("hipStreamDestroy");
+    getCaptureInfo = find("hipStreamGetCaptureInfo_v2");
+    exchangeCaptureMode = find("hipThreadExchangeStreamCaptureMode");
+    createUserObject = find("hipUserObjectCreate");
+    retainUserObject = find("hipGraphRetainUserObject");
   }
 
   const char *(*getErrorString)(Result) = find("hipGetErrorString");
@@ -70,6 +77,7 @@ class HIPDevice : public DriverDevice {
 public:
   HIPDevice(const HIP &hip, int ordinal, const Chip &chip)
       : DriverDevice(hip, chip), hip(hip), ordinal(ordinal) {}
+  ~HIPDevice() override { workspaces.clear(); }
 
   bool canRun(const Chip &target) const override { return &target == &chip(); }
 

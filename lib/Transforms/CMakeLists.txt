@@ -27,6 +27,12 @@ add_tile_library(TileTransforms
     Distribute/ShapeOps.cpp
     Distribute/TileAccess.cpp
     Distribute/TotalArithmetic.cpp
+    Grid/BlockIds.cpp
+    Grid/ExpandGridOps.cpp
+    Grid/GridMonoid.cpp
+    Grid/GridReduce.cpp
+    Grid/GridScan.cpp
+    Grid/Tables.cpp
     InlineTileFunctions.cpp
     Layouts/Accumulators.cpp
     Layouts/Candidates.cpp

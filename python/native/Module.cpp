@@ -106,6 +106,16 @@ struct Program : Owned<MlirTileProgram, mlirTileProgramDestroy> {
     }
     return kernels;
   }
+
+  nb::dict workspaces() const {
+    nb::dict kernels;
+    for (intptr_t k = 0; k < mlirTileProgramGetNumKernels(handle); ++k) {
+      MlirTileWorkspaceSize size = mlirTileProgramGetWorkspaceSize(handle, k);
+      kernels[nb::cast(toString(mlirTileProgramGetKernelName(handle, k)))] =
+          nb::make_tuple(size.fixedBytes, size.bytesPerBlock);
+    }
+    return kernels;
+  }
 };
 
 struct Device : Owned<MlirTileDevice, mlirTileDeviceDestroy> {
@@ -272,6 +282,7 @@ NB_MODULE(_native, module) {
       .def("parameters", &Program::parameters)
       .def("written", &Program::written, "kernel"_a)
       .def("workgroup_memory", &Program::workgroupMemory)
+      .def("workspaces", &Program::workspaces)
       .def("assembly",
            [](Program &self) { return self.emit(MlirTileFormatAssembly); })
       .def("binary",

@@ -30,6 +30,7 @@ from ._control import (
     while_loop as while_loop,
 )
 from ._errors import CompileError as CompileError, Error as Error, LaunchError as LaunchError
+from ._grid import grid_reduce as grid_reduce, grid_scan as grid_scan
 from ._kernel import Kernel as Kernel, kernel as kernel
 from ._math import (
     acos as acos,

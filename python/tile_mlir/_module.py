@@ -42,6 +42,13 @@ class WorkgroupMemory(NamedTuple):
     dynamic_bytes: int
 
 
+class WorkspaceSize(NamedTuple):
+    """The zeros that a kernel with grid ops takes as its last argument. `launch` supplies them if it is left out."""
+
+    fixed_bytes: int
+    bytes_per_block: int
+
+
 class Module:
     """Kernels for one target. This only parses them, and each later step is taken once, when it is first needed."""
 
@@ -93,6 +100,12 @@ class Module:
         """Each kernel's name, and the memory that it needs beside a launch's `shared_bytes`."""
         sizes = self._by_kernel(self._program().workgroup_memory())
         return {name: WorkgroupMemory(*each) for name, each in sizes.items()}
+
+    @property
+    def workspace(self) -> dict[str, WorkspaceSize]:
+        """Each kernel's name, and the size of its workspace, which is 0 if it has no grid op."""
+        sizes = self._by_kernel(self._program(simulate=True in self._programs).workspaces())
+        return {name: WorkspaceSize(*each) for name, each in sizes.items()}
 
     def _emit(self, form: str) -> bytes:
         with self._lock():

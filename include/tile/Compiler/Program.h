@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "tile/IR/Workspace.h"
 #include "tile/Target/Chip.h"
 
 #include <array>
@@ -55,6 +56,9 @@ struct KernelSignature {
   uint64_t dynamicWorkgroupBytes = 0;
   /// Those of each argument, which `CallingConvention::pack` checks.
   SmallVector<std::shared_ptr<const Promises>, 0> promises = {};
+  /// Set if the last argument is the workspace of grid ops. `Kernel::launch`
+  /// supplies it if the arguments end before it.
+  std::optional<WorkspaceSize> workspace = std::nullopt;
 };
 
 /// Each kernel under `source`, and its name in a program. That is its own,

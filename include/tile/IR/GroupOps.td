@@ -115,7 +115,8 @@ def Tile_GroupScanOp : Tile_GroupOp<"group_scan",
 }
 
 def Tile_YieldOp : Tile_Op<"yield", [Pure, ReturnLike, Terminator,
-    ParentOneOf<["GroupReduceOp", "GroupScanOp", "ReduceOp", "ScanOp", "PrivatizeOp"]>]> {
+    ParentOneOf<["GridReduceOp", "GridScanOp",
+                 "GroupReduceOp", "GroupScanOp", "ReduceOp", "ScanOp", "PrivatizeOp"]>]> {
   let summary = "Ends a combiner or a `tile.privatize` region";
   let description = "A combiner yields one scalar for each value that it combines.";
   let arguments = (ins Variadic<AnyType>:$values);

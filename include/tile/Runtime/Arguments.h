@@ -56,6 +56,10 @@ struct ArgumentUse {
 /// One for each argument of the `gpu.func` `kernel`, before it is lowered.
 SmallVector<ArgumentUse, 0> findArgumentUses(Operation *kernel);
 
+/// Adds to such uses what only the lowered kernel shows: its workspace, if any.
+void describeWorkspace(const KernelSignature &kernel,
+                       SmallVectorImpl<ArgumentUse> &uses);
+
 /// What one argument of a kernel must be.
 struct Parameter {
   enum Kind : uint8_t { Scalar, MemRef, Pointer };
@@ -105,6 +109,11 @@ public:
   /// Checks each argument against its parameter's type and promises. Copies no
   /// array.
   FailureOr<PackedArguments> pack(ArrayRef<Argument> arguments) const;
+
+  /// Whether the kernel has a workspace that `packed` leaves out.
+  bool lacksWorkspace(const PackedArguments &packed) const;
+  LogicalResult packWorkspace(void *data, int64_t bytes,
+                              PackedArguments &packed) const;
 
   LogicalResult checkCount(size_t count) const;
   /// Checks all of an array but where it lies.

@@ -51,6 +51,11 @@ protected:
 private:
   virtual LogicalResult start(const Launch &launch,
                               const PackedArguments &arguments) const = 0;
+  /// Zeros that no launch uses while the next one on `stream` runs.
+  virtual llvm::Expected<std::shared_ptr<void>>
+  borrowWorkspace(void *stream, uint64_t bytes) const = 0;
+  LogicalResult startWithWorkspace(const Launch &launch,
+                                   const PackedArguments &arguments) const;
 
   CallingConvention parameters;
   const Chip &target;

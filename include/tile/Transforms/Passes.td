@@ -41,6 +41,22 @@ def TileInlineFunctions : Tile_Pass<"tile-inline-functions"> {
   }];
 }
 
+def TileExpandGridOps : Tile_Pass<"tile-expand-grid-ops"> {
+  let summary = "Build `tile.grid_reduce` and `tile.grid_scan` from atomics on tiles";
+  let description = [{
+    Follows `tile-inline-functions`. A kernel with these ops gets a workspace as its
+    last argument, unless it has one marked `tile.workspace`. Its attribute
+    `tile.workspace_bytes` then holds the bytes that a launch needs once, and those for
+    each block. In a kernel with a scan, block ids become tickets. An op in a loop, or
+    under a branch that depends on the block, is refused. Run it on a module.
+  }];
+  let options = [
+    Option<"barePointers", "bare-pointers", "bool", "false",
+           "Give the new argument a static size, so that it can be passed as one pointer">,
+    Option<"checkPromises", "check-promises", "bool", "false",
+           "Assert that all blocks reach each op, or none">];
+}
+
 def TileRecognizeKinds : Pass<"tile-recognize-kinds"> {
   let summary = "Replace combiners that spell out a kind by that kind";
   let description = [{

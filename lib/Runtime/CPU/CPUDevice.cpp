@@ -55,9 +55,25 @@ public:
 private:
   LogicalResult start(const Launch &launch,
                       const PackedArguments &arguments) const override {
+    // A GPU would give wrong results, or hang.
+    if (signature().workspace && !arguments.extents.empty()) {
+      auto [position, begin, end] = arguments.extents.back();
+      if (StringRef(reinterpret_cast<char *>(begin), end - begin)
+              .find_first_not_of('\0') != StringRef::npos)
+        return convention().emitArgumentError(position)
+               << "must hold only zeros";
+    }
     std::optional<cpu::Fault> fault =
         cpu::Machine(*this, code, launch, arguments, options).run();
     return fault ? report(*fault, signature().loc) : success();
+  }
+
+  // A launch that fails leaves its workspace dirty, so none is used twice.
+  Expected<std::shared_ptr<void>>
+  borrowWorkspace(void *, uint64_t bytes) const override {
+    if (void *zeros = std::calloc(bytes, 1))
+      return std::shared_ptr<void>(zeros, std::free);
+    return llvm::createStringError("the host is out of memory");
   }
 
   CPUOptions options;

@@ -55,8 +55,54 @@ int cuDevicePrimaryCtxRelease_v2(int device) { return LOG("release;"); }
 int cuCtxGetCurrent(intptr_t *current) { return *current = context, 0; }
 int cuCtxPushCurrent_v2(intptr_t pushed) { return context = pushed, 0; }
 int cuCtxPopCurrent_v2(intptr_t *popped) { return context = 0, 0; }
-int cuMemAlloc_v2(void **data, size_t bytes) {
-  return *data = (void *)4096, LOG("allocate;");
+
+// A test sets `captureId` to have every stream captured, adds to `newStreams`
+// to have each handle mean a new stream, and calls `destroyGraphs`.
+enum { kRelaxedMode = 2, kCaptureUnsupported = 900, kMaxGraphs = 16 };
+long captureId, newStreams;
+static _Thread_local int captureMode;
+static struct UserObject {
+  void (*destroy)(void *);
+  void *data;
+} objects[kMaxGraphs];
+static int numObjects;
+
+void destroyGraphs(void) {
+  for (; numObjects > 0; --numObjects)
+    objects[numObjects - 1].destroy(objects[numObjects - 1].data);
+}
+int cuStreamGetCaptureInfo_v2(long stream, int *status, long *id, long *graph,
+                              void *nodes, size_t *count) {
+  return *status = captureId != 0, *id = *graph = captureId, 0;
+}
+int cuThreadExchangeStreamCaptureMode(int *mode) {
+  int previous = captureMode;
+  return captureMode = *mode, *mode = previous, 0;
+}
+int cuUserObjectCreate(void **object, void *data, void (*destroy)(void *),
+                       unsigned count, unsigned flags) {
+  if (numObjects == kMaxGraphs || count != 1 || flags != 1)
+    return 1;
+  return objects[numObjects++] = (struct UserObject){destroy, data}, 0;
+}
+int cuGraphRetainUserObject(long graph, void *object, unsigned count,
+                            unsigned flags) {
+  return LOG("give to graph %ld;", graph);
+}
+int cuStreamGetId(long stream, long *id) {
+  return *id = stream + (newStreams << 32), 0;
+}
+int cuStreamCreate(long *stream, unsigned flags) { return *stream = -1, 0; }
+int cuStreamDestroy_v2(long stream) { return 0; }
+int cuMemsetD8Async(void *to, unsigned char value, size_t bytes, long stream) {
+  return LOG("fill %zu with %d on %ld;", bytes, value, stream);
+}
+
+int cuMemAlloc_v2(intptr_t *data, size_t bytes) {
+  static intptr_t allocations;
+  if (captureId && captureMode != kRelaxedMode)
+    return kCaptureUnsupported;
+  return *data = 4096 * ++allocations, LOG("allocate;");
 }
 int cuMemFree_v2(void *data) { return LOG("free;"); }
 int cuMemcpyHtoD_v2(void *to, void *from, size_t bytes) { return LOG("copy;"); }

@@ -82,6 +82,18 @@ int hipMemcpyDtoH(void *to, void *from, size_t bytes) {
   return memcpy(to, from, bytes), 0;
 }
 int hipStreamSynchronize(void *stream) { return LOG("wait\n"); }
+int hipMemsetD8Async(void *to, unsigned char value, size_t bytes,
+                     void *stream) {
+  return memset(to, value, bytes),
+         LOG("fill %zu bytes with %d\n", bytes, value);
+}
+int hipStreamCreateWithFlags(void **stream, unsigned flags) { return 0; }
+int hipStreamDestroy(void *stream) { return 0; }
+int hipThreadExchangeStreamCaptureMode(int *mode) { return 0; }
+// It has no stream but the null one, and so no graphs.
+int hipStreamGetCaptureInfo_v2(void) { return InvalidValue; }
+int hipUserObjectCreate(void) { return InvalidValue; }
+int hipGraphRetainUserObject(void) { return InvalidValue; }
 int hipModuleLoadData(char **module, char *image) {
   *module = image;
   if (memcmp(image, ELFMAG, SELFMAG) != 0 ||

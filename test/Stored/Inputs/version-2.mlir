@@ -64,3 +64,17 @@ func.func @products(%a: tensor<64x48xf16>, %b: tensor<48x24xf16>, %c: tensor<64x
   %more = tile.hw.mma (%pair, %pair : vector<2xf16>, vector<2xf16>), (%pair : vector<2xf16>), %sums : vector<4xf32>
   return
 }
+
+func.func @grid(%t: tensor<8xf16>, %n: tensor<i32>) {
+  %peak, %is_last = tile.grid_reduce max %t along(y) nan(ignore) : tensor<8xf16>
+  %any, %is_final = tile.grid_reduce %n commutative : tensor<i32> {
+  ^bb0(%earlier: i32, %later: i32):
+    tile.yield %later : i32
+  }
+  %sum = tile.grid_scan add %t nan(ignore) : tensor<8xf16>
+  %previous = tile.grid_scan %n along(x) identity(%any) : tensor<i32> {
+  ^bb0(%earlier: i32, %later: i32):
+    tile.yield %later : i32
+  }
+  return
+}

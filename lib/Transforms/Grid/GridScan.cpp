@@ -1,0 +1,219 @@
+//===- GridScan.cpp - A Fenwick tree that blocks fill as they go ----------===//
+//
+// Blocks form groups of `radix` neighbours, those form groups in turn, and so
+// on. Each block publishes the total of the largest group that it ends, which
+// for most is only itself. Its prefix is then, at each level, the totals of the
+// earlier members of its group. With a radix of 4:
+//
+//   row    0  1  2  3     4  5  6  7     8  9  10
+//   holds  0  1  2  0..3  4  5  6  4..7  8  9  10
+//   block 10 reads rows 8 and 9, then rows 3 and 7
+//
+// Unlike in a decoupled look-back, what a block reads does not depend on how
+// far the others have come, so neither does the rounding. A block publishes
+// before it waits for any larger group, so chains of waits are no longer than
+// the tree is high.
+//
+// Each 32 bits of a term travel in one 64-bit word with a flag, so all atomics
+// are relaxed, and there is no fence.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Grid/Grid.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// The kernel's own tiles stay in registers while a block waits, so it polls
+/// few words in each thread.
+constexpr int64_t kPolledShare = 2;
+/// Two levels then serve 65,536 blocks.
+constexpr int64_t kMaxScanRadix = 256;
+constexpr unsigned kPayloadBits = 32;
+
+static unsigned countWords(Emitter &b, Type type) {
+  return llvm::divideCeil(b.widthOf(type), kPayloadBits);
+}
+
+/// No word is zero.
+static Values encodeWords(Emitter &b, ValueRange terms) {
+  Values words;
+  for (Value term : terms) {
+    Type type = withElement(term.getType(), b.getI64Type());
+    Value bits = b.zext(b.toBits(term), type);
+    for (unsigned i = 0; i < countWords(b, term.getType()); ++i)
+      words.push_back(
+          b.bitOr(b.shr(bits, constantTile(b, type, i * kPayloadBits)),
+                  constantTile(b, type, int64_t(1) << kPayloadBits)));
+  }
+  return words;
+}
+
+static Values decodeWords(Emitter &b, ValueRange words, TypeRange termTypes) {
+  Type type = words[0].getType();
+  Values stacks;
+  for (Type term : termTypes) {
+    Value bits = words[0];
+    if (countWords(b, term) == 2)
+      bits = b.bitOr(b.bitAnd(bits, constantTile(b, type, UINT32_MAX)),
+                     b.shl(words[1], constantTile(b, type, kPayloadBits)));
+    words = words.drop_front(countWords(b, term));
+    Type stack = withElement(type, getElementTypeOrSelf(term));
+    bits = b.zext(bits, withElement(type, b.getIntegerType(b.widthOf(term))));
+    stacks.push_back(isa<FloatType>(getElementTypeOrSelf(term))
+                         ? b.make<arith::BitcastOp>(stack, bits)
+                         : b.sext(bits, stack));
+  }
+  return stacks;
+}
+
+static Value isAnySet(Emitter &b, Value flags) {
+  for (int64_t axis = cast<ShapedType>(flags.getType()).getRank();
+       axis-- > 0;) {
+    Type line =
+        RankedTensorType::Builder(cast<RankedTensorType>(flags.getType()))
+            .dropDim(axis);
+    flags = ReduceOp::create(b, line, b.getAttr<KindAttr>(Kind::Or), flags,
+                             /*mask=*/Value(), b.getI64IntegerAttr(axis),
+                             /*init=*/ValueRange(), NanPolicyAttr())
+                .getResult(0);
+  }
+  return tensor::ExtractOp::create(b, flags, ValueRange());
+}
+
+/// Loads `rows` of each table, and again those elements that are still zero.
+static Values awaitRows(Emitter &b, ValueRange tables, const RowRange &rows) {
+  auto table = cast<MemRefType>(tables[0].getType());
+  Value zeros = splatTile(b, b.zero(table.getElementType()),
+                          {rows.capacity, table.getDimSize(1)});
+  return b.doWhile(Values(tables.size(), zeros), [&](ValueRange seen) {
+    Value wanted = rows.covers(b, table.getDimSize(1)), missing;
+    auto findMissing = [&](Value words) {
+      return b.bitAnd(wanted, b.eq(words, zeros));
+    };
+    Values next;
+    for (auto [source, words] : llvm::zip_equal(tables, seen))
+      next.push_back(b.bitOr(
+          words, rows.load(b, source, /*isAtomic=*/true, findMissing(words))));
+    for (Value words : next)
+      missing =
+          missing ? b.bitOr(missing, findMissing(words)) : findMissing(words);
+    return std::pair(isAnySet(b, missing), next);
+  });
+}
+
+namespace {
+class FenwickTree {
+public:
+  FenwickTree(Emitter &b, GridScanOp op, WorkspaceAllocator &workspace);
+
+  Values findPrefix(ValueRange identity);
+  void clear();
+
+private:
+  /// The rows of the earlier members of the caller's group, at the level where
+  /// a member has `step` blocks and the caller's is number `position`.
+  RowRange getEarlierRows(Value position, Value step) const;
+
+  Emitter &b;
+  GridMonoid monoid;
+  GridLine line;
+  Value ownRow, isFinal;
+  Values terms;
+  /// One for each word of a term.
+  Values tables;
+  /// Set once no block of the group that a row stands for reads any more.
+  Value doneFlags;
+  int64_t radix;
+};
+} // namespace
+
+FenwickTree::FenwickTree(Emitter &b, GridScanOp op,
+                         WorkspaceAllocator &workspace)
+    : b(b), monoid(b, op), line(b, op.getAlong()),
+      ownRow(b.add(line.firstRow, line.rank)),
+      isFinal(b.eq(line.rank, b.sub(line.count, 1))),
+      terms(monoid.toTerms(op.getValues())),
+      doneFlags(workspace.allocateTable(b, b.getI32Type(), 1)) {
+  for (Value term : terms)
+    for (unsigned i = 0; i < countWords(b, term.getType()); ++i)
+      tables.push_back(
+          workspace.allocateTable(b, b.getI64Type(), monoid.getWidth()));
+  radix = chooseRadix(op, monoid.getWidth() * tables.size(), kPolledShare,
+                      kMaxScanRadix);
+}
+
+RowRange FenwickTree::getEarlierRows(Value position, Value step) const {
+  Value member = b.rem(position, radix);
+  Value firstEnd = b.mul(b.add(b.sub(position, member), 1), step);
+  return {b.add(line.firstRow, b.sub(firstEnd, 1)), step, member, radix};
+}
+
+Values FenwickTree::findPrefix(ValueRange identity) {
+  Value end = b.add(line.rank, 1);
+  Values start = {/*position=*/line.rank, /*step=*/b.i32(1)};
+  llvm::append_range(start, monoid.getIdentityTerms(identity));
+  Values last = b.doWhile(start, [&](ValueRange state) {
+    Value position = state[0], step = state[1], lowBits = b.sub(step, 1);
+    // It covers the earlier blocks of the caller's own member, if there are
+    // any.
+    Values prefix = state.drop_front(2);
+    Value hasPrefix = b.ne(b.bitAnd(line.rank, lowBits), 0);
+    RowRange earlier = getEarlierRows(position, step);
+
+    Value endsMember = b.eq(b.bitAnd(end, lowBits), 0);
+    Value endsGroup = b.bitOr(b.eq(earlier.count, radix - 1), isFinal);
+    b.ifThen(b.bitAnd(endsMember, b.bitNot(endsGroup)), [&] {
+      Values total = b.ifElse(
+          hasPrefix, [&] { return monoid.combine(prefix, terms); },
+          [&] { return terms; });
+      for (auto [word, table] : llvm::zip_equal(encodeWords(b, total), tables))
+        storeRow(b, word, table, ownRow, /*isAtomic=*/true);
+    });
+
+    auto extend = [&] {
+      Values part = monoid.fold(decodeWords(b, awaitRows(b, tables, earlier),
+                                            ValueRange(terms).getTypes()),
+                                earlier);
+      return b.ifElse(
+          hasPrefix, [&] { return monoid.combine(part, prefix); },
+          [&] { return part; });
+    };
+    Values next = {b.div(position, radix), b.mul(step, radix)};
+    llvm::append_range(
+        next, b.ifElse(b.ne(earlier.count, 0), extend, [&] { return prefix; }));
+    return std::pair(b.ge(b.div(end, radix), step), next);
+  });
+  return monoid.fromTerms(ValueRange(last).drop_front(2));
+}
+
+// Only a group's own blocks read its members' rows, and its last block has read
+// them all. So that one clears them, once the others are done. A flag depends
+// on the loads before it, which is why those cannot see the zeros.
+void FenwickTree::clear() {
+  b.doWhile({line.rank, b.i32(1)}, [&](ValueRange state) {
+    Value position = state[0], step = state[1];
+    RowRange earlier = getEarlierRows(position, step);
+    Value endsGroup = b.bitOr(b.eq(earlier.count, radix - 1), isFinal);
+    b.ifThen(endsGroup, [&] {
+      awaitRows(b, doneFlags, earlier);
+      for (Value table : tables)
+        earlier.clear(b, table, /*isAtomic=*/true);
+      earlier.clear(b, doneFlags, /*isAtomic=*/true);
+    });
+    Values next = {b.div(position, radix), b.mul(step, radix)};
+    return std::pair(b.bitAnd(endsGroup, b.ne(next[0], 0)), next);
+  });
+  b.ifThen(b.bitNot(isFinal), [&] {
+    storeRow(b, splatTile(b, b.i32(1), 1), doneFlags, ownRow,
+             /*isAtomic=*/true);
+  });
+}
+
+Values tile::expandGridOp(Emitter &b, GridScanOp op,
+                          WorkspaceAllocator &workspace) {
+  FenwickTree tree(b, op, workspace);
+  Values prefix = tree.findPrefix(op.getIdentity());
+  tree.clear();
+  return prefix;
+}
