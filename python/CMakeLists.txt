@@ -19,7 +19,7 @@ nanobind_add_module(TilePython NB_SUPPRESS_WARNINGS NB_DOMAIN tile_mlir
   BACKEND_MODULE nanobind_backend STABLE_ABI_VERSION 3.11
   native/Arguments.cpp native/Array.cpp native/Context.cpp native/Module.cpp native/Process.cpp
   native/Variants.cpp)
-target_link_libraries(TilePython PRIVATE TileC)
+target_link_libraries(TilePython PRIVATE TileC ${CMAKE_DL_LIBS})
 target_compile_options(TilePython PRIVATE -Wall -Wextra $<$<BOOL:${TILE_ENABLE_WERROR}>:-Werror>)
 
 # The wheel keeps libTile.so in the package. The build folder and the bundle keep it in lib, beside python.

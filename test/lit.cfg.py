@@ -29,6 +29,8 @@ environment.update({name: value for name, value in os.environ.items() if name.st
 environment["PATH"] = os.pathsep.join([*config.tool_dirs, environment["PATH"]])
 environment["PYTHONPATH"] = os.pathsep.join([str(source / "support"), config.python_dir])
 environment["PYTHONDONTWRITEBYTECODE"] = "1"
+# A test must compile its kernels, and leave the user's cache alone.
+environment["TILE_CACHE_BYTES"] = "0"
 # lit already keeps every core busy.
 environment["OPENBLAS_NUM_THREADS"] = "1"
 

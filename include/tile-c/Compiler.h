@@ -59,6 +59,15 @@ typedef struct MlirTileProgram {
 /// must have `mlirTileRegisterKernelDialects`, and outlive the program.
 MLIR_CAPI_EXPORTED MlirTileProgram
 mlirTileProgramCreate(MlirModule source, MlirTileCompileOptions options);
+/// The same, but it skips the work that `saved` holds. That comes from
+/// `mlirTileProgramSave`, with the same source, options and build of this
+/// library.
+MLIR_CAPI_EXPORTED MlirTileProgram mlirTileProgramCreateFromSaved(
+    MlirModule source, MlirTileCompileOptions options, MlirStringRef saved);
+/// On success, calls `callback` once with the lowered program and the code that
+/// has been emitted from it, by `mlirTileProgramEmit` or by loading it.
+MLIR_CAPI_EXPORTED MlirLogicalResult mlirTileProgramSave(
+    MlirTileProgram program, MlirStringCallback callback, void *userData);
 MLIR_CAPI_EXPORTED void mlirTileProgramDestroy(MlirTileProgram program);
 static inline bool mlirTileProgramIsNull(MlirTileProgram program) {
   return !program.ptr;
@@ -104,6 +113,18 @@ typedef struct MlirTileWorkspaceSize {
 /// All zeros for a kernel with no workspace.
 MLIR_CAPI_EXPORTED MlirTileWorkspaceSize
 mlirTileProgramGetWorkspaceSize(MlirTileProgram program, intptr_t kernel);
+
+/// What each thread of a kernel takes.
+typedef struct MlirTileRegisterUse {
+  /// Of 32 bits each. On AMD, the vector registers.
+  unsigned registers;
+  /// What its code stores to memory for lack of registers.
+  unsigned spilledBytes;
+} MlirTileRegisterUse;
+
+/// Needs ptxas for NVIDIA's chips.
+MLIR_CAPI_EXPORTED MlirLogicalResult mlirTileProgramCountRegisters(
+    MlirTileProgram program, intptr_t kernel, MlirTileRegisterUse *use);
 
 typedef enum MlirTileFormat MLIR_TILE_ENUM_BASE {
   /// PTX or AMDGCN text.

@@ -76,14 +76,17 @@ MlirModule mlirTileModuleCreateParse(MlirContext context, MlirStringRef source,
   return wrap(module.release());
 }
 
-MlirTileProgram mlirTileProgramCreate(MlirModule source,
-                                      MlirTileCompileOptions options) {
+static MlirTileProgram createProgram(MlirModule source,
+                                     MlirTileCompileOptions options,
+                                     std::optional<StringRef> saved) {
   ModuleOp module = unwrap(source);
   const Chip *chip =
       findChip(unwrap(options.chip), UnknownLoc::get(module.getContext()));
   if (!chip || failed(verifyNesting(module)) || failed(verify(module)))
     return {nullptr};
-  FailureOr<Program> program = Program::lower(module, *chip, unwrap(options));
+  FailureOr<Program> program =
+      saved ? Program::restore(module, *chip, unwrap(options), *saved)
+            : Program::lower(module, *chip, unwrap(options));
   if (failed(program))
     return {nullptr};
   Location loc =
@@ -94,6 +97,30 @@ MlirTileProgram mlirTileProgramCreate(MlirModule source,
   for (const KernelSignature &kernel : handle->program.kernels())
     describeWorkspace(kernel, handle->uses[kernel.name]);
   return wrap(handle);
+}
+
+MlirTileProgram mlirTileProgramCreate(MlirModule source,
+                                      MlirTileCompileOptions options) {
+  return createProgram(source, options, std::nullopt);
+}
+
+MlirTileProgram mlirTileProgramCreateFromSaved(MlirModule source,
+                                               MlirTileCompileOptions options,
+                                               MlirStringRef saved) {
+  return createProgram(source, options, unwrap(saved));
+}
+
+static MlirLogicalResult deliver(const FailureOr<std::string> &bytes,
+                                 MlirStringCallback callback, void *userData) {
+  if (succeeded(bytes))
+    callback(wrap(*bytes), userData);
+  return wrap(LogicalResult(bytes));
+}
+
+MlirLogicalResult mlirTileProgramSave(MlirTileProgram program,
+                                      MlirStringCallback callback,
+                                      void *userData) {
+  return deliver(unwrap(program)->program.save(), callback, userData);
 }
 
 void mlirTileProgramDestroy(MlirTileProgram program) { delete unwrap(program); }
@@ -151,11 +178,29 @@ MlirTileWorkspaceSize mlirTileProgramGetWorkspaceSize(MlirTileProgram program,
   return {size.fixedBytes, size.bytesPerBlock};
 }
 
-static FailureOr<std::string> emit(const ProgramHandle &handle,
-                                   MlirTileFormat format) {
+static LogicalResult checkIsForGPU(const ProgramHandle &handle) {
   if (handle.program.options().simulate)
     return emitError(handle.loc)
            << "a program built with 'simulate' is only for the CPU device";
+  return success();
+}
+
+MlirLogicalResult mlirTileProgramCountRegisters(MlirTileProgram program,
+                                                intptr_t kernel,
+                                                MlirTileRegisterUse *use) {
+  if (failed(checkIsForGPU(*unwrap(program))))
+    return mlirLogicalResultFailure();
+  FailureOr<RegisterUse> counted =
+      unwrap(program)->program.countRegisters(getKernel(program, kernel));
+  if (succeeded(counted))
+    *use = {counted->registers, counted->spilledBytes};
+  return wrap(LogicalResult(counted));
+}
+
+static FailureOr<std::string> emit(const ProgramHandle &handle,
+                                   MlirTileFormat format) {
+  if (failed(checkIsForGPU(handle)))
+    return failure();
   switch (format) {
   case MlirTileFormatAssembly:
     return handle.program.emitAssembly();
@@ -171,8 +216,5 @@ MlirLogicalResult mlirTileProgramEmit(MlirTileProgram program,
                                       MlirTileFormat format,
                                       MlirStringCallback callback,
                                       void *userData) {
-  FailureOr<std::string> code = emit(*unwrap(program), format);
-  if (succeeded(code))
-    callback(wrap(*code), userData);
-  return wrap(LogicalResult(code));
+  return deliver(emit(*unwrap(program), format), callback, userData);
 }

@@ -6,8 +6,10 @@ add_tile_library(TileCompiler
     ParserHazards.cpp
     Pipelines.cpp
     Program.cpp
+    ProgramParts.cpp
     ProgramTarget.cpp
     Recovery.cpp
+    Registers.cpp
     Source.cpp
     Toolchain.cpp
   LINK_LIBS TileExpandMath TileFromGPU TileFromTensor TileKernelsToLLVM TileToLLVM TileTransforms
@@ -15,6 +17,7 @@ add_tile_library(TileCompiler
     MLIRAMDGPUUtils
     MLIRBuiltinToLLVMIRTranslation
     MLIRBytecodeReader
+    MLIRBytecodeWriter
     MLIRFuncInlinerExtension
     MLIRGPUToLLVMIRTranslation
     MLIRLLVMIRTransforms
@@ -26,5 +29,5 @@ add_tile_library(TileCompiler
     MLIRROCDLToLLVMIRTranslation
     MLIRTargetLLVMIRExport
     MLIRTransforms
-  LLVM_COMPONENTS AMDGPU IRReader Linker NVPTX Passes)
+  LLVM_COMPONENTS AMDGPU BinaryFormat IRReader Linker NVPTX Passes)
 target_compile_definitions(TileCompiler PRIVATE TILE_LLVM_TOOLS_DIR="${LLVM_TOOLS_BINARY_DIR}")

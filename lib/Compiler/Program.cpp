@@ -5,13 +5,16 @@
 #include "Backend.h"
 #include "LaunchNeeds.h"
 #include "Libraries.h"
+#include "ProgramParts.h"
 #include "ProgramTarget.h"
 #include "Recovery.h"
 #include "Toolchain.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
+#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "tile/Compiler/Pipelines.h"
@@ -139,24 +142,34 @@ static LogicalResult copyKernelModules(ModuleOp source, ModuleOp copy) {
                    "there is no gpu.module to compile");
 }
 
-FailureOr<Program> Program::lower(ModuleOp source, const Chip &chip,
-                                  const CompileOptions &options) {
-  Program program(chip, options);
-  program.lowered = ModuleOp::create(source.getLoc());
-  ModuleOp module = *program.lowered;
+Program::Program(const Chip &chip, const CompileOptions &options)
+    : target(&chip), settings(options),
+      parts(std::make_shared<ProgramParts>()) {}
+
+LogicalResult Program::prepare(ModuleOp source) {
+  lowered = ModuleOp::create(source.getLoc());
+  ModuleOp module = *lowered;
   if (failed(verifyPipelineInput(source)) ||
       failed(copyKernelModules(source, module)))
     return failure();
   // Whole-program errors have no better place.
   module->setLoc(module.getBody()->front().getLoc());
-  FailureOr<ModuleTarget> target = chooseTarget(module, chip);
-  if (failed(target) || failed(collectKernels(module, program.signatures)))
+  FailureOr<ModuleTarget> chosen = chooseTarget(module, chip());
+  if (failed(chosen) || failed(collectKernels(module, signatures)))
     return failure();
-  program.targetOptions = target->toAttribute(source.getContext());
-  setTarget(module, *target);
-  if (chip.vendor == Vendor::NVIDIA && !options.simulate)
-    program.unlowered = module.clone();
+  targetOptions = chosen->toAttribute(source.getContext());
+  setTarget(module, *chosen);
+  if (chip().vendor == Vendor::NVIDIA && !settings.simulate)
+    unlowered = module.clone();
+  return success();
+}
 
+FailureOr<Program> Program::lower(ModuleOp source, const Chip &chip,
+                                  const CompileOptions &options) {
+  Program program(chip, options);
+  if (failed(program.prepare(source)))
+    return failure();
+  ModuleOp module = *program.lowered;
   PassManager manager(source.getContext());
   buildTilePipeline(manager, chip, options);
   if (failed(manager.run(module)))
@@ -166,6 +179,39 @@ FailureOr<Program> Program::lower(ModuleOp source, const Chip &chip,
   findLaunchNeeds(module, program.signatures);
   if (options.simulate && failed(addDebugScopes(module)))
     return failure();
+  return program;
+}
+
+constexpr const char *kLoweredPart = "lowered";
+
+FailureOr<std::string> Program::save() const {
+  auto write = [&]() -> FailureOr<std::string> {
+    std::string bytecode;
+    llvm::raw_string_ostream os(bytecode);
+    if (failed(writeBytecodeToFile(*lowered, os)))
+      return failure();
+    return bytecode;
+  };
+  if (failed(parts->get(kLoweredPart, write)))
+    return failure();
+  return parts->serialize();
+}
+
+FailureOr<Program> Program::restore(ModuleOp source, const Chip &chip,
+                                    const CompileOptions &options,
+                                    StringRef saved) {
+  Program program(chip, options);
+  FailureOr<std::string> bytecode;
+  if (succeeded(program.parts->deserialize(saved)))
+    bytecode = program.parts->get(kLoweredPart, [] { return failure(); });
+  if (failed(bytecode))
+    return emitError(source.getLoc(), "these bytes are not a saved program");
+  if (failed(program.prepare(source)))
+    return failure();
+  program.lowered = parseSourceString<ModuleOp>(*bytecode, source.getContext());
+  if (!program.lowered)
+    return failure();
+  findLaunchNeeds(*program.lowered, program.signatures);
   return program;
 }
 
@@ -287,8 +333,9 @@ Program::translateAndOptimize(llvm::LLVMContext &context) const {
   return module;
 }
 
-static FailureOr<std::string> emit(ModuleOp lowered, const Chip &chip,
-                                   const ModuleTarget &target, Output output) {
+static FailureOr<std::string> generate(ModuleOp lowered, const Chip &chip,
+                                       const ModuleTarget &target,
+                                       Output output) {
   auto locate = [&](StringRef name) {
     return locateSymbol(lowered, chip, name);
   };
@@ -312,14 +359,24 @@ static FailureOr<std::string> emit(ModuleOp lowered, const Chip &chip,
          << chip.name << ": " << StringRef(*reason).split('\n').first;
 }
 
+/// A program's targets differ only in their version of PTX.
+static FailureOr<std::string> emit(ProgramParts &parts, ModuleOp lowered,
+                                   const Chip &chip, const ModuleTarget &target,
+                                   Output output) {
+  std::string name = "output " + std::to_string(static_cast<int>(output)) +
+                     ", version " + std::to_string(target.getPTXVersion());
+  return parts.get(name,
+                   [&] { return generate(lowered, chip, target, output); });
+}
+
 FailureOr<std::string> Program::emitLLVM() const {
-  return emit(*lowered, chip(), getLoweredTarget(targetOptions, *lowered),
-              Output::LLVM);
+  return emit(*parts, *lowered, chip(),
+              getLoweredTarget(targetOptions, *lowered), Output::LLVM);
 }
 
 FailureOr<std::string> Program::emitAssembly() const {
   FailureOr<std::string> code =
-      emit(*lowered, chip(), getLoweredTarget(targetOptions, *lowered),
+      emit(*parts, *lowered, chip(), getLoweredTarget(targetOptions, *lowered),
            Output::Assembly);
   if (failed(code))
     return failure();
@@ -361,15 +418,16 @@ FailureOr<std::string> Program::emitPTXForDriver(unsigned newestVersion) const {
   if (options.getPTXVersion() == 0)
     options.setPTXVersion(
         std::clamp(getFullPTXVersion(chip()), needed, newestVersion));
-  return emit(*lowered, chip(), options, Output::Assembly);
+  return emit(*parts, *lowered, chip(), options, Output::Assembly);
 }
 
 FailureOr<std::string> Program::emitBinary() const {
   Location loc = lowered.get().getLoc();
   ModuleTarget options = getLoweredTarget(targetOptions, *lowered);
   bool isNVIDIA = chip().vendor == Vendor::NVIDIA;
-  FailureOr<std::string> code = emit(
-      *lowered, chip(), options, isNVIDIA ? Output::Assembly : Output::Object);
+  FailureOr<std::string> code =
+      emit(*parts, *lowered, chip(), options,
+           isNVIDIA ? Output::Assembly : Output::Object);
   if (failed(code))
     return failure();
   return isNVIDIA ? makeCubin(*code, chip(), getPtxasOptions(options), loc)

@@ -29,10 +29,15 @@ std::optional<std::string> tile::findLibdevice() {
   return findInCudaToolkit("nvvm/libdevice/libdevice.10.bc");
 }
 
-/// Runs `program options... INPUT -o OUTPUT`, and returns what it wrote.
+namespace {
+enum class Wanted : uint8_t { OutputFile, Log };
+} // namespace
+
+/// Runs `program options... INPUT -o OUTPUT`.
 static FailureOr<std::string> runOnFile(StringRef program,
                                         ArrayRef<StringRef> options,
-                                        StringRef input, Location loc) {
+                                        StringRef input, Wanted wanted,
+                                        Location loc) {
   SmallString<128> folder;
   if (std::error_code error = sys::fs::createUniqueDirectory("tile", folder))
     return emitError(loc, "cannot make a temporary folder: ")
@@ -56,25 +61,41 @@ static FailureOr<std::string> runOnFile(StringRef program,
   int status =
       sys::ExecuteAndWait(program, command, std::nullopt,
                           {StringRef(), logPath, logPath}, 0, 0, &problem);
-  auto written =
-      llvm::MemoryBuffer::getFile(status == 0 ? outputPath : logPath);
+  auto written = llvm::MemoryBuffer::getFile(
+      status == 0 && wanted == Wanted::OutputFile ? outputPath : logPath);
   std::string contents = written ? (*written)->getBuffer().str() : "";
   if (status != 0 || !written)
     return emitError(loc) << program << " failed: " << problem << contents;
   return contents;
 }
 
+static FailureOr<std::string> runPtxas(StringRef ptx, const tile::Chip &chip,
+                                       ArrayRef<StringRef> options,
+                                       Wanted wanted, Location loc) {
+  std::optional<std::string> ptxas = findInCudaToolkit("bin/ptxas");
+  if (!ptxas)
+    return emitError(loc) << (wanted == Wanted::Log ? "counting registers"
+                                                    : "a cubin")
+                          << " needs ptxas from the CUDA Toolkit, which was "
+                             "not found; set CUDA_HOME"
+                          << (wanted == Wanted::Log ? "" : ", or emit PTX");
+  SmallVector<StringRef> words = {"--gpu-name", chip.name};
+  llvm::append_range(words, options);
+  if (wanted == Wanted::Log)
+    words.push_back("--verbose");
+  return runOnFile(*ptxas, words, ptx, wanted, loc);
+}
+
 FailureOr<std::string> tile::makeCubin(StringRef ptx, const Chip &chip,
                                        ArrayRef<StringRef> options,
                                        Location loc) {
-  std::optional<std::string> ptxas = findInCudaToolkit("bin/ptxas");
-  if (!ptxas)
-    return emitError(loc,
-                     "a cubin needs ptxas from the CUDA Toolkit, which was not "
-                     "found; set CUDA_HOME, or emit PTX");
-  SmallVector<StringRef> words = {"--gpu-name", chip.name};
-  llvm::append_range(words, options);
-  return runOnFile(*ptxas, words, ptx, loc);
+  return runPtxas(ptx, chip, options, Wanted::OutputFile, loc);
+}
+
+FailureOr<std::string> tile::reportOnPTX(StringRef ptx, const Chip &chip,
+                                         ArrayRef<StringRef> options,
+                                         Location loc) {
+  return runPtxas(ptx, chip, options, Wanted::Log, loc);
 }
 
 FailureOr<std::string> tile::makeHsaco(StringRef object, Location loc) {
@@ -83,7 +104,7 @@ FailureOr<std::string> tile::makeHsaco(StringRef object, Location loc) {
        {sys::findProgramByName("ld.lld", {TILE_LLVM_TOOLS_DIR}),
         sys::findProgramByName("ld.lld-22"), sys::findProgramByName("ld.lld")})
     if (linker)
-      return runOnFile(*linker, {"-shared"}, object, loc);
+      return runOnFile(*linker, {"-shared"}, object, Wanted::OutputFile, loc);
   return emitError(loc,
                    "an hsaco needs ld.lld from LLVM 22, which was not found; "
                    "install lld-22, or emit assembly");

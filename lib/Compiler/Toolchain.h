@@ -20,6 +20,10 @@ FailureOr<std::string> makeCubin(StringRef ptx, const Chip &chip,
                                  ArrayRef<StringRef> options, Location loc);
 FailureOr<std::string> makeHsaco(StringRef object, Location loc);
 
+/// What `ptxas --verbose` prints.
+FailureOr<std::string> reportOnPTX(StringRef ptx, const Chip &chip,
+                                   ArrayRef<StringRef> options, Location loc);
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_COMPILER_TOOLCHAIN_H

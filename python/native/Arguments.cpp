@@ -16,6 +16,19 @@ static bool fitsIndex(nb::handle integer) {
   return overflow == 0;
 }
 
+nb::tuple tile::python::withoutNone(const nb::tuple &arguments) {
+  bool hasNone = false;
+  for (nb::handle argument : arguments)
+    hasNone |= argument.is_none();
+  if (!hasNone)
+    return arguments;
+  nb::list given;
+  for (nb::handle argument : arguments)
+    if (!argument.is_none())
+      given.append(argument);
+  return nb::tuple(given);
+}
+
 nb::object tile::python::exchangeAll(const nb::tuple &arguments) {
   nb::list values;
   std::optional<size_t> first;
@@ -102,10 +115,11 @@ nb::tuple tile::python::signatureKey(const nb::tuple &arguments,
                                      const nb::list &values) {
   size_t count = arguments.size();
   auto key = nb::steal<nb::tuple>(PyTuple_New(count));
-  for (size_t i = 0; i < count; ++i) {
+  for (size_t i = 0, given = 0; i < count; ++i) {
     nb::handle argument = arguments[i];
     nb::object part = nb::borrow(argument.type());
-    if (Array *array = nullptr; nb::try_cast(values[i], array, false))
+    if (Array *array = nullptr;
+        !argument.is_none() && nb::try_cast(values[given++], array, false))
       part = nb::int_(packSignature(*array));
     else if (PyLong_Check(argument.ptr()) && !fitsIndex(argument))
       part = nb::none();

@@ -12,6 +12,9 @@
 
 namespace tile::python {
 
+/// A kernel is compiled without the parameters that are given None.
+nanobind::tuple withoutNone(const nanobind::tuple &arguments);
+
 /// Gives `values` and the first array's position, if the arguments are plain
 /// numbers and arrays of one type and device that `Array::exchange` takes.
 /// Otherwise gives None.
@@ -22,7 +25,8 @@ nanobind::object exchangeAll(const nanobind::tuple &arguments);
 void checkTensors(const nanobind::tuple &arguments,
                   const nanobind::list &values);
 
-/// Is equal for two launches if their arguments are traced alike.
+/// Is equal for two launches if their arguments are traced alike. Those that
+/// are None have no entry in `values`.
 nanobind::tuple signatureKey(const nanobind::tuple &arguments,
                              const nanobind::list &values);
 

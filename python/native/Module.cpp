@@ -9,11 +9,14 @@
 #include "Array.h"
 #include "Context.h"
 #include "Variants.h"
+#include "tile-c/Dialect.h"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+
+#include <dlfcn.h>
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -21,6 +24,10 @@ using namespace tile::python;
 
 static MlirStringRef toRef(const std::string &text) {
   return mlirStringRefCreate(text.data(), text.size());
+}
+
+static MlirStringRef toRef(const nb::bytes &text) {
+  return mlirStringRefCreate(text.c_str(), text.size());
 }
 
 namespace {
@@ -48,7 +55,7 @@ struct Owned {
 struct Source : Owned<MlirModule, mlirModuleDestroy> {
   Source(Context &context, const nb::bytes &text, const std::string &name)
       : Owned(context) {
-    MlirStringRef source = mlirStringRefCreate(text.c_str(), text.size());
+    MlirStringRef source = toRef(text);
     create(Phase::Compile, [&] {
       return mlirTileModuleCreateParse(context.get(), source, toRef(name));
     });
@@ -57,21 +64,44 @@ struct Source : Owned<MlirModule, mlirModuleDestroy> {
 
 struct Program : Owned<MlirTileProgram, mlirTileProgramDestroy> {
   Program(Source &source, const std::string &target, bool barePointers,
-          bool simulate)
+          bool simulate, const nb::bytes &saved)
       : Owned(source.context) {
+    MlirTileCompileOptions options = {toRef(target), barePointers, simulate};
+    MlirStringRef bytes = toRef(saved);
     create(Phase::Compile, [&] {
-      return mlirTileProgramCreate(source.handle,
-                                   {toRef(target), barePointers, simulate});
+      return bytes.length == 0 ? mlirTileProgramCreate(source.handle, options)
+                               : mlirTileProgramCreateFromSaved(source.handle,
+                                                                options, bytes);
     });
   }
 
-  nb::bytes emit(MlirTileFormat format) {
-    std::string code;
+  /// Calls `function(handle, arguments..., callback, userData)`.
+  template <typename Function, typename... Arguments>
+  nb::bytes collect(Function function, Arguments... arguments) {
+    std::string bytes;
     context.run(Phase::Compile, [&] {
       return mlirLogicalResultIsSuccess(
-          mlirTileProgramEmit(handle, format, appendTo, &code));
+          function(handle, arguments..., appendTo, &bytes));
     });
-    return nb::bytes(code.data(), code.size());
+    return nb::bytes(bytes.data(), bytes.size());
+  }
+  nb::bytes emit(MlirTileFormat format) {
+    return collect(mlirTileProgramEmit, format);
+  }
+  nb::bytes save() { return collect(mlirTileProgramSave); }
+
+  nb::dict registers() {
+    nb::dict kernels;
+    for (intptr_t k = 0; k < mlirTileProgramGetNumKernels(handle); ++k) {
+      MlirTileRegisterUse use = {};
+      context.run(Phase::Compile, [&] {
+        return mlirLogicalResultIsSuccess(
+            mlirTileProgramCountRegisters(handle, k, &use));
+      });
+      kernels[nb::cast(toString(mlirTileProgramGetKernelName(handle, k)))] =
+          nb::make_tuple(use.registers, use.spilledBytes);
+    }
+    return kernels;
   }
 
   nb::dict parameters() const {
@@ -225,6 +255,30 @@ void Kernel::launch(const nb::list &values, const Size &grid, const Size &block,
   });
 }
 
+/// Gives the rank, and each digit's fields.
+static nb::tuple parseLayout(Context &context, const std::string &text) {
+  MlirAttribute layout = {nullptr};
+  context.run(Phase::Compile, [&] {
+    layout = mlirAttributeParseGet(context.get(), toRef(text));
+    return !mlirAttributeIsNull(layout) && mlirAttributeIsATileLayout(layout);
+  });
+  nb::list digits;
+  for (intptr_t i = 0; i < mlirTileLayoutAttrGetNumDigits(layout); ++i) {
+    MlirTileDigit digit = mlirTileLayoutAttrGetDigit(layout, i);
+    digits.append(
+        nb::make_tuple(digit.axis, digit.isThread, digit.extent, digit.stride));
+  }
+  return nb::make_tuple(mlirTileLayoutAttrGetRank(layout), digits);
+}
+
+/// The file that holds the compiler.
+static nb::bytes libraryPath() {
+  Dl_info library = {};
+  if (!dladdr(reinterpret_cast<void *>(&mlirTileProgramCreate), &library))
+    throw std::runtime_error("cannot find the file of libTile");
+  return nb::bytes(library.dli_fname);
+}
+
 static void bindArray(nb::module_ &module) {
   nb::class_<Array>(module, "Array")
       .def(nb::init<nb::capsule, bool, std::optional<int>>(), "capsule"_a,
@@ -261,6 +315,9 @@ NB_MODULE(_native, module) {
   });
 
   bindArray(module);
+  module.def("library_path", libraryPath);
+  module.def("parse_layout", parseLayout);
+  module.def("without_none", withoutNone);
   module.def("exchange_all", exchangeAll);
   module.def("plain_sizes", plainSizes, nb::arg().none());
   module.def("check_tensors", checkTensors);
@@ -277,8 +334,12 @@ NB_MODULE(_native, module) {
       .def(nb::init<Context &, const nb::bytes &, const std::string &>(),
            "context"_a, "text"_a, "name"_a, nb::keep_alive<1, 2>());
   nb::class_<Program>(module, "Program")
-      .def(nb::init<Source &, const std::string &, bool, bool>(), "source"_a,
-           "target"_a, "bare_pointers"_a, "simulate"_a, nb::keep_alive<1, 2>())
+      .def(nb::init<Source &, const std::string &, bool, bool,
+                    const nb::bytes &>(),
+           "source"_a, "target"_a, "bare_pointers"_a, "simulate"_a, "saved"_a,
+           nb::keep_alive<1, 2>())
+      .def("save", &Program::save)
+      .def("registers", &Program::registers)
       .def("parameters", &Program::parameters)
       .def("written", &Program::written, "kernel"_a)
       .def("workgroup_memory", &Program::workgroupMemory)

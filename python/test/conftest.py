@@ -1,5 +1,6 @@
 """The fixture `run`, which launches on NumPy arrays: on the CPU device with its race check, or with --gpu on copies."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 import tile_mlir as T
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "examples"))
+os.environ["TILE_CACHE_BYTES"] = "0"  # Tests of the disk cache set one of their own.
 
 
 def pytest_addoption(parser):

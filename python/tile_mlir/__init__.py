@@ -21,6 +21,7 @@ from ._atomics import (
     fence as fence,
     privatize as privatize,
 )
+from ._autotune import TunedKernel as TunedKernel, autotune as autotune
 from ._control import (
     cond as cond,
     device_assert as device_assert,
@@ -32,6 +33,7 @@ from ._control import (
 from ._errors import CompileError as CompileError, Error as Error, LaunchError as LaunchError
 from ._grid import grid_reduce as grid_reduce, grid_scan as grid_scan
 from ._kernel import Kernel as Kernel, kernel as kernel
+from ._layouts import Layout as Layout
 from ._math import (
     acos as acos,
     asin as asin,

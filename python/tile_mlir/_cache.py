@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from ._guards import Guards
 from ._source import KernelSource
+from ._traced import Options
 from ._types import DType
-from ._variants import Options, Variants
+from ._variants import Variants
 
 Key = tuple[object, ...]
 

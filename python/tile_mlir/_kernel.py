@@ -6,21 +6,23 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial, update_wrapper
-from typing import NoReturn, overload
+from typing import Any, overload
 
 from ._arguments import Arguments, BadArgumentError, gather, open_device
 from ._cache import Cache, Key, Trace, clock, key_of_constant
 from ._errors import LaunchError
+from ._launcher import Config, Grid, Launcher, given_positions
 from ._locks import ProcessLock
 from ._memory import Buffer
-from ._module import Module, Size, three_sizes
+from ._module import Dim3, Module, Size, three_sizes
 from ._native import Array, signature_key
 from ._reads import guard_reads
 from ._source import KernelSource, Parameter
 from ._trace import Name, commas, region, spell_location
+from ._traced import Options
 from ._types import ArrayType, DType, Type, as_dtype, dtype_of_number, float64, index
 from ._values import Value
-from ._variants import UNKNOWN_GRID, Options, Variants
+from ._variants import UNKNOWN_GRID, Variants
 
 DEFAULT_THREADS = 128
 DEFAULT_CACHE_SIZE = 64
@@ -28,7 +30,7 @@ NEEDLESS_TRACES_BEFORE_WARNING = 20
 LAUNCH_OPTIONS = ("grid", "threads", "stream", "target")
 
 
-class Kernel:
+class Kernel(Launcher):
     """A function whose positional parameters are arrays and scalars, and whose keyword-only ones are constants.
 
     It is traced once for each target, set of constants, and dtype, rank and contiguity of its arguments, and again when
@@ -50,10 +52,11 @@ class Kernel:
         update_wrapper(self, function)
         self.function, self.threads = function, threads
         self._options = partial(Options, seed=seed, check_races=check_races)
-        self.name = re.sub(r"\W", "_", function.__name__, flags=re.ASCII).strip("_").lstrip("0123456789") or "kernel"
+        name = re.sub(r"\W", "_", function.__name__, flags=re.ASCII).strip("_").lstrip("0123456789") or "kernel"
         self._signature = inspect.signature(function)
         parameters = self._signature.parameters.values()
-        self._names = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+        super().__init__(name, [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD], [{}])
+        self._unwrapped = inspect.unwrap(function)
         for each in parameters:
             if each.kind == each.KEYWORD_ONLY and each.name in LAUNCH_OPTIONS:
                 raise TypeError(f"a constant cannot be called '{each.name}', which is an option of launch")
@@ -61,9 +64,9 @@ class Kernel:
                 raise TypeError(f"'{each.name}' has a default, so make it a constant by putting it after `*`")
         self._lock, self._cache = ProcessLock(), Cache(cache_size)
 
-    def _type_of(self, position: int, argument: object, borrowed: object = None) -> ArrayType | DType:
+    def _type_of(self, position: int, argument: object, borrowed: object = None) -> ArrayType | DType | None:
         try:
-            if isinstance(argument, ArrayType | DType):
+            if argument is None or isinstance(argument, ArrayType | DType):
                 return argument
             if borrowed is None:
                 borrowed = gather((argument,), None).values[0]
@@ -76,25 +79,38 @@ class Kernel:
     def _block_size(self, threads: Size | None) -> tuple[int, ...]:
         return three_sizes("threads", self.threads if threads is None else threads)
 
+    def _with_defaults(self, options: Config) -> dict[str, Any]:
+        constants = {name: each for name, each in options.items() if name not in LAUNCH_OPTIONS}
+        threads = options.get("threads")
+        defaults = self._unwrapped.__kwdefaults__ or {}
+        return {**defaults, **constants, "threads": self.threads if threads is None else threads}
+
+    def _grid_size(self, grid: Grid, threads: Size | None, constants: Config) -> Dim3:
+        size = grid(self._with_defaults({**constants, "threads": threads})) if callable(grid) else grid
+        return three_sizes("grid", size)
+
     def _trace(
-        self, types: Sequence[ArrayType | DType], threads: Size | None, constants: dict[str, object]
+        self, types: Sequence[ArrayType | DType | None], threads: Size | None, constants: dict[str, object]
     ) -> KernelSource:
         if misplaced := [name for name in self._names if name in constants]:
             raise TypeError(f"'{misplaced[0]}' of '{self.name}' is not a constant, so pass it by position")
         block_size = self._block_size(threads)
-        code = inspect.unwrap(self.function).__code__
+        code = self._unwrapped.__code__
         place = spell_location(code.co_filename, code.co_firstlineno, 1)
         with region(outermost=True) as body:
             arguments = [
                 Value(Name(), Type(type), is_number=type in (index, float64))
                 if isinstance(type, DType)
                 else Buffer(Name(), str(type), as_dtype(type.dtype), [None] * type.rank)
+                if type
+                else None
                 for type in types
             ]
             names = [*self._names, *[""] * len(types)]
             parameters = tuple(
                 Parameter(name, type, f"{each.name}: {each.type}")
                 for each, type, name in zip(arguments, types, names, strict=False)
+                if each is not None and type
             )
             if self.function(*arguments, **constants) is not None:
                 raise TypeError(f"'{self.name}' returns a value, but a kernel writes its results to an array argument")
@@ -115,7 +131,7 @@ class Kernel:
         /,
         *arguments: object,
         target: str,
-        grid: Size | None = None,
+        grid: Grid | None = None,
         threads: Size | None = None,
         **constants: object,
     ) -> Module:
@@ -127,19 +143,31 @@ class Kernel:
             module = variants.general
         else:
             # Each is borrowed alone, since they need not be on one device.
-            values = [gather((each,), None).values[0] for each in arguments]
-            module = variants.show(values, UNKNOWN_GRID if grid is None else three_sizes("grid", grid))
+            values = [gather((each,), None).values[0] for each in arguments if each is not None]
+            blocks = UNKNOWN_GRID if grid is None else self._grid_size(grid, threads, constants)
+            module = variants.show(values, blocks)
         module._program()
         return module
 
+    def _find_written(self, arguments: Sequence[object], options: Config) -> set[int]:
+        positions = given_positions(arguments)
+        return {positions[each] for each in self.compile(*arguments, **options)._program().written(self.name)}
+
     def _retrace(
-        self, key: Key, gathered: Arguments, target: str | None, threads: Size | None, constants: dict[str, object]
+        self,
+        key: Key,
+        arguments: tuple[object, ...],
+        gathered: Arguments,
+        target: str | None,
+        threads: Size | None,
+        constants: dict[str, object],
     ) -> Trace:
         for each in gathered.given:
             if isinstance(each, int) and each > index.highest:
                 raise LaunchError(f"'{self.name}' takes an int as an index, which cannot hold {each}; pass a uint64")
-        pairs = enumerate(zip(gathered.given, gathered.values, strict=True))
-        source = self._trace([self._type_of(position, *pair) for position, pair in pairs], threads, constants)
+        borrowed = dict(zip(given_positions(arguments), gathered.values, strict=True))
+        types = [self._type_of(position, each, borrowed.get(position)) for position, each in enumerate(arguments)]
+        source = self._trace(types, threads, constants)
         guards = guard_reads(self.function, constants.values())
         with self._lock():
             trace = Trace(self._variants(source, target or open_device(*gathered.place).target), guards)
@@ -151,25 +179,20 @@ class Kernel:
                 warnings.warn(
                     f"'{self.name}' is traced again and again, which is slow, since it may read something that keeps "
                     f"changing or cannot be checked: {stale.guards.find_change()}. Pass what it needs as constants",
-                    stacklevel=3,
+                    stacklevel=4,
                 )
         return trace
 
-    def launch(
+    def _choose(
         self,
+        arguments: tuple[object, ...],
+        gathered: Arguments,
+        grid: Grid,
         /,
-        *arguments: object,
-        grid: Size,
         threads: Size | None = None,
-        stream: object = None,
         target: str | None = None,
-        **constants: object,
-    ) -> None:
-        """Runs as `Module.launch` does. `target` defaults to the chip of the arrays' GPU, or on the CPU to sm_90."""
-        try:
-            gathered = gather(arguments, stream)
-        except BadArgumentError as error:
-            raise error.named(self.name, self._names) from error.__cause__
+        **constants: Any,
+    ) -> tuple[Module, Dim3]:
         key: Key = (
             gathered.place,
             target,
@@ -183,19 +206,16 @@ class Kernel:
         except TypeError as error:
             raise TypeError(f"the constants of '{self.name}' must be hashable: {error}") from None
         if trace is None or trace.guards.find_change() is not None:
-            trace = self._retrace(key, gathered, target, threads, constants)
-        variants, blocks = trace.variants, three_sizes("grid", grid)
+            trace = self._retrace(key, arguments, gathered, target, threads, constants)
+        variants, blocks = trace.variants, self._grid_size(grid, threads, constants)
         variants.last_use = next(clock)
         if (row := variants.table.find(gathered.values, blocks)) is None:
             row = variants.add(gathered.values, blocks)
-        variants.modules[row]._start(self.name, gathered, blocks, None, 0)
+        return variants.modules[row], blocks
 
     def __reduce__(self) -> str:
         """Like a function, it is pickled by name and is its own copy."""
         return self.function.__qualname__
-
-    def __call__(self, *arguments: object, **options: object) -> NoReturn:
-        raise TypeError(f"a kernel is not called; write {self.name}.launch(..., grid=...)")
 
 
 @overload

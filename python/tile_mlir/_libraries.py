@@ -1,9 +1,9 @@
 """What DLPack leaves out about the arrays of particular libraries. None of them is imported here."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 Library = Literal["cupy", "jax", "jax tracer", "numpy", "torch"]
@@ -40,6 +40,42 @@ def refuse_tracer(array: object) -> None:
 def on_own_device(array: Any) -> AbstractContextManager[object]:
     """CuPy names, and waits for, the stream of the current device, whichever device holds the array."""
     return array.device if library_of(array) == "cupy" else nullcontext()
+
+
+def is_torch_compiling() -> bool:
+    """Whether torch.compile is tracing the caller. Dynamo can trace this itself."""
+    return "torch._dynamo" in sys.modules and bool(sys.modules["torch"].compiler.is_dynamo_compiling())
+
+
+def is_capturing(arguments: Sequence[Any]) -> bool:
+    """Whether the current stream of one of the arrays' libraries is recording a graph."""
+    for each in arguments:
+        if library_of(each) == "torch" and each.is_cuda:
+            return bool(sys.modules["torch"].cuda.is_current_stream_capturing())
+        if library_of(each) == "cupy":
+            with each.device:
+                return bool(sys.modules["cupy"].cuda.get_current_stream().is_capturing())
+    return False
+
+
+def snapshot(array: Any) -> Callable[[], object]:
+    """Copies an array, and gives a function that writes the copy back."""
+    if library_of(array) == "torch":
+        array = array.data  # Autograd need not know, and would refuse a leaf.
+        restore = partial(array.copy_, array.clone())
+    elif hasattr(array, "copy") and hasattr(array, "__setitem__"):
+        with on_own_device(array):
+            saved = array.copy()
+
+        def restore() -> None:  # type: ignore[misc]
+            with on_own_device(array):
+                array[...] = saved
+    else:
+        raise TypeError(
+            f"tuning must restore the arrays that a kernel writes, but a {type(array).__name__} has no copy()"
+        )
+    restore()  # If this cannot be done, it must fail while the array is intact.
+    return restore
 
 
 def note_writes(arguments: Sequence[Any], positions: Sequence[int]) -> None:

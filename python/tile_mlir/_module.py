@@ -49,6 +49,14 @@ class WorkspaceSize(NamedTuple):
     bytes_per_block: int
 
 
+class Resources(NamedTuple):
+    """`registers` and `spilled_bytes` are a thread's, and `workgroup_bytes` a block's."""
+
+    registers: int
+    spilled_bytes: int
+    workgroup_bytes: int
+
+
 class Module:
     """Kernels for one target. This only parses them, and each later step is taken once, when it is first needed."""
 
@@ -69,9 +77,11 @@ class Module:
             raise TypeError(f"a str is MLIR text; for a file, pass pathlib.Path({source!r})")
         self.source, self.target = text, target
         self._bare_pointers, self._seed, self._check_races = bare_pointers, seed, bool(check_races)
-        self._parsed = _native.Source(_native.Context(Reporter(name, text)), text, name)
+        self._reporter = Reporter(name, text)
+        self._parsed = _native.Source(_native.Context(self._reporter), text, name)
         self._lock = ProcessLock()
         self._programs: dict[bool, _native.Program] = {}
+        self._remarks: dict[bool, list[str]] = {}
         self._outputs: dict[str, bytes] = {}
         self._executables: dict[Place, _native.Executable] = {}
         self._kernels: dict[tuple[str, Place], LoadedKernel] = {}
@@ -80,10 +90,17 @@ class Module:
         make = partial(Module, bare_pointers=self._bare_pointers, seed=self._seed, check_races=self._check_races)
         return make, (self.source, self.target)
 
+    def _lower(self, simulate: bool) -> _native.Program:
+        return _native.Program(self._parsed, self.target, self._bare_pointers, simulate, b"")
+
+    def _note_output(self, simulate: bool) -> None:
+        """Is called when a program may have generated more code."""
+
     def _program(self, simulate: bool = False) -> _native.Program:
         with self._lock():
             if simulate not in self._programs:
-                self._programs[simulate] = _native.Program(self._parsed, self.target, self._bare_pointers, simulate)
+                self._remarks[simulate] = self._reporter.remarks = []
+                self._programs[simulate] = self._lower(simulate)
             return self._programs[simulate]
 
     def _by_kernel(self, table: dict[str, Entry]) -> dict[str, Entry]:
@@ -107,10 +124,23 @@ class Module:
         sizes = self._by_kernel(self._program(simulate=True in self._programs).workspaces())
         return {name: WorkspaceSize(*each) for name, each in sizes.items()}
 
+    @property
+    def resources(self) -> dict[str, Resources]:
+        """Each kernel's name, and what it takes of the chip. For NVIDIA's chips this needs ptxas."""
+        registers, memory = self._by_kernel(self._program().registers()), self.workgroup_memory
+        return {name: Resources(*each, sum(memory[name])) for name, each in registers.items()}
+
+    @property
+    def remarks(self) -> list[str]:
+        """What the compiler says of its choices, such as why an access stayed scalar."""
+        self._program()
+        return list(dict.fromkeys(self._remarks[False]))
+
     def _emit(self, form: str) -> bytes:
         with self._lock():
             if form not in self._outputs:
                 self._outputs[form] = getattr(self._program(), form)()
+                self._note_output(simulate=False)
             return self._outputs[form]
 
     @property
@@ -136,6 +166,7 @@ class Module:
             if place not in self._executables:
                 device = open_device("cpu", self._seed, self._check_races) if place == CPU else open_device(*place)
                 self._executables[place] = _native.Executable(device, program)
+                self._note_output(simulate=place == CPU)
             if (name, place) not in self._kernels:
                 self._kernels[name, place] = _native.Kernel(self._executables[place], name), program.written(name)
             return self._kernels[name, place]

@@ -1,6 +1,6 @@
 """The modules that one trace is compiled to, each for the launches that keep its promises."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from . import _native
@@ -9,21 +9,10 @@ from ._locks import ProcessLock
 from ._module import Dim3, Entry, LoadedKernel, Module, Size
 from ._promises import ANYTHING, Facts, Promises, choose_promises, with_promises
 from ._source import KernelSource
+from ._traced import Options, TracedModule
 
 MOST_VARIANTS = 16
 UNKNOWN_GRID = (0, 0, 0)
-
-
-@dataclass(frozen=True)
-class Options:
-    """What `Module` takes beside the source."""
-
-    target: str
-    seed: int
-    check_races: bool
-
-    def compile(self, text: str) -> Module:
-        return Module(text, self.target, seed=self.seed, check_races=self.check_races)
 
 
 class Variants:
@@ -41,7 +30,7 @@ class Variants:
 
     @cached_property
     def general(self) -> Module:
-        return self._options.compile(self.source.text())
+        return TracedModule(self.source.text(), self._options)
 
     def _append(self, promises: Promises, module: Module) -> None:
         self.modules.append(module)
@@ -55,7 +44,7 @@ class Variants:
                 return row
             row, facts = len(self.modules), _native.observe(values, grid)
             promises = choose_promises(self.source, self._launches, facts)
-            self._append(promises, self._options.compile(with_promises(self.source, promises)))
+            self._append(promises, TracedModule(with_promises(self.source, promises), self._options))
             self._launches.append(facts)
             if len(self.modules) == MOST_VARIANTS:
                 self._admit_every_launch()
@@ -82,7 +71,7 @@ class Variants:
             return self._shown[promises]
 
 
-class Specialized(Module):
+class Specialized(TracedModule):
     """One variant, which leaves the launches that break its promises to the general code.
 
     A host that takes `asm` or `binary` checks no promises. So the kernel has another name there, and a host that asks
@@ -91,10 +80,8 @@ class Specialized(Module):
 
     def __init__(self, source: KernelSource, promises: Promises, options: Options) -> None:
         renamed = replace(source, name=f"{source.name}_specialized")
-        super().__init__(
-            with_promises(renamed, promises), options.target, seed=options.seed, check_races=options.check_races
-        )
-        self._traced, self._promises, self._options = source, promises, options
+        super().__init__(with_promises(renamed, promises), options)
+        self._traced, self._promises = source, promises
         self._table = _native.VariantTable()
         self._table.append([each.lenient() for each in promises])
 
@@ -103,11 +90,11 @@ class Specialized(Module):
 
     @cached_property
     def _variant(self) -> Module:
-        return self._options.compile(with_promises(self._traced, self._promises))
+        return TracedModule(with_promises(self._traced, self._promises), self._options)
 
     @cached_property
     def _general(self) -> Module:
-        return self._options.compile(self._traced.text())
+        return TracedModule(self._traced.text(), self._options)
 
     def _by_kernel(self, table: dict[str, Entry]) -> dict[str, Entry]:
         (entry,) = table.values()

@@ -21,6 +21,7 @@ class Module;
 
 namespace mlir::tile {
 
+class ProgramParts;
 struct Promises;
 
 struct CompileOptions {
@@ -61,6 +62,15 @@ struct KernelSignature {
   std::optional<WorkspaceSize> workspace = std::nullopt;
 };
 
+/// What each thread of a kernel takes.
+struct RegisterUse {
+  /// Of 32 bits each. On AMD, the vector registers.
+  unsigned registers;
+  /// What its code stores to memory for lack of registers, counting each
+  /// instruction once.
+  unsigned spilledBytes;
+};
+
 /// Each kernel under `source`, and its name in a program. That is its own,
 /// unless an earlier `gpu.module` has a kernel of that name: `k` then becomes
 /// the first of `k_0`, `k_1` and so on that is free.
@@ -81,6 +91,14 @@ public:
   /// The options of the modules' targets for `chip` apply.
   static FailureOr<Program> lower(ModuleOp source, const Chip &chip,
                                   const CompileOptions &options = {});
+
+  /// The lowered program and the code that it has emitted so far, for a cache.
+  FailureOr<std::string> save() const;
+  /// Gives what `lower` would, but skips the work that `saved` holds. That must
+  /// come from the same build of this library, and the same other arguments.
+  static FailureOr<Program> restore(ModuleOp source, const Chip &chip,
+                                    const CompileOptions &options,
+                                    StringRef saved);
 
   const Chip &chip() const { return *target; }
   const CompileOptions &options() const { return settings; }
@@ -104,9 +122,14 @@ public:
   /// A cubin, which needs ptxas, or an hsaco, which needs ld.lld.
   FailureOr<std::string> emitBinary() const;
 
+  /// Needs ptxas for NVIDIA's chips.
+  FailureOr<RegisterUse> countRegisters(const KernelSignature &kernel) const;
+
 private:
-  Program(const Chip &chip, const CompileOptions &options)
-      : target(&chip), settings(options) {}
+  Program(const Chip &chip, const CompileOptions &options);
+
+  /// Leaves a copy of the kernels in `lowered`, ready for the pipeline.
+  LogicalResult prepare(ModuleOp source);
 
   const Chip *target;
   CompileOptions settings;
@@ -116,6 +139,7 @@ private:
   /// Kept for NVIDIA's chips, to lower again for an older driver.
   OwningOpRef<ModuleOp> unlowered;
   OwningOpRef<ModuleOp> lowered;
+  std::shared_ptr<ProgramParts> parts;
 };
 
 } // namespace mlir::tile
