@@ -35,6 +35,7 @@ add_tile_library(TileFromTensor
   SOURCES
     TensorToTile/Arrays.cpp
     TensorToTile/Buffers.cpp
+    TensorToTile/Contraction.cpp
     TensorToTile/Linalg.cpp
     TensorToTile/Models.cpp
     TensorToTile/PaddedTile.cpp

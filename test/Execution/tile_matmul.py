@@ -5,7 +5,7 @@
 import numpy as np
 import suite
 from checks import any_nan_or_zero
-from elements import BF16, F16, F32, F64, I8, I16, I32, I64
+from elements import BF16, F8E4M3FN, F16, F32, F64, I8, I16, I32, I64
 from kernel import Launch, clauses
 from tiles import TileCase, describe, launches
 
@@ -82,6 +82,35 @@ def large(draw):
         yield case
 
 
+def linalg_forms(draw):
+    """The types of the operands, their loops and the cast."""
+    forms = [
+        ("matmul", (F16, F16, F32), "mk,kn,mn", "signed"),
+        ("matmul", (BF16, BF16, BF16), "km,nk,mn", "signed"),
+        ("matmul", (F8E4M3FN, F16, F32), "mk,nk,mn", "signed"),
+        ("matmul", (I8, I16, I32), "mk,kn,mn", "unsigned"),
+        ("contract", (I8, BF16, F32), "mjk,knj,nm", "signed"),
+        ("contract", (F32, F16, F16), "bikm,bnk,imbn", "signed"),
+    ]
+    extents = {"m": 20, "n": 9, "k": 6, "i": 2, "j": 3, "b": 1}
+    for op, elements, loops, cast in draw.share(forms, 2):
+        case = TileCase(f"linalg.{op} {loops} of {' '.join(map(str, elements))}", Launch((64,)))
+        axes = loops.split(",")
+        arrays = [small(draw, 1, *(extents[loop] for loop in each)) for each in axes]
+        types = [case.load(*each) for each in zip("abc", elements, arrays, strict=True)]
+        order = ", ".join(loop for loop in extents if loop in loops)
+        maps = ", ".join(f"affine_map<({order}) -> ({', '.join(each)})>" for each in axes)
+        case.emit(
+            f"%d = linalg.{op} indexing_maps = [{maps}] {{cast = #linalg.type_fn<cast_{cast}>}}"
+            f" ins(%a, %b : {types[0]}, {types[1]}) outs(%c : {types[2]}) -> {types[2]}"
+        )
+        if cast == "unsigned":
+            arrays[:2] = (array % 256**element.size for array, element in zip(arrays[:2], elements, strict=False))
+        wanted = arrays[2] + np.einsum("...{},...{}->...{}".format(*axes), *arrays[:2])
+        case.tile_result("d", elements[2], wanted.shape[1:], elements[2].array(wanted), equality=any_nan_or_zero)
+        yield case
+
+
 def chains(draw):
     """As in attention: one product's sums are a factor of the next, in a loop, and feed a reduction and an atomic."""
     for side in (0, 1):
@@ -114,4 +143,4 @@ def chains(draw):
         yield case
 
 
-suite.main(random_shapes, special_values, large, chains)
+suite.main(random_shapes, special_values, large, linalg_forms, chains)

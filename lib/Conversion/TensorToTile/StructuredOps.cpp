@@ -53,8 +53,9 @@ static Value reorderAxes(ImplicitLocOpBuilder &b, Value tile, const Loops &from,
                          const Loops &to) {
   if (from == to)
     return tile;
-  SmallVector<int64_t> permutation = llvm::map_to_vector(
-      to, [&](int64_t loop) { return int64_t(llvm::find(from, loop) - from.begin()); });
+  SmallVector<int64_t> permutation = llvm::map_to_vector(to, [&](int64_t loop) {
+    return int64_t(llvm::find(from, loop) - from.begin());
+  });
   return TransposeOp::create(
       b, withShape(tile, applyPermutation(getTileShape(tile), permutation)),
       tile, permutation);
@@ -129,7 +130,8 @@ LoopNest::LoopNest(const StructuredOp &structured)
       b(op->getLoc(), op),
       extents(structured.maps.back().getNumDims(), kMaxTileElements),
       sizes(extents.size()) {
-  for (auto [operand, map] : llvm::zip_equal(op->getOperands(), structured.maps)) {
+  for (auto [operand, map] :
+       llvm::zip_equal(op->getOperands(), structured.maps)) {
     if (!isa<TensorType>(operand.getType()))
       continue;
     PaddedTile padded = PaddedTile::of(operand);
@@ -147,7 +149,8 @@ LoopNest::LoopNest(const StructuredOp &structured)
 }
 
 SmallVector<int64_t> LoopNest::getShape(const Loops &loops) const {
-  return llvm::map_to_vector(loops, [&](int64_t loop) { return extents[loop]; });
+  return llvm::map_to_vector(loops,
+                             [&](int64_t loop) { return extents[loop]; });
 }
 
 SmallVector<int64_t> LoopNest::getShape(AffineMap map) const {
@@ -194,18 +197,21 @@ LogicalResult LoopNest::findOutputs() {
     auto isSkipped = [](auto axis) {
       return std::get<0>(axis) == 0 && std::get<1>(axis) != 1;
     };
-    if (!loops || llvm::any_of(llvm::zip_equal(map.getResults(),
-                                               getTileShape(init.tile)),
-                               isSkipped))
-      return op->emitOpError("on tiles needs each axis of a result to be a loop "
-                             "of its own; bufferize it, and run "
-                             "--convert-linalg-to-loops");
+    if (!loops ||
+        llvm::any_of(llvm::zip_equal(map.getResults(), getTileShape(init.tile)),
+                     isSkipped))
+      return op->emitOpError(
+          "on tiles needs each axis of a result to be a loop "
+          "of its own; bufferize it, and run "
+          "--convert-linalg-to-loops");
     Loops reduced = llvm::filter_to_vector<6>(
         llvm::seq<int64_t>(extents.size()),
         [&](int64_t loop) { return !llvm::is_contained(*loops, loop); });
-    Value argument =
-        position < body.getNumArguments() ? body.getArgument(position) : Value();
-    outputs.push_back({init, map, argument, yielded, getSorted(*loops), reduced});
+    Value argument = position < body.getNumArguments()
+                         ? body.getArgument(position)
+                         : Value();
+    outputs.push_back(
+        {init, map, argument, yielded, getSorted(*loops), reduced});
     ++position;
   }
   return success();
@@ -397,5 +403,6 @@ LogicalResult LoopNest::convert() {
 }
 
 LogicalResult tile::convertStructuredOp(const StructuredOp &structured) {
-  return LoopNest(structured).convert();
+  return convertContraction(structured) ? success()
+                                        : LoopNest(structured).convert();
 }

@@ -42,6 +42,8 @@ struct StructuredOp {
   SmallVector<std::pair<Value, unsigned>> counters;
 };
 LogicalResult convertStructuredOp(const StructuredOp &structured);
+/// Returns false, and leaves the op, unless it is a product of two matrices.
+bool convertContraction(const StructuredOp &structured);
 
 /// Turns the tensors under `root` that stand for memory into memrefs.
 LogicalResult bufferizeKernelArrays(Operation *root);
