@@ -37,7 +37,11 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
 endforeach()
 
+include(${PROJECT_SOURCE_DIR}/cmake/Notices.cmake)
+tile_write_notices(${package}/notices)
+
 if(SKBUILD)
+  install(DIRECTORY ${package}/notices DESTINATION tile_mlir COMPONENT Wheel)
   install(TARGETS TilePython DESTINATION tile_mlir COMPONENT Wheel)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/standalone/ DESTINATION tile_mlir
     USE_SOURCE_PERMISSIONS COMPONENT Wheel)

@@ -1,4 +1,4 @@
-"""What a module reports of its kernels, and how a layout is drawn."""
+"""What a module reports of its kernels, how a layout is drawn, and the package's notices."""
 
 import re
 import shutil
@@ -91,3 +91,17 @@ def test_bad_layouts():
     with pytest.raises(ValueError, match="at most"):
         huge.svg()
     assert huge._repr_svg_() is None and huge.owner(1025) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("LLVM", "LLVM Exceptions"),
+        ("LLVM", "TERMS AND CONDITIONS"),
+        ("xxHash", "Yann Collet"),
+        ("Unicode", "Unicode, Inc"),
+        ("nanobind", "Wenzel Jakob"),
+    ],
+)
+def test_the_package_has_the_notices_of_what_it_bundles(name, words):
+    assert words in (Path(T.__file__).parent / f"notices/{name}.txt").read_text(encoding="utf-8")
