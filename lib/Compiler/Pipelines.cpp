@@ -24,6 +24,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   kernels.addPass(
       createTileExpandGridOps({options.barePointers, options.simulate}));
   kernels.addPass(createTileRecognizeKinds());
+  kernels.addPass(createTileSinkUnitAxes());
   kernels.addPass(createTileMergeTickets({name}));
   kernels.addPass(createTileSplitLargeTiles({name}));
   kernels.addPass(createTileInferLayouts({name}));

@@ -76,6 +76,7 @@ add_tile_library(TileTransforms
     Privatize/Runs.cpp
     Privatize/Table.cpp
     Privatize/Tickets.cpp
+    SinkUnitAxes.cpp
     Support/AccessRuns.cpp
     Support/AccessShape.cpp
     Support/Addressing.cpp

@@ -215,7 +215,7 @@ def test_top_k_and_sort(run):
         (lambda x, i: T.concatenate(x, x), TypeError, "a list of tiles"),
         (lambda x, i: T.concatenate([x, x[0]]), ValueError, "must agree"),
         (lambda x, i: T.concatenate([x, x[1:]], 1), ValueError, "must agree"),
-        (lambda x, i: T.concatenate([x, x > 0]), TypeError, "int32 does not mix with bool"),
+        (lambda x, i: T.concatenate([x, x.astype("float32")]), TypeError, "int32 does not mix with float32"),
         (lambda x, i: T.stack([x, x[1:]]), ValueError, "one shape"),
         (lambda x, i: T.take_along_axis(x, x[0]), ValueError, "as many axes"),
         (lambda x, i: T.take_along_axis(x, x[1:]), ValueError, "does not broadcast"),

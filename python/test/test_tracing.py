@@ -31,27 +31,27 @@ def branches(x, n):
 @pytest.mark.parametrize(
     ("body", "error", "message"),
     [
-        (branches, TypeError, r"cannot branch.*@T.when\(condition\)"),
+        (branches, TypeError, "cannot branch.*@T.function"),
         (lambda x, n: max(x[0], x[1]), TypeError, "T.maximum"),
         (lambda x, n: range(n[0]), TypeError, "@T.loop"),
         (lambda x, n: math.exp(x[0]), TypeError, "T.exp"),
-        (lambda x, n: list(x), TypeError, "@T.loop"),
+        (lambda x, n: list(x), TypeError, "for i in range"),
         (lambda x, n: T.load(x, x.shape[0]), TypeError, "keyword-only parameter"),
         (escapes, ValueError, "made inside a loop, branch"),
         (lambda x, n: x[0], TypeError, "returns a value"),
         (lambda x, n: x[0] + n[0], TypeError, "float32 does not mix with int32"),
-        (lambda x, n: n[0] * 0.5, TypeError, "0.5 does not mix with int32"),
+        (lambda x, n: n[0] * 0.5, TypeError, "a Python float does not mix with int32"),
         (lambda x, n: n[0] / 2, TypeError, "/ is not defined on int32"),
         (lambda x, n: n[0] + (1 << 31), OverflowError, "out of the range of int32"),
         (lambda x, n: x[0].astype(T.float16) + 65520, OverflowError, "out of the range of float16"),
         (lambda x, n: x[0] + np.ones(3), TypeError, "traced value or a number"),
-        (lambda x, n: T.load(x, 4) + T.load(x, 8), TypeError, r"\(4,\) tile of float32> does not fit"),
-        (lambda x, n: T.load(x, 4) + T.load_vector(x, 4), TypeError, "does not fit"),
+        (lambda x, n: T.load(x, 4) + T.load(x, 8), TypeError, r"shapes \(4,\), \(8,\) do not broadcast"),
+        (lambda x, n: T.load(x, 4) + T.load_vector(x, 4), TypeError, "does not broadcast"),
         (lambda x, n: x[0, 0], IndexError, "needs 1 indices"),
         (lambda x, n: x[0:4], IndexError, "T.load"),
         (lambda x, n: x[x[0]], TypeError, "expected an integer"),
         (lambda x, n: T.load(x.at[0]), TypeError, "needs a shape"),
-        (lambda x, n: T.store(x, 1.0), TypeError, r"x\[i\] = value"),
+        (lambda x, n: T.store(x, T.vector(1.0)), TypeError, "T.store_vector"),
         (lambda x, n: T.atomic_add(x, 1), TypeError, "needs memory_order"),
         (lambda x, n: T.atomic_add(x, 1, memory_order="consume"), ValueError, "'acquire'"),
         (lambda x, n: T.atomic_add(x, 1, memory_order="relaxed", scoop="block"), TypeError, "no option 'scoop'"),
@@ -69,7 +69,11 @@ def branches(x, n):
         (lambda x, n: T.loop(4, 0, 0), ValueError, "must not be zero"),
         (lambda x, n: T.iota(129, dtype=T.int8), OverflowError, "128, is out of the range of int8"),
         (lambda x, n: T.iota((257, 2), 0, T.uint8), OverflowError, "256, is out of the range of uint8"),
-        (lambda x, n: T.loop(4, init=x[0])(lambda i, last: i), TypeError, "must return a scalar of float32"),
+        (
+            lambda x, n: T.loop(4, init=x[0])(lambda i, last: n[i]),
+            TypeError,
+            "float32 on one path and a scalar of int32",
+        ),
         (lambda x, n: T.loop(4)(lambda i: i), TypeError, "must return 0 values"),
     ],
 )
@@ -79,8 +83,6 @@ def test_refusals(body, error, message):
 
 
 def test_numbers_never_wrap_by_themselves():
-    with pytest.raises(TypeError, match="expected int32, but got index"):
-        T.kernel(lambda x, n: x[0] + n).trace(INTEGERS, 1)
     with pytest.raises(TypeError, match="float32 does not mix with float16"):
         T.kernel(lambda x, n: x[0] + n).trace(FLOATS, np.float16(1))
     with pytest.raises(T.LaunchError, match="cannot hold 9223372036854775808"):

@@ -24,12 +24,11 @@ from ._atomics import (
 from ._autotune import TunedKernel as TunedKernel, autotune as autotune
 from ._control import (
     cond as cond,
-    device_assert as device_assert,
     loop as loop,
-    printf as printf,
     when as when,
     while_loop as while_loop,
 )
+from ._debug import device_assert as device_assert, printf as printf
 from ._errors import CompileError as CompileError, Error as Error, LaunchError as LaunchError
 from ._grid import grid_reduce as grid_reduce, grid_scan as grid_scan
 from ._kernel import Kernel as Kernel, kernel as kernel

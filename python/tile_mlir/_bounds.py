@@ -16,6 +16,9 @@ class Bounds(NamedTuple):
     def is_within(self, other: "Bounds") -> bool:
         return other.low <= self.low <= self.high <= other.high
 
+    def __or__(self, other: "Bounds") -> "Bounds":
+        return Bounds(min(self.low, other.low), max(self.high, other.high))
+
 
 def bounds_of_result(symbol: str, a: Bounds, b: Bounds) -> Bounds | None:
     """The bounds of the exact result, before it wraps, or None if they are not worked out."""

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ._control import Operands, block_arguments, end_with, flatten, label, regroup
-from ._trace import choice, clauses, commas, region
+from ._control import Operands, as_list, flatten, label, names_and_types, regroup
+from ._trace import Name, choice, clauses, commas, emit, region
 from ._types import Type
-from ._values import Value, as_value, kind_for, nan_policy
+from ._values import Value, as_scalar, as_value, kind_for, nan_policy
 
 Combiner = (
     Literal["sum", "prod", "min", "max", "abssum", "absmax", "bitand", "bitor", "bitxor"]
@@ -41,11 +41,12 @@ class Combination:
         nan = clauses(nan=nan_policy(nan_propagate, dtype, required=op in ("min", "max", "absmax")))
         if not callable(op):
             return cls(values, f"{kind_for(KINDS[choice('op', op, list(KINDS))], dtype)} {names}", nan, "")
-        scalars = [Type(each.dtype) for each in values]
         with region() as block:
-            earlier, later = block_arguments(scalars), block_arguments(scalars)
+            earlier, later = ([Value(Name(), Type(each.dtype)) for each in values] for _ in range(2))
             label(block, earlier + later)
-            end_with("tile.yield", op(regroup(earlier, operands), regroup(later, operands)), scalars, "the combiner")
+            returned = as_list(op(regroup(earlier, operands), regroup(later, operands)), len(values), "the combiner")
+            results = [as_scalar(each, value.dtype) for each, value in zip(returned, values, strict=True)]
+            emit(f"tile.yield{names_and_types(results)}")
         return cls(values, names, nan + clauses(commutative=bool(commutative)), f" {block}")
 
     @property

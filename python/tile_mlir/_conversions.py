@@ -17,7 +17,7 @@ def convert(value: Value, new: DType) -> Value:
         return cast("arith.extf" if new.bits > old.bits else "arith.truncf", value, new)
     if "float" in (old.kind, new.kind):
         if index in (old, new):
-            return value.astype(int64).astype(new)
+            return convert(value.astype(int64), new)
         if new.kind == "float":
             return cast("arith.sitofp" if old.kind == "int" else "arith.uitofp", value, new)
         return float_to_integer(value.astype(float32) if old.bits == 8 else value, new)
@@ -25,7 +25,10 @@ def convert(value: Value, new: DType) -> Value:
         op = "index_cast" if old.kind == "int" else "index_castui"
     else:
         op = "trunci" if new.bits < old.bits else "extsi" if old.kind == "int" else "extui"
-    return cast(f"arith.{op}", value, new)._within(value.bounds)
+    converted = cast(f"arith.{op}", value, new)._within(value.bounds)
+    if converted.bounds == value.bounds:
+        converted.form = value.form
+    return converted
 
 
 def float_to_integer(number: Value, new: DType) -> Value:

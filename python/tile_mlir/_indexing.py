@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from ._control import device_assert
-from ._types import Type, bool_, index, tile_type, uint64
-from ._values import Value, as_index, as_integer, make, same_shape, select, stretch
+from ._debug import device_assert
+from ._types import Type, index, uint64
+from ._values import Value, as_index, as_integer, same_shape, select, stretch
 
 Index = Value | int
 
@@ -13,7 +13,7 @@ NEGATIVE_ORIGIN = "a negative index of x.at[...] does not count from the end; wr
 
 
 def is_index_tile(operand: object) -> TypeGuard[Value]:
-    return isinstance(operand, Value) and operand.is_tile and bool(operand.axes)
+    return isinstance(operand, Value) and operand.is_tile and bool(operand.shape)
 
 
 def as_position(operand: Index) -> Value:
@@ -32,9 +32,6 @@ def from_start(position: Value, extent: Value | int) -> Value:
 
 def assert_within(position: Value, extent: Value | int, axis: int) -> None:
     inside = position.astype(uint64) < (extent.astype(uint64) if isinstance(extent, Value) else extent)
-    while inside.type.shape:
-        rest = tile_type(bool_, inside.type.shape[:-1])
-        inside = make(f"tile.reduce and {inside.name} axis({len(rest.shape)}) : {inside.type} -> {rest}", rest)
     device_assert(inside, f"an index is out of bounds for axis {axis}; x.at[...] skips such elements")
 
 
@@ -49,17 +46,16 @@ def as_gather(positions: Sequence[Value], like: Value) -> tuple[Value, ...]:
     The dialect lines a tile up with the array's last axes, where a scalar is an origin, so scalars there are repeated.
     """
     first_aligned = len(positions) - len(like.type.shape)
-    indices = [
-        stretch(each, like.type, like.axes) if is_index_tile(each) or axis >= first_aligned else each
+    return tuple(
+        stretch(each, like.type) if is_index_tile(each) or axis >= first_aligned else each
         for axis, each in enumerate(positions)
-    ]
-    return tuple(Value(each.name, each.type) for each in indices)
+    )
 
 
 def varying_axes(tile: Value, own_axis: int, accessed: Type) -> set[int]:
     """The axes of the accessed tile along which an index tile's elements may differ."""
     rank = len(accessed.shape)
-    if len(tile.axes) == 1 and None not in tile.axes:
+    if tile.ndim == 1:
         extents = {own_axis if rank > 1 else 0: tile.shape[0]}
     else:
         extents = dict(enumerate(tile.shape, rank - len(tile.shape)))
@@ -82,8 +78,8 @@ def refuse_ambiguity(indices: Sequence[Index], accessed: Type) -> None:
                 f"For the same `i` in every element, as in NumPy, write T.full({shape}, i); "
                 f"for the diagonal, write i + T.iota({shape}, {axis})"
             )
-        is_row_pick = axis in tiles and len(tiles[axis].axes) == 1 and 0 <= axis < len(shape) - 1
-        if is_row_pick and 1 < shape[axis] == shape[-1] and any(len(tile.axes) > 1 for tile in tiles.values()):
+        is_row_pick = axis in tiles and tiles[axis].ndim == 1 and 0 <= axis < len(shape) - 1
+        if is_row_pick and 1 < shape[axis] == shape[-1] and any(tile.ndim > 1 for tile in tiles.values()):
             along = ", ".join(":" if other == axis else "None" for other in range(len(shape)))
             raise IndexError(
                 f"index {number} has fewer axes than another index tile, and fits two of the tile's. To broadcast it "

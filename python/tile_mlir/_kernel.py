@@ -20,7 +20,7 @@ from ._reads import guard_reads
 from ._source import KernelSource, Parameter
 from ._trace import Name, commas, region, spell_location
 from ._traced import Options
-from ._types import ArrayType, DType, Type, as_dtype, dtype_of_number, float64, index
+from ._types import ArrayType, DType, Type, as_dtype, dtype_of_number, dtype_of_parameter, index
 from ._values import Value
 from ._variants import UNKNOWN_GRID, Variants
 
@@ -99,7 +99,7 @@ class Kernel(Launcher):
         place = spell_location(code.co_filename, code.co_firstlineno, 1)
         with region(outermost=True) as body:
             arguments = [
-                Value(Name(), Type(type), is_number=type in (index, float64))
+                Value(Name(), Type(dtype_of_parameter(type)))
                 if isinstance(type, DType)
                 else Buffer(Name(), str(type), as_dtype(type.dtype), [None] * type.rank)
                 if type

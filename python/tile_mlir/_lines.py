@@ -5,9 +5,9 @@ import operator
 
 from ._control import Operands, flatten, regroup
 from ._memory import spell_mask
-from ._shapes import Dims, normal_axes, reshape, transpose
+from ._shapes import Dims, normal_axes, transpose
 from ._types import DType, Type, bool_, tile_type
-from ._values import Operand, Value, as_value, solid, stretch
+from ._values import Operand, Value, as_value, stretch, with_shape
 
 
 class Lines:
@@ -49,20 +49,21 @@ class Lines:
         if len(self._named) == 1:
             return tile
         adjacent = transpose(tile, [*self._others[: self.axis], *self._named, *self._others[self.axis :]])
-        return solid(reshape(adjacent, self.resized_type(tile.dtype, self.length).shape))
+        return with_shape(adjacent, self.resized_type(tile.dtype, self.length).shape)
 
     def spell_mask(self, mask: Operand | None) -> str:
-        if mask is not None and (flags := as_value(mask, bool_)).axes:
+        if mask is not None and (flags := as_value(mask, bool_)).shape:
             mask = self._merge(stretch(flags, self._type))
         return spell_mask(mask, self.resized_type(bool_, self.length))
 
+    def _kept_type(self, dtype: DType) -> Type:
+        return tile_type(dtype, [1 if axis in self._named else extent for axis, extent in enumerate(self._type.shape)])
+
     def keep_axes(self, reduced: Value, keepdims: bool) -> Value:
-        key = tuple(None if axis in self._named else slice(None) for axis in range(len(self._type.shape)))
-        return reduced[key] if keepdims else reduced
+        return with_shape(reduced, self._kept_type(reduced.dtype).shape) if keepdims else reduced
 
     def fit_result(self, value: Value, keepdims: bool) -> Value:
-        """Undoes `keep_axes` if `value` has those axes, and repeats it to the shape of the reduction."""
-        has_all_axes = keepdims and value.is_tile and value.ndim == len(self._type.shape)
-        if has_all_axes and not any(value.axes[axis] for axis in self._named):
-            value = Value(value.name, value.type, tuple(value.axes[axis] for axis in self._others))
+        """Broadcasts `value` to the shape of the reduction, and undoes `keep_axes` if it has those axes."""
+        if keepdims and value.ndim > len(self._others):
+            return with_shape(stretch(value, self._kept_type(value.dtype)), self._other_extents)
         return stretch(value, self.reduced_type(value.dtype))

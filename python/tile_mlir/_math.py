@@ -17,9 +17,10 @@ from ._values import (
     make,
     nan_policy,
     normal_axis,
+    refuse_wrapping,
     same_dtype,
+    same_floats,
     select,
-    solid,
     stretch,
 )
 
@@ -30,7 +31,7 @@ class FloatFunction:
 
     def __call__(self, *operands: Operand, fast: bool = False) -> Value:
         """`fast` allows the hardware's approximation."""
-        values, arity = same_dtype(*operands) if operands else [], {"atan2": 2, "copysign": 2, "fma": 3}.get(self.op, 1)
+        values, arity = same_floats(*operands) if operands else [], {"atan2": 2, "copysign": 2, "fma": 3}.get(self.op, 1)
         if len(values) != arity or values[0].dtype.kind != "float":
             raise TypeError(f"{self.op} takes {arity} of a float dtype, but got {values}")
         return elementwise(f"math.{self.op}", *values, flags=" fastmath<afn>" if fast else "")
@@ -66,6 +67,7 @@ class Extremum:
 
     def __call__(self, left: Operand, right: Operand, *, nan_propagate: bool | None = None) -> Value:
         """Floats need `nan_propagate`, and rank -0 below +0."""
+        refuse_wrapping(left, right)
         a, b = same_dtype(left, right)
         policy = nan_policy(nan_propagate, a.dtype, required=True)
         if policy:
@@ -135,7 +137,7 @@ def laid_out(type: Type, layout: str) -> str:
 
 def convert_layout(tile: Value, layout: str) -> Value:
     """Spreads a tile over the threads as `#tile.layout<layout>` says."""
-    value = solid(tile)
+    value = as_value(tile)
     stated = laid_out(value.type, layout)
     moved = make(f"tile.convert_layout {value.name} : {value.type} -> {stated}", value.type)
     return make(f"tile.convert_layout {moved.name} : {stated} -> {value.type}", value.type)
@@ -151,7 +153,7 @@ def from_fragment(fragment: Value, shape: int | Sequence[int], layout: str) -> V
 
 def to_fragment(tile: Value, registers: int, layout: str) -> Value:
     """Each thread's vector of its `registers` elements of the tile under `layout`."""
-    value = solid(tile)
+    value = as_value(tile)
     stated, type = laid_out(value.type, layout), Type(value.dtype, "vector", as_shape(registers))
     moved = make(f"tile.convert_layout {value.name} : {value.type} -> {stated}", value.type)
     return make(f"tile.to_fragment {moved.name} : {stated} -> {type}", type)

@@ -2,7 +2,7 @@
 
 from ._shapes import as_tile, reshape
 from ._types import DType, float16, float32, int32, tile_type
-from ._values import Operand, Value, as_value, make, same_dtype, solid, stretch
+from ._values import Operand, Value, as_value, make, same_dtype, stretch
 
 
 def sum_dtype(factor: DType) -> DType:
@@ -11,10 +11,6 @@ def sum_dtype(factor: DType) -> DType:
     if factor.bits >= 32:
         return factor
     return float32 if factor.kind == "float" else int32
-
-
-def as_matrix(tile: Value, shape: tuple[int, int]) -> Value:
-    return solid(tile if tile.shape == shape else reshape(tile, shape))
 
 
 def matmul(a: Value, b: Value, *, init: Operand = 0) -> Value:
@@ -34,7 +30,7 @@ def matmul(a: Value, b: Value, *, init: Operand = 0) -> Value:
     rows, columns = a.size // depth, b.size // depth
     # The op extends integers by their sign, and takes no 8-bit floats or `index`.
     factor = float16 if a.dtype.kind == "float" and a.dtype.bits == 8 else dtype if a.dtype.kind == "uint" else a.dtype
-    lhs, rhs = as_matrix(a.astype(factor), (rows, depth)), as_matrix(b.astype(factor), (depth, columns))
-    start = as_matrix(stretch(as_value(init, dtype), tile_type(dtype, shape)), (rows, columns))
+    lhs, rhs = reshape(a.astype(factor), (rows, depth)), reshape(b.astype(factor), (depth, columns))
+    start = reshape(stretch(as_value(init, dtype), tile_type(dtype, shape)), (rows, columns))
     text = f"tile.matmul {lhs.name}, {rhs.name}, {start.name} : {lhs.type}, {rhs.type}, {start.type}"
     return reshape(make(text, start.type), shape)

@@ -18,8 +18,10 @@ from ._indexing import (
     is_index_tile,
     refuse_ambiguity,
 )
+from ._linear import LinearForm
+from ._promotion import common_shape
 from ._trace import Name, clauses, commas, emit, integer
-from ._types import DType, Type, as_dtype, as_shape, bool_, index, int64, spell_shaped, tile_type
+from ._types import DType, Type, as_dtype, as_shape, bool_, index, int64, spell_shaped, tile_type, weak_index
 from ._values import (
     Operand,
     Value,
@@ -30,7 +32,6 @@ from ._values import (
     constant,
     make,
     same_shape,
-    solid,
     stretch,
 )
 
@@ -65,7 +66,8 @@ class Buffer:
     def _extent(self, axis: int) -> Value | int:
         if static := self.extents[axis]:
             return static
-        extent = make(f"memref.dim {self.name}, {constant(axis, index).name} : {self.type}", Type(index))
+        extent = make(f"memref.dim {self.name}, {constant(axis, index).name} : {self.type}", Type(weak_index))
+        extent.form = LinearForm(0, {(self.name, axis): 1})  # Every call gives the same unknown.
         return extent._within(EXTENTS)
 
     @property
@@ -91,19 +93,18 @@ class Buffer:
         if not any(map(is_index_tile, positions)):
             return make(f"memref.load {Address(self, positions).unchecked()} : {self.type}", Type(self.dtype))
         like = broadcast(positions)
-        tile = load(Address(self, as_gather(positions, like)), like.type.shape, in_bounds=True)
-        return Value(tile.name, tile.type, like.axes)
+        return load(Address(self, as_gather(positions, like)), like.shape, in_bounds=True)
 
     def __setitem__(self, key: Indices, operand: Operand) -> None:
         value = as_value(operand, self.dtype)
         positions = self._positions(key, is_tile=value.is_tile)
         if any(map(is_index_tile, positions)):
-            like = solid(broadcast(positions))
+            like = broadcast(positions)
             store(Address(self, as_gather(positions, like)), stretch(value, like.type), in_bounds=True)
         elif value.type.container == "scalar":
             emit(f"memref.store {value.name}, {Address(self, positions).unchecked()} : {self.type}")
-        elif value.is_tile and not value.type.shape:
-            store(Address(self, positions), Value(value.name, value.type), in_bounds=True)
+        elif value.is_tile and value.size == 1:
+            store(Address(self, positions), value.reshape(()), in_bounds=True)
         else:
             function = "store" if value.is_tile else "store_vector"
             raise ValueError(
@@ -112,7 +113,7 @@ class Buffer:
             )
 
     def __iter__(self) -> NoReturn:
-        raise TypeError("Python cannot loop over an array in a kernel; write `@T.loop(x.shape[0])` over a function")
+        raise TypeError("Python cannot loop over an array in a kernel; write `for i in range(x.shape[0])`")
 
 
 @dataclass(frozen=True)
@@ -149,24 +150,28 @@ class Address:
 
     def fit(self, operand: Operand) -> Value:
         """The value to write here."""
-        value = solid(operand, self.buffer.dtype)
-        gathered = None if is_index_tile(value) else self.gathered_type()
-        return stretch(value, gathered) if gathered else value
+        value = as_value(operand, self.buffer.dtype)
+        # Indices of a lower rank than the value pick along their own axes.
+        picks = any(is_index_tile(each) and each.ndim < value.ndim for each in self.indices)
+        gathered = None if picks else self.gathered_type()
+        return stretch(value, common_shape([gathered, value.type])) if gathered else value
 
     def spell(self, accessed: Type) -> str:
-        spelled = commas([spell_index(each, accessed) for each in self.indices])
+        aligned = enumerate(self.indices, len(accessed.shape) - len(self.indices))
+        spelled = commas([spell_index(each, axis, accessed) for axis, each in aligned])
         refuse_ambiguity(self.indices, accessed)
         return f"{self.buffer.name}[{spelled}]"
 
 
-def spell_index(operand: Index, accessed: Type) -> str:
+def spell_index(operand: Index, axis: int, accessed: Type) -> str:
+    """`axis` is the accessed tile's that this index lines up with, or negative if there is none."""
     if not is_index_tile(operand):
         return str(as_index(operand).name)
     if accessed.container != "tensor":
         raise TypeError(f"a tile of indices needs a tile to access, not a {accessed!r}; make one with T.full")
     if as_integer(operand).dtype.kind == "uint":  # The dialect reads indices as signed.
         operand = operand.astype(int64 if operand.dtype.bits >= 32 else "int32")
-    if None in operand.axes:
+    if operand.ndim > 1 or axis < 0 or operand.size == 1 < accessed.shape[axis]:
         operand = stretch(operand, accessed)
     return f"{operand.name} : {operand.type}"
 
@@ -183,7 +188,7 @@ def spell_mask(mask: Operand | None, masked: Type) -> str:
     if mask is None:
         return ""
     flags = as_value(mask, bool_)
-    return f" if {(stretch(flags, masked) if flags.axes else flags.item()).name}"
+    return f" if {(stretch(flags, masked) if flags.shape else flags.item()).name}"
 
 
 def load(
@@ -220,8 +225,10 @@ def store(
     """Writes a tile, but for the elements that are masked off or outside the array."""
     address = as_address(dst)
     value = address.fit(tile)
-    if not value.is_tile:
-        raise TypeError(f"store writes a tile, not {value!r}; a thread writes with x[i] = value, or T.store_vector")
+    if value.type.container == "vector":
+        raise TypeError(f"store writes a tile, not {value!r}; a thread writes with T.store_vector")
+    shapes = [tile_type(value.dtype, each.shape) for each in (value, mask) if isinstance(each, Value)]
+    value = stretch(value, common_shape(shapes))
     options = spell_mask(mask, value.type) + clauses(align=integer(align), in_bounds=bool(in_bounds))
     emit(f"tile.store {value.name}, {address.spell(value.type)}{options} : {value.type}, {address.buffer.type}")
 

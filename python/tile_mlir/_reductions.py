@@ -10,7 +10,7 @@ from ._memory import Buffer
 from ._shapes import Dims
 from ._trace import clauses, commas, integer
 from ._types import DType, as_dtype
-from ._values import Operand, Value, make_all, stretch
+from ._values import Operand, Value, as_value, make_all, stretch
 
 Values = TypeVar("Values", Value, tuple[Value, ...])
 
@@ -23,9 +23,11 @@ class ReduceOptions(TypedDict, total=False):
     keepdims: bool
 
 
-def widen_integers(tile: Value, op: Combiner, dtype: DType) -> tuple[Value, Combiner]:
-    """Converts the elements first where the dialect's own widening would take them as signed, and NumPy's not."""
-    if tile.dtype.kind == "float" or dtype.bits < tile.dtype.bits:
+def convert_elements(tile: Value, op: Combiner, dtype: DType) -> tuple[Value, Combiner]:
+    """Converts the elements first where the dialect cannot: it only widens, and takes integers as signed."""
+    if dtype.bits < tile.dtype.bits or (dtype.bits == tile.dtype.bits and tile.dtype.kind == "float"):
+        return as_value(tile, dtype), op
+    if tile.dtype.kind == "float":
         return tile, op
     if tile.dtype.kind != "int":
         return tile.astype(dtype), "max" if op == "absmax" else "sum" if op == "abssum" else op
@@ -47,11 +49,11 @@ def reduce(
     """Reduces along one axis, a tuple of them, or with None all. A function sees the elements in row-major order.
 
     `init` is an earlier result to combine with, which a function needs if there is a `mask`. `commutative` promises
-    that the function may see the elements in any order. `dtype` may be wider than the tile's.
+    that the function may see the elements in any order. `dtype` is that of the result.
     """
     operands: Operands = tile
     if dtype is not None and isinstance(tile, Value):
-        operands, op = widen_integers(tile, op, as_dtype(dtype))
+        operands, op = convert_elements(tile, op, as_dtype(dtype))
     lines = Lines(operands, dim)
     parts = Combination.of(lines.merged, op, nan_propagate, commutative)
     results = [lines.reduced_type(type.dtype if dtype is None else as_dtype(dtype)) for type in parts.types]

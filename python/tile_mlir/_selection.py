@@ -6,10 +6,10 @@ from typing import Literal, get_args
 from ._bounds import Bounds
 from ._combiners import Combination
 from ._lines import Lines
-from ._shapes import Dims, as_tile, stretchable
+from ._shapes import Dims, as_tile
 from ._trace import choice, clauses, commas
 from ._types import Type, int32
-from ._values import Operand, Value, make_all, normal_axis, solid
+from ._values import Operand, Value, make_all, normal_axis
 
 Extreme = Literal["min", "max", "absmax"]
 
@@ -35,7 +35,7 @@ def arg_reduce(
     keepdims: bool = False,
 ) -> tuple[Value, Value]:
     """The extreme along `dim`, and as int32 the lowest index that holds it. Several axes count as one, flattened."""
-    lines = Lines(solid(tile), dim)
+    lines = Lines(tile, dim)
     extreme, position = emit_selection("arg_reduce", lines, op, lines.reduced_type(tile.dtype), mask, nan_propagate)
     return lines.keep_axes(extreme, keepdims), lines.keep_axes(position, keepdims)
 
@@ -54,11 +54,10 @@ def top_k(
     NaNs are the best if `nan_propagate`, and else the worst. If `mask` leaves fewer than `k`, the remaining places hold
     the identity of `op` and the index 0.
     """
-    lines = Lines.along_one_axis(solid(tile), dim)
+    lines = Lines.along_one_axis(tile, dim)
     if not 1 <= (k := operator.index(k)) <= lines.length:
         raise ValueError(f"k must be from 1 to the extent of the axis, {lines.length}, not {k}")
-    values, indices = emit_selection("top_k", lines, op, lines.resized_type(tile.dtype, k), mask, nan_propagate)
-    return stretchable(values), stretchable(indices)
+    return emit_selection("top_k", lines, op, lines.resized_type(tile.dtype, k), mask, nan_propagate)
 
 
 def sort(

@@ -7,7 +7,7 @@ from ._bounds import Bounds
 from ._indexing import counts_from_end, from_start
 from ._trace import commas
 from ._types import as_integers, as_shape, int32, tile_type
-from ._values import Value, as_integer, make, normal_axis, same_dtype, solid, stretch
+from ._values import Value, as_integer, make, normal_axis, same_dtype, stretch, with_shape
 
 Dims = int | Sequence[int] | None
 """One axis, several, or None for all."""
@@ -45,21 +45,12 @@ def resolve_shape(tile: Value, shape: int | Sequence[int]) -> tuple[int, ...]:
 
 
 def reshape(tile: Value, shape: int | Sequence[int]) -> Value:
-    """The same elements in row-major order. An axis of extent 1 stretches, like one that None added."""
-    extents = resolve_shape(as_tile(tile), shape)
-    type = tile_type(tile.dtype, [extent for extent in extents if extent > 1])
-    name = tile.name if type == tile.type else make(f"tile.reshape {tile.name} : {tile.type} -> {type}", type).name
-    return Value(name, type, tuple(extent if extent > 1 else None for extent in extents))._within(tile.bounds)
-
-
-def stretchable(tile: Value) -> Value:
-    """The same tile, but each axis of extent 1 stretches."""
-    return reshape(tile, tile.shape)
+    """The same elements in row-major order."""
+    return with_shape(tile, resolve_shape(as_tile(tile), shape))
 
 
 def broadcast_to(tile: Value, shape: Sequence[int]) -> Value:
-    """Repeats `tile` along the axes that it lacks, and along all of extent 1."""
-    return stretch(tile if tile.shape == tuple(shape) else stretchable(tile), tile_type(tile.dtype, shape))
+    return stretch(tile, tile_type(tile.dtype, shape))
 
 
 def transpose(tile: Value, axes: Sequence[int] | None = None) -> Value:
@@ -68,13 +59,10 @@ def transpose(tile: Value, axes: Sequence[int] | None = None) -> Value:
     order = tuple(reversed(range(rank))) if axes is None else normal_axes(axes, rank)
     if len(order) != rank:
         raise ValueError(f"{axes} does not name each of the {rank} axes of {tile!r}")
-    # The type lacks the axes that None added.
-    present = [axis for axis in range(rank) if tile.axes[axis]]
-    permutation = [present.index(axis) for axis in order if axis in present]
-    type, name = tile_type(tile.dtype, [tile.type.shape[axis] for axis in permutation]), tile.name
-    if permutation != sorted(permutation):
-        name = make(f"tile.transpose {name} {permutation} : {tile.type} -> {type}", type).name
-    return Value(name, type, tuple(tile.axes[axis] for axis in order))._within(tile.bounds)
+    if list(order) == sorted(order):
+        return tile
+    type = tile_type(tile.dtype, [tile.shape[axis] for axis in order])
+    return make(f"tile.transpose {tile.name} {list(order)} : {tile.type} -> {type}", type)._within(tile.bounds)
 
 
 def concatenate(tiles: Sequence[Value], dim: int | None = 0) -> Value:
@@ -84,14 +72,14 @@ def concatenate(tiles: Sequence[Value], dim: int | None = 0) -> Value:
     parts = [reshape(each, -1) if dim is None else as_tile(each) for each in tiles]
     if not parts:
         raise ValueError("there is no tile to concatenate")
-    first, *others = parts = list(map(solid, same_dtype(*parts)))
+    first, *others = parts = same_dtype(*parts)
     axis = normal_axis(dim or 0, first.ndim)
     for each in others:
         if each.ndim != first.ndim or with_extent(each.shape, axis, first.shape[axis]) != first.shape:
             raise ValueError(f"tiles that are joined along axis {axis} must agree on the others, unlike {parts}")
     type = tile_type(first.dtype, with_extent(first.shape, axis, sum(each.shape[axis] for each in parts)))
     names, types = commas([each.name for each in parts]), commas([each.type for each in parts])
-    return stretchable(make(f"tensor.concat dim({axis}) {names} : ({types}) -> {type}", type))
+    return make(f"tensor.concat dim({axis}) {names} : ({types}) -> {type}", type)
 
 
 def stack(tiles: Sequence[Value], dim: int = 0) -> Value:
@@ -120,5 +108,5 @@ def take_along_axis(tile: Value, indices: Value, dim: int | None = -1) -> Value:
         picks = from_start(picks, extent)
     source, picks = broadcast_to(source, shape), broadcast_to(picks, with_extent(shape, axis, count))
     text = f"tile.gather {source.name}[{picks.name}] axis({axis}) : {source.type}, {picks.type}"
-    bounds = Bounds(min(tile.bounds.low, 0), max(tile.bounds.high, 0))
-    return stretchable(make(text, picks.type.of(source.dtype))._within(bounds))
+    bounds = tile.bounds | Bounds(0, 0)
+    return make(text, picks.type.of(source.dtype))._within(bounds)

@@ -1,15 +1,17 @@
 """NumPy's basic indexing of a tile: `tile[key]` takes a part, and `tile.at[key].set(value)` replaces one."""
 
+import math
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from types import EllipsisType
 from typing import SupportsIndex
 
 from ._indexing import as_position, counts_from_end, from_start, is_index_tile
-from ._shapes import as_tile, broadcast_to, reshape, stretchable
+from ._promotion import fits_shape
 from ._trace import commas
-from ._types import Type, tile_type
-from ._values import Operand, Value, as_index, as_value, make, select, solid, stretch
+from ._types import tile_type
+from ._values import Operand, Value, as_index, as_value, dtype_of_all, make, select, stretch, with_shape
 
 Subscript = int | Value | slice | EllipsisType | None
 Key = Subscript | tuple[Subscript, ...]
@@ -22,6 +24,10 @@ class AxisPart:
     offset: Value | int
     size: int = 1
     step: int = 1
+
+    @property
+    def is_in_place(self) -> bool:
+        return not isinstance(self.offset, Value) and self.offset == 0 and self.step == 1
 
 
 def expand_key(tile: Value, key: Key) -> list[int | Value | slice | None]:
@@ -36,10 +42,6 @@ def expand_key(tile: Value, key: Key) -> list[int | Value | slice | None]:
         raise IndexError(f"{count} indices are too many for {tile!r}")
     position = ellipses[0] if ellipses else len(subscripts)
     return [*subscripts[:position], *[slice(None)] * (tile.ndim - count), *subscripts[position:]]
-
-
-def is_whole(subscript: object) -> bool:
-    return isinstance(subscript, slice) and subscript.start is subscript.stop is subscript.step is None
 
 
 def part_of_index(subscript: object, extent: int, axis: int) -> AxisPart:
@@ -104,35 +106,37 @@ class Part:
                 self.shape += (self.axes[-1].size,)
             else:
                 self.axes.append(part_of_index(subscript, tile.shape[axis], axis))
-        self.tile, self.type = solid(tile), tile_type(tile.dtype, [each.size for each in self.axes])
+        self.tile, self.type = tile, tile_type(tile.dtype, [each.size for each in self.axes])
 
-    def _spell(self) -> str:
+    def _spell(self, tile: Value) -> str:
         offsets = commas([as_index(each.offset).name for each in self.axes])
-        return f"{self.tile.name}[{offsets}] steps {[each.step for each in self.axes]}"
+        return f"{tile.name}[{offsets}] steps {[each.step for each in self.axes]}"
 
     def get(self) -> Value:
-        part = make(f"tile.slice {self._spell()} : {self.tile.type} -> {self.type}", self.type)
-        return reshape(part._within(self.tile.bounds), self.shape)
+        if self.type == self.tile.type and all(each.is_in_place for each in self.axes):
+            return with_shape(self.tile, self.shape)
+        part = make(f"tile.slice {self._spell(self.tile)} : {self.tile.type} -> {self.type}", self.type)
+        return with_shape(part._within(self.tile.bounds), self.shape)
 
     def set(self, value: Operand) -> Value:
         """A tile like the whole, but with `value` broadcast over this part."""
-        part = self._fit(as_value(value, self.type.dtype))
-        whole = self.tile.type
-        return stretchable(make(f"tile.insert {part.name} into {self._spell()} : {self.type} into {whole}", whole))
+        dtype = dtype_of_all(self.tile, value) if self.tile.dtype.is_weak else self.tile.dtype
+        whole, part = as_value(self.tile, dtype), fit_part(as_value(value, dtype), self.shape, self.type.shape)
+        return make(f"tile.insert {part.name} into {self._spell(whole)} : {part.type} into {whole.type}", whole.type)
 
-    def _fit(self, value: Value) -> Value:
-        if value.type == Type(value.dtype):
-            return stretch(value, self.type)
-        shape = as_tile(value).shape
-        while len(shape) > len(self.shape) and shape[0] == 1:
-            shape = shape[1:]
-        pairs = zip(reversed(shape), reversed(self.shape), strict=False)
-        if len(shape) > len(self.shape) or any(mine not in (1, wanted) for mine, wanted in pairs):
-            raise ValueError(f"{value!r} does not broadcast to a part of the shape {self.shape}")
-        part = reshape(value, shape)
-        if part.size < self.type.size:
-            part = broadcast_to(part, self.shape)
-        return solid(reshape(part, self.type.shape))
+
+def fit_part(value: Value, shape: Sequence[int], unreduced: Sequence[int]) -> Value:
+    """Broadcasts as NumPy does in an assignment to a part of `shape`, which is `unreduced` but for axes of extent 1."""
+    if not value.shape:
+        return stretch(value, tile_type(value.dtype, unreduced))
+    own = value.shape
+    while len(own) > len(shape) and own[0] == 1:
+        own = own[1:]
+    if not value.is_tile or not fits_shape(own, shape):
+        raise ValueError(f"{value!r} does not broadcast to a part of the shape {tuple(shape)}")
+    if value.size < math.prod(shape):
+        value = stretch(with_shape(value, own), tile_type(value.dtype, shape))
+    return with_shape(value, unreduced)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,12 +145,3 @@ class Parts:
 
     def __getitem__(self, key: Key) -> Part:
         return Part(self.tile, key)
-
-
-def take_part(tile: Value, key: Key) -> Value:
-    subscripts = expand_key(tile, key)
-    if not all(each is None or is_whole(each) for each in subscripts):
-        return Part(tile, key).get()
-    old = iter(tile.axes)
-    axes = tuple(None if each is None else next(old) for each in subscripts)
-    return Value(tile.name, tile.type, axes)._within(tile.bounds)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from ._bounds import Bounds
 from ._linear import LinearForm
 from ._trace import clauses, emit, integer
-from ._types import Type, bool_, index, int32, int64, uint64
+from ._types import Type, bool_, index, int32, uint64
 from ._values import Operand, Value, as_index, as_scalar, as_value, make, normal_axis
 
 # The largest that any chip allows.
@@ -42,7 +42,9 @@ def warp_size() -> Value:
 def spell_lanes(mask: Operand | None) -> str:
     if mask is None:
         return ""
-    return clauses(mask=as_scalar(mask, int64 if isinstance(mask, Value) and mask.dtype == int64 else uint64).name)
+    if isinstance(mask, Value) and mask.dtype.bits < MOST_LANES:
+        raise TypeError(f"a mask has a bit for each of {MOST_LANES} lanes, unlike {mask.dtype}; convert it to uint64")
+    return clauses(mask=as_scalar(mask, uint64).name)
 
 
 @dataclass(frozen=True)

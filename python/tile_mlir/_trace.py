@@ -4,7 +4,7 @@ import itertools
 import operator
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
@@ -30,16 +30,29 @@ def current_block() -> Block:
     return block
 
 
+def enter(block: Block) -> Block:
+    """Ops go into `block` from now on."""
+    _current.set(block)
+    return block
+
+
+def nested_block() -> Block:
+    parent = current_block()
+    return Block(parent.numbers, parent)
+
+
 @contextmanager
-def region(*, outermost: bool = False) -> Iterator[Block]:
-    """Ops go into the new block, which the caller then makes part of an op."""
-    parent = None if outermost else current_block()
-    block = Block(parent.numbers if parent else itertools.count(), parent)
+def inside(block: Block) -> Iterator[Block]:
     token = _current.set(block)
     try:
         yield block
     finally:
         _current.reset(token)
+
+
+def region(*, outermost: bool = False) -> AbstractContextManager[Block]:
+    """Ops go into the new block, which the caller then makes part of an op."""
+    return inside(Block(itertools.count()) if outermost else nested_block())
 
 
 class Name:
@@ -49,15 +62,19 @@ class Name:
         self.block = current_block()
         self.number = next(self.block.numbers)
 
-    def __str__(self) -> str:
+    @property
+    def is_in_scope(self) -> bool:
         block: Block | None = current_block()
-        while block is not self.block:
-            if block is None:
-                raise ValueError(
-                    "this value was made inside a loop, branch, privatize or kernel that has ended; "
-                    "carry it out with T.loop(init=...) or as the result of T.cond"
-                )
+        while block is not None and block is not self.block:
             block = block.parent
+        return block is not None
+
+    def __str__(self) -> str:
+        if not self.is_in_scope:
+            raise ValueError(
+                "this value was made inside a loop, branch, privatize or kernel that has ended. It leaves `for`, "
+                "`while` and `if` in a variable, and T.loop and T.cond as a result. Nothing leaves T.privatize"
+            )
         return f"%{self.number}"
 
 

@@ -4,7 +4,7 @@ import math
 import operator
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Self
 
 
@@ -16,6 +16,8 @@ class DType:
     mlir: str
     kind: Literal["bool", "int", "uint", "float"]
     bits: int
+    is_weak: bool = field(default=False, compare=False)
+    """Of a value that stands for a Python number, and so takes the dtype of what it meets."""
 
     def __repr__(self) -> str:
         return self.name
@@ -47,6 +49,14 @@ float8_e4m3fn, float8_e5m2, float8_e4m3fnuz, float8_e5m2fnuz = (
 index = DType("index", "index", "int", 64)
 
 DTYPES = {dtype.name: dtype for dtype in list(globals().values()) if isinstance(dtype, DType)}
+
+# These equal the dtypes that hold them, so they are told apart by identity.
+weak_float = replace(float64, is_weak=True)
+weak_int = replace(index, is_weak=True)
+"""Of what is computed from Python's ints alone. It takes any dtype that is known to hold it."""
+weak_index = replace(index, is_weak=True)
+"""Of an `int` argument, an extent or a counter, which may be of any size. It takes only a float's dtype."""
+
 ELEMENT_KINDS = (
     *("bool", "int{}", "uint{}", "float{}", "bfloat{}", "void{}"),
     *("float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz"),
@@ -74,7 +84,7 @@ FLOAT_FORMATS = {
 
 
 def as_dtype(dtype: object) -> DType:
-    """Takes ours, NumPy's, PyTorch's, or a name."""
+    """Takes ours, NumPy's, PyTorch's, or a name. The result is never weak."""
     name = str(getattr(dtype, "__name__", dtype)).removeprefix("torch.")
     if name not in DTYPES:
         raise TypeError(f"{name} is not a supported dtype; they are {', '.join(DTYPES)}")
@@ -98,6 +108,15 @@ def dtype_of_number(number: Any) -> DType:
         if isinstance(number, kind):
             return dtype
     raise TypeError(f"expected a traced value or a number, but got a {type(number).__name__}")
+
+
+def dtype_of_literal(number: Any) -> DType:
+    dtype = dtype_of_number(number)
+    return dtype if is_numpy_scalar(number) else {index: weak_int, float64: weak_float}.get(dtype, dtype)
+
+
+def dtype_of_parameter(dtype: DType) -> DType:
+    return {index: weak_index, float64: weak_float}.get(dtype, dtype)
 
 
 def overflows(number: float, dtype: DType) -> bool:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NoReturn, SupportsIndex, TypeAlias, Union
 
 from ._bounds import Bounds, bounds_of_result
 from ._linear import LinearForm, form_of_result
+from ._promotion import Kind, common_dtype, common_shape, fits_shape
 from ._trace import Name, commas, emit
 from ._types import (
     DType,
@@ -13,19 +14,21 @@ from ._types import (
     as_dtype,
     as_integers,
     bool_,
+    dtype_of_literal,
     dtype_of_number,
     index,
     int64,
     spell_number,
     tile_type,
+    uint64,
+    weak_float,
+    weak_int,
 )
 
 if TYPE_CHECKING:  # Some methods of Value are written in modules that import this one, so they import late.
     from ._slices import Key, Parts
 
 Operand: TypeAlias = Union["Value", float]
-Axes = tuple[int | None, ...]
-"""A tile's extents, with None where indexing by None added an axis that stretches."""
 
 ARITHMETIC = {
     "+": {"int": "arith.addi", "uint": "arith.addi", "float": "arith.addf"},
@@ -44,15 +47,17 @@ ARITHMETIC = {
 }
 
 
+class UnknownWhileTracingError(TypeError):
+    """Python asked for the truth or the number of a traced value."""
+
+
 class Value:
-    """What a kernel computes with. Operands have one dtype, and a Python number takes the other operand's."""
+    """What a kernel computes with: a scalar, a vector or a tile."""
 
     __array_ufunc__ = None  # so that NumPy's scalars defer to the operators below
 
-    def __init__(self, name: Name, type: Type, axes: Axes | None = None, *, is_number: bool = False) -> None:
-        """`is_number` marks an argument that was a Python number, and so takes a float operand's dtype too."""
-        self.name, self.type, self.is_number = name, type, is_number
-        self.axes: Axes = type.shape if axes is None else axes
+    def __init__(self, name: Name, type: Type) -> None:
+        self.name, self.type = name, type
         self.bounds = Bounds(type.dtype.lowest, type.dtype.highest)
         self.form = LinearForm(0, {name: 1})
 
@@ -68,11 +73,11 @@ class Value:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return tuple(extent or 1 for extent in self.axes)
+        return self.type.shape
 
     @property
     def ndim(self) -> int:
-        return len(self.axes)
+        return len(self.shape)
 
     @property
     def size(self) -> int:
@@ -83,7 +88,7 @@ class Value:
         return self.type.container == "tensor"
 
     def __repr__(self) -> str:
-        return f"<traced {Type(self.dtype, self.type.container, self.shape)!r}>"
+        return f"<traced {self.type!r}>"
 
     def astype(self, dtype: object, *, saturate: bool = False) -> "Value":
         """Integers wrap, and floats round to nearest. A float that becomes an integer is truncated and saturates.
@@ -102,12 +107,13 @@ class Value:
         return cast("arith.bitcast", self, new)
 
     def item(self) -> "Value":
-        """The scalar in a rank-0 tile."""
-        if self.type == Type(self.dtype):
+        """The scalar in a tile of one element."""
+        if self.type.container == "scalar":
             return self
-        if not self.is_tile or self.type.shape:
+        if not self.is_tile or self.size > 1:
             raise TypeError(f"expected a scalar or a rank-0 tile, but got a {self.type!r}")
-        return make(f"tensor.extract {self.name}[] : {self.type}", Type(self.dtype))
+        tile = with_shape(self, ())
+        return make(f"tensor.extract {tile.name}[] : {tile.type}", Type(self.dtype))._within(self.bounds)
 
     def reshape(self, shape: int | Sequence[int], *more: int) -> "Value":
         """`T.reshape`. The extents may also be separate arguments."""
@@ -135,10 +141,10 @@ class Value:
 
     def __getitem__(self, key: "Key") -> "Value":
         """NumPy's basic indexing of a tile, or one element of a vector."""
-        from ._slices import take_part
+        from ._slices import Part
 
         if self.is_tile:
-            return take_part(self, key)
+            return Part(self, key).get()
         if self.type.container != "vector" or not isinstance(key, SupportsIndex) or isinstance(key, bool | Value):
             raise IndexError(f"a scalar takes no index, and a vector only a Python int; this is {self!r}")
         lane = range(self.shape[0])[key]
@@ -153,17 +159,17 @@ class Value:
         return (self[lane] for lane in range(self.shape[0]))
 
     def __bool__(self) -> NoReturn:
-        raise TypeError(
-            "Python cannot branch on a traced value, which is known only as the kernel runs. For `if`, write "
-            "`@T.when(condition)` over a function, T.cond or T.where; for `while`, T.while_loop; for `and`, `or` and "
-            "`not`, the operators &, | and ~; for min and max, T.minimum and T.maximum"
+        raise UnknownWhileTracingError(
+            "Python cannot branch on a traced value here, since it is known only as the kernel runs. `if`, `while`, "
+            "`and`, `or` and `not` take one in a kernel, and in a helper that is marked with @T.function. Elsewhere "
+            "write T.where, T.cond, T.while_loop or the operators &, | and ~; for min and max, T.minimum and T.maximum"
         )
 
     def __index__(self) -> NoReturn:
-        raise TypeError(
-            "a Python number is needed here, but a traced value is known only as the kernel runs. For `range`, write "
-            "`@T.loop(start, stop, step)` over a function; for a tile's shape, use a keyword-only parameter of the "
-            "kernel; for `float` and `math`, use .astype() and functions such as T.exp"
+        raise UnknownWhileTracingError(
+            "a Python number is needed here, but a traced value is known only as the kernel runs. `range` takes one in "
+            "a kernel, and in a helper that is marked with @T.function; elsewhere write @T.loop. For a tile's shape, "
+            "use a keyword-only parameter of the kernel; for `math`, functions such as T.exp; for a list, a tile"
         )
 
     def __matmul__(self, other: "Value") -> "Value":
@@ -182,11 +188,14 @@ class Value:
     def __abs__(self) -> "Value":
         op = {"float": "math.absf", "int": "math.absi"}.get(self.dtype.kind)
         if self.dtype == index:
-            return abs(self.astype(int64)).astype(index)
+            return as_value(abs(self.astype(int64)), self.dtype)
         return elementwise(op, self) if op else self
 
     def __invert__(self) -> "Value":
         return self ^ (-1 if self.dtype.kind == "int" else (1 << self.dtype.bits) - 1)
+
+    def __divmod__(self, other: Operand) -> tuple["Value", "Value"]:
+        return self // other, self % other
 
     # fmt: off
     def __add__(self, other: Operand) -> "Value": return arithmetic("+", self, other)
@@ -222,8 +231,8 @@ class Value:
     # fmt: on
 
 
-def make(text: str, type: Type, axes: Axes | None = None) -> Value:
-    return Value(emit(text, 1)[0], type, axes)
+def make(text: str, type: Type) -> Value:
+    return Value(emit(text, 1)[0], type)
 
 
 def make_all(text: str, types: Sequence[Type]) -> list[Value]:
@@ -233,29 +242,41 @@ def make_all(text: str, types: Sequence[Type]) -> list[Value]:
 def cast(op: str, value: Value, dtype: DType) -> Value:
     type = value.type.of(dtype)
     if dtype.mlir == value.dtype.mlir:
-        return Value(value.name, type, value.axes)
-    return make(f"{op} {value.name} : {value.type} to {type}", type, value.axes)
+        return Value(value.name, type)
+    return make(f"{op} {value.name} : {value.type} to {type}", type)
 
 
 def constant(number: float, dtype: object) -> Value:
     """A scalar of `dtype`."""
-    type = Type(as_dtype(dtype))
-    value = make(f"arith.constant {spell_number(number, type.dtype)} : {type}", type)
-    if type.dtype.kind == "float":
+    return as_value(number, as_dtype(dtype))
+
+
+def make_constant(number: float, dtype: DType) -> Value:
+    value = make(f"arith.constant {spell_number(number, dtype)} : {dtype.mlir}", Type(dtype))
+    if dtype.kind == "float":
         return value
     value.form = LinearForm(int(number), {})
     return value._within(Bounds(int(number), int(number)))
 
 
 def as_value(operand: Operand, dtype: DType | None = None) -> Value:
-    """A number becomes a constant. A traced value must already have `dtype`."""
+    """Converts as a store does: within a kind, from a boolean, and from a weak integer to a float."""
+    from ._conversions import convert
+
     if not isinstance(operand, Value):
-        return constant(operand, dtype or dtype_of_number(operand))
-    if dtype and dtype.kind == "float" and operand.is_number:
-        return operand.astype(dtype)
-    if dtype and operand.dtype != dtype:
-        raise TypeError(f"expected {dtype}, but got {operand.dtype}; convert it with .astype()")
-    return operand
+        return make_constant(operand, dtype or dtype_of_literal(operand))
+    own = operand.dtype
+    if dtype is None or own is dtype:
+        return operand
+    if dtype == bool_:
+        is_allowed = own == bool_ or is_flag(operand)
+    elif dtype.kind == "float":
+        is_allowed = own.kind in ("float", "bool") or own.is_weak
+    else:
+        is_allowed = own.kind != "float"
+    if not is_allowed:
+        raise TypeError(f"expected {dtype}, but got {own}; convert it with .astype()")
+    return convert(operand, dtype)
 
 
 def as_scalar(operand: Operand, dtype: DType | None = None) -> Value:
@@ -274,64 +295,88 @@ def as_index(operand: Operand) -> Value:
     return as_integer(operand).item().astype(index)
 
 
-def stretch(value: Value, like: Type, axes: Axes | None = None) -> Value:
-    """Repeats `value` to the shape of `like`, by NumPy's rules, but only along axes that it lacks or got from None."""
-    axes = like.shape if axes is None else axes
-    type = like.of(value.dtype)
-    if value.type.container == "scalar" and like.container != "scalar":
-        op = (
-            f"tensor.splat {value.name} :"
-            if like.container == "tensor"
-            else f"vector.broadcast {value.name} : {value.type} to"
-        )
-        return make(f"{op} {type}", type, axes)._within(value.bounds)
-    own = (None,) * (len(axes) - len(value.axes)) + value.axes
-    fits = len(own) == len(axes) and all(mine in (None, wanted) for mine, wanted in zip(own, axes, strict=True))
-    if value.type.container != like.container or not fits:
-        raise TypeError(f"{value!r} does not fit a {like!r}; an axis stretches if it comes from x[:, None] or keepdims")
-    bounds, present = value.bounds, [mine for mine, wanted in zip(own, axes, strict=True) if wanted]
-    for axis, mine in enumerate(present):
-        if mine is None:
-            wider = tile_type(value.dtype, (*like.shape[: axis + 1], *value.type.shape[axis:]))
-            value = make(f"tile.broadcast {value.name} axis({axis}) : {value.type} -> {wider}", wider)
-    return Value(value.name, type, axes)._within(bounds)
+def with_shape(tile: Value, shape: Sequence[int]) -> Value:
+    """The same elements in row-major order."""
+    type = tile_type(tile.dtype, shape)
+    if type == tile.type:
+        return tile
+    return make(f"tile.reshape {tile.name} : {tile.type} -> {type}", type)._within(tile.bounds)
 
 
-def solid(operand: Operand, dtype: DType | None = None) -> Value:
-    """A value whose type has all of its axes, for an op that is not elementwise."""
-    value = as_value(operand, dtype)
-    return stretch(value, Type(value.dtype, value.type.container, value.shape))
+def stretch(value: Value, like: Type) -> Value:
+    """Broadcasts `value` to the shape of `like`, by NumPy's rules."""
+    type, bounds = like.of(value.dtype), value.bounds
+    if value.type == type:
+        return value
+    if value.type.container == "scalar":
+        if like.container == "tensor":
+            return make(f"tensor.splat {value.name} : {type}", type)._within(bounds)
+        return make(f"vector.broadcast {value.name} : {value.type} to {type}", type)._within(bounds)
+    if value.type.container == like.container == "vector" and value.size == 1:
+        return stretch(value[0], like)
+    if not value.is_tile or like.container != "tensor" or not fits_shape(value.shape, like.shape):
+        raise TypeError(f"{value!r} does not broadcast to a {type!r}")
+    own = (None,) * (len(like.shape) - value.ndim) + value.shape
+    new_axes = [axis for axis, extent in enumerate(like.shape) if own[axis] != extent]
+    value = with_shape(value, [extent for axis, extent in enumerate(like.shape) if axis not in new_axes])
+    for axis in new_axes:
+        wider = tile_type(value.dtype, (*like.shape[: axis + 1], *value.shape[axis:]))
+        value = make(f"tile.broadcast {value.name} axis({axis}) : {value.type} -> {wider}", wider)
+    return value._within(bounds)
 
 
 def same_shape(*values: Value) -> list[Value]:
-    shaped = [value for value in values if value.type.container != "scalar"] or [values[0]]
-    rank = max(len(value.axes) for value in shaped)
-    padded = [(None,) * (rank - len(value.axes)) + value.axes for value in shaped]
-    axes = tuple(max(filter(None, extents), default=None) for extents in zip(*padded, strict=True))
-    like = Type(shaped[0].dtype, shaped[0].type.container, tuple(filter(None, axes)))
-    return [stretch(value, like, axes) for value in values]
+    like = common_shape([each.type for each in values])
+    if not all(fits_shape(each.shape, like.shape) for each in values):
+        raise TypeError(f"the shapes {commas([each.shape for each in values])} do not broadcast together")
+    return [stretch(each, like) for each in values]
+
+
+def is_flag(operand: Operand) -> bool:
+    """Whether it is a boolean, or a Python int that may stand for one."""
+    if not isinstance(operand, Value):
+        return dtype_of_number(operand).kind != "float" and operand in (0, 1)
+    return operand.dtype == bool_ or (operand.dtype is weak_int and operand.bounds.is_within(Bounds(0, 1)))
+
+
+def dtype_of_all(*operands: Operand) -> DType:
+    kinds = [
+        Kind(each.dtype, each.bounds) if isinstance(each, Value) else Kind(dtype_of_literal(each), None)
+        for each in operands
+    ]
+    has_boolean = any(each.dtype == bool_ and each.bounds for each in kinds)
+    return bool_ if has_boolean and all(map(is_flag, operands)) else common_dtype(kinds)
 
 
 def same_dtype(*operands: Operand) -> list[Value]:
-    dtypes = list(dict.fromkeys(each.dtype for each in operands if isinstance(each, Value) and not each.is_number))
-    if len(dtypes) > 1:
-        raise TypeError(f"{dtypes[0]} does not mix with {dtypes[1]}; convert one with .astype()")
-    owns = [each.dtype if isinstance(each, Value) else dtype_of_number(each) for each in operands]
-    dtype = dtypes[0] if dtypes else max(owns, key=lambda each: (each.kind == "float", each.bits, each == index))
+    dtype = dtype_of_all(*operands)
     return [as_value(each, dtype) for each in operands]
+
+
+def same_floats(*operands: Operand) -> list[Value]:
+    """For an op on floats, which takes Python's ints too."""
+    dtype = dtype_of_all(*operands)
+    return [as_value(each, weak_float if dtype.is_weak else dtype) for each in operands]
+
+
+def refuse_wrapping(*operands: Operand) -> None:
+    """For an op whose result depends on the order of integers, and not only on their bits."""
+    for each in operands:
+        is_large = isinstance(each, Value) and each.dtype == uint64 and each.bounds.high > index.highest
+        if is_large and dtype_of_all(*operands) == index:
+            raise TypeError("a uint64 may not fit the index that it meets here; convert one with .astype()")
 
 
 def elementwise(op: str, *values: Value, flags: str = "", result: DType | None = None) -> Value:
     *_, last = values = tuple(same_shape(*values))
     names = ", ".join(str(value.name) for value in values)
-    return make(f"{op} {names}{flags} : {last.type}", last.type.of(result or last.dtype), last.axes)
+    return make(f"{op} {names}{flags} : {last.type}", last.type.of(result or last.dtype))
 
 
 def select(condition: Operand, chosen: Operand, otherwise: Operand) -> Value:
     flags, a, b = same_shape(as_value(condition, bool_), *same_dtype(chosen, otherwise))
     types = commas([a.type] if a.type.container == "scalar" else [flags.type, a.type])
-    either = Bounds(min(a.bounds.low, b.bounds.low), max(a.bounds.high, b.bounds.high))
-    return make(f"arith.select {flags.name}, {a.name}, {b.name} : {types}", a.type, a.axes)._within(either)
+    return make(f"arith.select {flags.name}, {a.name}, {b.name} : {types}", a.type)._within(a.bounds | b.bounds)
 
 
 # The compiler defines every op on tiles for all data. On scalars and vectors `arith` leaves some results undefined, so
@@ -362,7 +407,11 @@ def shift(op: str, a: Value, b: Value) -> Value:
 
 
 def arithmetic(symbol: str, left: Operand, right: Operand) -> Value:
-    a, b = same_dtype(left, right)
+    if symbol in ("//", "%", "ceildiv", ">>"):
+        refuse_wrapping(left, right)
+    if "bool" not in ARITHMETIC[symbol] and dtype_of_all(left, right) == bool_:
+        left, right = as_value(left, weak_int), as_value(right, weak_int)
+    a, b = same_floats(left, right) if symbol == "/" else same_dtype(left, right)
     if a.dtype.kind not in ARITHMETIC[symbol]:
         raise TypeError(f"{symbol} is not defined on {a.dtype}; convert with .astype()")
     op = ARITHMETIC[symbol][a.dtype.kind]
@@ -375,12 +424,13 @@ def arithmetic(symbol: str, left: Operand, right: Operand) -> Value:
         result = select(result < 0 if b.bounds.low >= 0 else (result != 0) & ((result ^ b) < 0), result + b, result)
     if a.dtype.kind == "float":
         return result
-    if not result.axes:
+    if not result.shape:
         result.form = form_of_result(symbol, a.form, b.form) or result.form
     return result._within(bounds_of_result(symbol, a.bounds, b.bounds))
 
 
 def compare(relation: str, left: Operand, right: Operand) -> Value:
+    refuse_wrapping(left, right)
     a, b = same_dtype(left, right)
     if a.dtype.kind == "float":
         return elementwise(f"arith.cmpf {'u' if relation == 'ne' else 'o'}{relation},", a, b, result=bool_)

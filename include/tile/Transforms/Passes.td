@@ -68,6 +68,15 @@ def TileRecognizeKinds : Pass<"tile-recognize-kinds"> {
   }];
 }
 
+def TileSinkUnitAxes : Pass<"tile-sink-unit-axes"> {
+  let summary = "Compute on tiles without the axes of extent 1 that a reshape adds";
+  let description = [{
+    A `tile.reshape` that only adds axes of extent 1, as NumPy's `keepdims` does,
+    moves past the elementwise ops and broadcasts that use it, and merges with the
+    next reshape. Layout inference can then relate a reduction to its broadcast.
+  }];
+}
+
 def TileSplitLargeTiles : Tile_Pass<"tile-split-large-tiles"> {
   let summary = "Run tiles that cannot fit registers as loops over pieces";
   let description = [{
