@@ -1,6 +1,7 @@
 """The Python pages and the examples run, and the pages name all of the package and nothing else."""
 
 import inspect
+import linecache
 import re
 import runpy
 from pathlib import Path
@@ -20,7 +21,10 @@ def test_snippets(request, page):
     snippets = list(re.finditer(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL))
     assert snippets
     for snippet in snippets:
-        code = compile("\n" * text.count("\n", 0, snippet.start(1)) + snippet[1], page, "exec")
+        # As a notebook does with a cell, so that the statements of its kernels can be rewritten.
+        cell, source = f"<{page.name} at {snippet.start()}>", "\n" * text.count("\n", 0, snippet.start(1)) + snippet[1]
+        linecache.cache[cell] = len(source), None, source.splitlines(keepends=True), cell
+        code = compile(source, cell, "exec")
         if "torch" not in snippet[1] or request.config.getoption("--gpu"):
             exec(code, names)
 

@@ -23,17 +23,16 @@ def escapes(x, n):
     x[1] = inside[0]
 
 
-def branches(x, n):
-    if x[0] > 0:
-        x[0] = 0
+def unmarked(value):
+    return value if value > 0 else 0
 
 
 @pytest.mark.parametrize(
     ("body", "error", "message"),
     [
-        (branches, TypeError, "cannot branch.*@T.function"),
+        (lambda x, n: unmarked(x[0]), TypeError, "cannot branch.*@T.function"),
         (lambda x, n: max(x[0], x[1]), TypeError, "T.maximum"),
-        (lambda x, n: range(n[0]), TypeError, "@T.loop"),
+        (lambda x, n: list(range(n[0])), TypeError, "@T.loop"),
         (lambda x, n: math.exp(x[0]), TypeError, "T.exp"),
         (lambda x, n: list(x), TypeError, "for i in range"),
         (lambda x, n: T.load(x, x.shape[0]), TypeError, "keyword-only parameter"),

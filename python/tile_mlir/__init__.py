@@ -30,6 +30,7 @@ from ._control import (
 )
 from ._debug import device_assert as device_assert, printf as printf
 from ._errors import CompileError as CompileError, Error as Error, LaunchError as LaunchError
+from ._functions import function as function
 from ._grid import grid_reduce as grid_reduce, grid_scan as grid_scan
 from ._kernel import Kernel as Kernel, kernel as kernel
 from ._layouts import Layout as Layout
@@ -89,6 +90,7 @@ from ._memory import (
     store_vector as store_vector,
 )
 from ._module import TARGETS as TARGETS, Module as Module, compile as compile
+from ._ranges import range as range
 from ._reductions import (
     block_reduce as block_reduce,
     block_scan as block_scan,

@@ -42,8 +42,12 @@ def regroup(values: Sequence[Value], like: object) -> Any:
     return None if like is None else tuple(values) if isinstance(like, Sequence) else values[0]
 
 
+def types_of(values: Sequence[Traced]) -> str:
+    return commas([each.type for each in values])
+
+
 def names_and_types(values: Sequence[Traced]) -> str:
-    return f" {commas([each.name for each in values])} : {commas([each.type for each in values])}" if values else ""
+    return f" {commas([each.name for each in values])} : {types_of(values)}" if values else ""
 
 
 def label(block: Block, arguments: Sequence[Traced]) -> None:
@@ -60,7 +64,7 @@ def emit_if(flag: Value, plan: object, arms: Sequence[tuple[Block, object]]) -> 
         with inside(block):
             emit(f"scf.yield{names_and_types(list(operands_for(plan, given)))}")
     (first, _), (second, _), passed = *arms, passed_in(plan)
-    types = f" -> ({commas([each.type for each in passed])})" if passed else ""
+    types = f" -> ({types_of(passed)})" if passed else ""
     otherwise = f" else {second}" if passed or len(second.lines) > 1 else ""
     names = emit(f"scf.if {flag.name}{types} {first}{otherwise}", len(passed))
     return filled(plan, (renamed(like, name, keep_bounds=True) for like, name in zip(passed, names, strict=True)))
@@ -125,7 +129,7 @@ class Loop:
             emit(f"scf.yield{names_and_types(list(operands_for(self.plan, self.returned)))}")
             header = f"scf.for {self.counter.name} = {span.low.name} to {span.high.name} step {span.by.name}"
             if firsts:
-                header += f" iter_args({bindings(self.arguments, firsts)}) -> ({commas([each.type for each in firsts])})"
+                header += f" iter_args({bindings(self.arguments, firsts)}) -> ({types_of(firsts)})"
         return self._results(emit(f"{header} {self.block}", len(firsts)))
 
     def emit_while(self, condition: Callable[[list[Any]], Operand]) -> list[Any]:
@@ -138,7 +142,7 @@ class Loop:
         with inside(self.block):
             label(self.block, self.arguments)
             emit(f"scf.yield{names_and_types(list(operands_for(self.plan, self.returned)))}")
-        types = commas([each.type for each in firsts])
+        types = types_of(firsts)
         return self._results(emit(f"{header} : ({types}) -> ({types}) {before} do {self.block}", len(firsts)))
 
     def emit_for_while(self, span: Range, condition: Callable[[list[Any]], Operand]) -> list[Any]:

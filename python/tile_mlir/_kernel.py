@@ -11,6 +11,7 @@ from typing import Any, overload
 from ._arguments import Arguments, BadArgumentError, gather, open_device
 from ._cache import Cache, Key, Trace, clock, key_of_constant
 from ._errors import LaunchError
+from ._functions import function as with_statements
 from ._launcher import Config, Grid, Launcher, given_positions
 from ._locks import ProcessLock
 from ._memory import Buffer
@@ -51,6 +52,7 @@ class Kernel(Launcher):
             raise ValueError(f"cache_size must be at least 1, not {cache_size}")
         update_wrapper(self, function)
         self.function, self.threads = function, threads
+        self._body = with_statements(function)
         self._options = partial(Options, seed=seed, check_races=check_races)
         name = re.sub(r"\W", "_", function.__name__, flags=re.ASCII).strip("_").lstrip("0123456789") or "kernel"
         self._signature = inspect.signature(function)
@@ -112,7 +114,7 @@ class Kernel(Launcher):
                 for each, type, name in zip(arguments, types, names, strict=False)
                 if each is not None and type
             )
-            if self.function(*arguments, **constants) is not None:
+            if self._body(*arguments, **constants) is not None:
                 raise TypeError(f"'{self.name}' returns a value, but a kernel writes its results to an array argument")
             body.lines.append(f"gpu.return loc({place})")
         attributes = [f"known_block_size = array<i32: {commas(block_size)}>"]

@@ -31,7 +31,8 @@ class FloatFunction:
 
     def __call__(self, *operands: Operand, fast: bool = False) -> Value:
         """`fast` allows the hardware's approximation."""
-        values, arity = same_floats(*operands) if operands else [], {"atan2": 2, "copysign": 2, "fma": 3}.get(self.op, 1)
+        values = same_floats(*operands) if operands else []
+        arity = {"atan2": 2, "copysign": 2, "fma": 3}.get(self.op, 1)
         if len(values) != arity or values[0].dtype.kind != "float":
             raise TypeError(f"{self.op} takes {arity} of a float dtype, but got {values}")
         return elementwise(f"math.{self.op}", *values, flags=" fastmath<afn>" if fast else "")

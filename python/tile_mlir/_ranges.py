@@ -62,3 +62,6 @@ class Range:
             "the length of this range is known only as the kernel runs, so it must stand by itself after `in`, in a "
             "`for` statement of a kernel or of a helper that is marked with @T.function. Elsewhere write @T.loop"
         )
+
+
+range = Range

@@ -89,10 +89,15 @@ def spell_location(file: str, line: int, column: int) -> str:
     return f"{quoted(file)}:{line}:{column}"
 
 
-def user_location() -> str:
+def user_frame() -> FrameType:
     frame: FrameType = sys._getframe(1)
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] in (__package__, "contextlib"):
         frame = frame.f_back
+    return frame
+
+
+def user_location() -> str:
+    frame = user_frame()
     line, _, column, _ = next(itertools.islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
     return spell_location(frame.f_code.co_filename, line or frame.f_lineno, (column or 0) + 1)
 

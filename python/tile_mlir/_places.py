@@ -1,0 +1,146 @@
+"""The variables, items and attributes that a traced loop or branch may assign.
+
+Tracing runs each arm of a branch, and a loop's body only once. So whatever they assign is found by comparing before and
+after, is put back, and then gets what the kernel's loop or branch gives.
+"""
+
+import inspect
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
+
+from ._guards import is_same
+from ._introspection import attributes_of, cells_of, elements_of, is_library
+from ._joins import Conflict
+from ._libraries import library_of
+
+UNBOUND = Conflict("it is assigned on some paths only; give it a value before that statement")
+MOST_ARRAY_BYTES = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    name: str
+    """As the user would write it."""
+    holder: Any
+    key: Any = None
+
+    def get(self) -> object:
+        raise NotImplementedError
+
+    def set(self, value: object) -> None:
+        raise NotImplementedError
+
+
+class Variable(Place):
+    def get(self) -> object:
+        try:
+            return self.holder.cell_contents
+        except ValueError:
+            return UNBOUND
+
+    def set(self, value: object) -> None:
+        if value is not UNBOUND:
+            self.holder.cell_contents = value
+        elif self.get() is not UNBOUND:
+            del self.holder.cell_contents
+
+
+class Item(Place):
+    def get(self) -> object:
+        return self.holder[self.key]
+
+    def set(self, value: object) -> None:
+        self.holder[self.key] = value
+
+
+class Slot(Place):
+    """`key` is the descriptor of an attribute in `__slots__`."""
+
+    def get(self) -> object:
+        with suppress(AttributeError):
+            return self.key.__get__(self.holder)
+        return UNBOUND
+
+    def set(self, value: object) -> None:
+        self.key.__delete__(self.holder) if value is UNBOUND else self.key.__set__(self.holder, value)
+
+
+def outline_of(thing: Any) -> object:
+    """What cannot depend on the path that the kernel takes. None if there is no such thing."""
+    if isinstance(thing, list | deque):
+        return len(thing)
+    if isinstance(thing, dict | set | bytearray):
+        return tuple(thing)
+    if library_of(thing) == "numpy" and hasattr(thing, "setflags") and thing.nbytes <= MOST_ARRAY_BYTES:
+        return elements_of(thing)[1:]
+    return None
+
+
+def is_users(thing: object) -> bool:
+    return not isinstance(thing, type | ModuleType) and not is_library(type(thing))
+
+
+class Snapshot:
+    """All that can be reached from the closures and the globals that some functions name, as it is now."""
+
+    def __init__(self, functions: Sequence[FunctionType], own: dict[str, object]) -> None:
+        self.before: dict[Place, Any] = {}
+        self._outlines: list[tuple[str, object, object]] = []
+        self._seen: dict[int, object] = {}
+        pending: deque[Place] = deque(Item(name, own, name) for name in own)
+        for each in functions:
+            pending += self._places_in(each, "")
+        named = {
+            (id(each.__globals__), name): each.__globals__ for each in functions for name in each.__code__.co_names
+        }
+        pending += (Item(name, scope, name) for (_, name), scope in named.items() if name in scope)
+        while pending:
+            place = pending.popleft()
+            self.before[place] = place.get()
+            pending += self._places_in(self.before[place], place.name)
+
+    def _is_new(self, thing: object) -> bool:
+        is_new = id(thing) not in self._seen
+        self._seen[id(thing)] = thing
+        return is_new
+
+    def _places_in(self, thing: Any, name: str) -> Iterator[Place]:
+        if isinstance(thing, int | float | str) or not self._is_new(thing):
+            return
+        if (outline := outline_of(thing)) is not None:
+            self._outlines.append((name, thing, outline))
+        if isinstance(thing, tuple):
+            for number, each in enumerate(thing):
+                yield from self._places_in(each, f"{name}[{number}]")
+        elif isinstance(thing, list | deque | dict):
+            keys = thing if isinstance(thing, dict) else range(len(thing))
+            yield from (Item(f"{name}[{key!r}]", thing, key) for key in keys)
+        elif isinstance(thing, MethodType):
+            yield from self._places_in(thing.__self__, f"{name}.__self__")
+        elif isinstance(thing, FunctionType):
+            yield from (Variable(name, cell) for name, cell in cells_of(thing).items() if self._is_new(cell))
+        elif is_users(thing) or isinstance(thing, SimpleNamespace):
+            attributes = attributes_of(thing)
+            self._outlines.append((name, attributes, outline_of(attributes)))
+            yield from (Item(f"{name}.{key}", attributes, key) for key in attributes)
+            members = (each for kind in type(thing).__mro__ for each in vars(kind).values())
+            yield from (
+                Slot(f"{name}.{each.__name__}", thing, each) for each in members if inspect.ismemberdescriptor(each)
+            )
+
+    def undo(self) -> dict[Place, Any]:
+        """Puts back what has changed, and returns what it had changed to."""
+        for name, thing, outline in self._outlines:
+            if not is_same(outline_of(thing), outline):
+                raise TypeError(
+                    f"'{name}' is changed inside a loop or branch that runs on the device, but Python changes it only "
+                    "while tracing. Give a list, dict or object all of its entries beforehand, and assign to those"
+                )
+        changes = {place: now for place, old in self.before.items() if (now := place.get()) is not old}
+        for place in changes:
+            place.set(self.before[place])
+        return changes
