@@ -147,6 +147,9 @@ typedef struct MlirTileLaunchOptions {
   /// arrays partly written. A GPU never calls it.
   bool (*shouldStop)(void *userData);
   void *userData;
+  /// Points to the three sizes of a cluster, or is null for the kernel's known
+  /// size or else 1.
+  const unsigned *cluster;
 } MlirTileLaunchOptions;
 
 MLIR_CAPI_EXPORTED MlirLogicalResult mlirTileKernelLaunchWithOptions(

@@ -87,6 +87,10 @@ UserEffects UserEffectsAnalysis::get(Operation *op) {
     addOrder(effects, *fence.getOrder());
     return effects;
   }
+  if (isa<SyncClusterOp>(op)) {
+    addOrder(effects, Order::AcqRel);
+    return effects;
+  }
   // An atomic or volatile load declares a write, to stay in place.
   if (isa<LLVM::LoadOp, HwNontemporalLoadOp>(op)) {
     effects.add(op->getOperand(0), /*writes=*/false);

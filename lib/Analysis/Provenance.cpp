@@ -6,6 +6,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
+#include "tile/IR/Clusters.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Utils/Inlining.h"
 #include "tile/Utils/Kernels.h"
@@ -204,8 +205,10 @@ bool tile::isThreadPrivate(Value root) {
 }
 
 bool tile::mayBeUnshared(Value memory, const CallSites *calls) {
-  return llvm::any_of(Provenance(memory, calls).roots, [](Value root) {
-    return !getStatedSpace(root.getType()) || isThreadPrivate(root);
+  return llvm::any_of(Provenance(memory, calls).roots, [&](Value root) {
+    // A peer's memory is shared once it has been cast to the generic space.
+    Type type = (statesClusterSpace(root.getType()) ? memory : root).getType();
+    return !getStatedSpace(type) || isThreadPrivate(root);
   });
 }
 

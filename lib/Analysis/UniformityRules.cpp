@@ -73,7 +73,7 @@ Uniformity Rules::ofGroup(Level over, std::optional<int64_t> size,
   if (over == Level::Warp)
     ranks = std::min(ranks, shape.maxWarpSize);
   bool takesAll = stride == 1 && size.value_or(ranks) >= ranks;
-  if (takesAll && over == Level::Block)
+  if (takesAll && over != Level::Warp)
     return std::min(operands, Uniformity::Block);
   bool takesWholeWarps =
       stride == 1 && (takesAll || *size % shape.maxWarpSize == 0);

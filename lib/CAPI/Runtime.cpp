@@ -133,7 +133,7 @@ MlirLogicalResult mlirTileKernelLaunch(MlirTileKernel kernel,
                                        intptr_t numArguments,
                                        const MlirTileArgument *arguments) {
   return mlirTileKernelLaunchWithOptions(
-      kernel, {grid, block, stream, 0, nullptr, nullptr}, numArguments,
+      kernel, {grid, block, stream, 0, nullptr, nullptr, nullptr}, numArguments,
       arguments);
 }
 
@@ -156,6 +156,8 @@ MlirLogicalResult mlirTileKernelLaunchWithOptions(
   Launch launch = {chooseSize(options.grid, signature.knownGridSize),
                    chooseSize(options.block, signature.knownBlockSize),
                    options.stream, options.dynamicWorkgroupBytes};
+  if (options.cluster)
+    launch.cluster = chooseSize(options.cluster, std::nullopt);
   if (options.shouldStop)
     launch.shouldStop = [&] { return options.shouldStop(options.userData); };
   return wrap(code.launch(launch, *packed));

@@ -5,7 +5,8 @@ add_tile_library(TileConversionCommon
 target_include_directories(TileConversionCommon PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
 add_tile_library(TileToNVVM
-  SOURCES TileToNVVM/Atomics.cpp TileToNVVM/Lanes.cpp TileToNVVM/Matrices.cpp TileToNVVM/TileToNVVM.cpp
+  SOURCES TileToNVVM/Atomics.cpp TileToNVVM/Clusters.cpp TileToNVVM/Lanes.cpp TileToNVVM/Matrices.cpp
+    TileToNVVM/TileToNVVM.cpp
   LINK_LIBS TileConversionCommon
   MLIR_LIBS MLIRNVVMDialect)
 

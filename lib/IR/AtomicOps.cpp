@@ -2,6 +2,7 @@
 
 #include "TypeRules.h"
 #include "tile/IR/AccessInfo.h"
+#include "tile/IR/Clusters.h"
 #include "tile/IR/Memory.h"
 
 using namespace mlir;
@@ -49,7 +50,8 @@ static LogicalResult verifyUpdate(const AccessInfo &info) {
 
 LogicalResult tile::verifyAtomicClauses(Operation *op) {
   AccessInfo info(op);
-  if (!getStatedSpace(info.base.getType()))
+  if (!getStatedSpace(info.base.getType()) &&
+      !statesClusterSpace(info.base.getType()))
     return op->emitOpError("needs global, workgroup or generic memory, not the "
                            "address space of ")
            << info.base.getType();

@@ -4,6 +4,7 @@ add_tile_library(TileIR
     ArithOps.cpp
     AtomicOps.cpp
     Bytecode.cpp
+    ClusterOps.cpp
     Combiners.cpp
     Folds.cpp
     GridOps.cpp

@@ -138,14 +138,15 @@ static bool keepsMeaning(Op op, Kind kind) {
     if (isNarrowFloat && op.getScratch())
       return false;
   }
-  if constexpr (std::is_same_v<Op, GroupScanOp>)
+  if constexpr (llvm::is_one_of<Op, GroupScanOp, ClusterScanOp>::value)
     return !op.getExclusive() || startsAlike(kind, op.getIdentity()[0]);
   return true;
 }
 
 template <typename Op>
 static LogicalResult recognizeKindOf(Op op, RewriterBase &rewriter) {
-  constexpr bool kReduces = llvm::is_one_of<Op, ReduceOp, GroupReduceOp>::value;
+  constexpr bool kReduces =
+      llvm::is_one_of<Op, ReduceOp, GroupReduceOp, ClusterReduceOp>::value;
   MaybeSpelled spelled = matchCombiner(op.getCombiner());
   if (!spelled)
     return failure();
@@ -164,7 +165,7 @@ static LogicalResult recognizeKindOf(Op op, RewriterBase &rewriter) {
     op.setNan(spelled->nan);
     if constexpr (kReduces)
       op.setCommutative(false);
-    if constexpr (std::is_same_v<Op, GroupScanOp>)
+    if constexpr (llvm::is_one_of<Op, GroupScanOp, ClusterScanOp>::value)
       op.getIdentityMutable().clear();
   });
   return success();
@@ -172,7 +173,8 @@ static LogicalResult recognizeKindOf(Op op, RewriterBase &rewriter) {
 
 LogicalResult tile::recognizeKind(Operation *op, RewriterBase &rewriter) {
   return llvm::TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<ReduceOp, ScanOp, GroupReduceOp, GroupScanOp>(
+      .Case<ReduceOp, ScanOp, GroupReduceOp, GroupScanOp, ClusterReduceOp,
+            ClusterScanOp>(
           [&](auto known) { return recognizeKindOf(known, rewriter); })
       .Default(failure());
 }

@@ -127,6 +127,14 @@ LogicalResult GroupScanOp::canonicalize(GroupScanOp op,
                                         PatternRewriter &rewriter) {
   return simplifyCombining(op, rewriter);
 }
+LogicalResult ClusterReduceOp::canonicalize(ClusterReduceOp op,
+                                            PatternRewriter &rewriter) {
+  return simplifyCombining(op, rewriter);
+}
+LogicalResult ClusterScanOp::canonicalize(ClusterScanOp op,
+                                          PatternRewriter &rewriter) {
+  return simplifyCombining(op, rewriter);
+}
 LogicalResult ReduceOp::canonicalize(ReduceOp op, PatternRewriter &rewriter) {
   return simplifyCombining(op, rewriter);
 }

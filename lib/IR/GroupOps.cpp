@@ -14,16 +14,14 @@ static LogicalResult verifyGroupOp(GroupOp op, unsigned resultsPerValue) {
     if (failed(verifyThreadShape(op, type)))
       return failure();
   if (failed(verifyKindOrCombiner(op, op.getKind(), op.getNan(), types,
-                                  op.getCombiner())))
+                                  op.getCombiner())) ||
+      failed(verifyResultsRepeat(op, types, resultsPerValue)))
     return failure();
-  SmallVector<Type> results;
-  for (unsigned i = 0; i < resultsPerValue; ++i)
-    llvm::append_range(results, types);
-  if (!llvm::equal(op.getResultTypes(), results))
-    return op.emitOpError("needs the result types ") << results;
 
   if (!op.getOver())
-    return op.emitOpError("needs over(warp) or over(block)");
+    return op.emitOpError("needs over(warp), over(block) or over(cluster)");
+  if (op.getOver() == Level::Cluster && (op.getSize() || op.getStride()))
+    return op.emitOpError("takes no size or stride with over(cluster)");
   for (uint64_t count : {op.getSize().value_or(1), op.getStride().value_or(1)})
     if (count < 1 || count > 1024)
       return op.emitOpError("needs a size and a stride from 1 to 1024");
@@ -55,15 +53,8 @@ LogicalResult GroupReduceOp::verifyRegions() {
 LogicalResult GroupScanOp::verify() {
   if (failed(verifyGroupOp(*this, getTotal() ? 2 : 1)))
     return failure();
-  if (!getExclusive() || getKind()) {
-    if (!getIdentity().empty())
-      return emitOpError("takes an identity only if it is exclusive and has a "
-                         "combiner");
-  } else if (!llvm::equal(getIdentity().getTypes(), getValues().getTypes())) {
-    return emitOpError("is exclusive and has a combiner, so it needs "
-                       "identity(...) with the values for the first rank");
-  }
-  return success();
+  return verifyScanIdentity(*this, getExclusive() && !getKind(),
+                            getValues().getTypes(), getIdentity().getTypes());
 }
 
 LogicalResult GroupScanOp::verifyRegions() {

@@ -173,6 +173,28 @@ LogicalResult tile::verifyKindOrCombiner(Operation *op,
   return success();
 }
 
+LogicalResult tile::verifyResultsRepeat(Operation *op, TypeRange valueTypes,
+                                        unsigned times) {
+  SmallVector<Type> results;
+  for (unsigned i = 0; i < times; ++i)
+    llvm::append_range(results, valueTypes);
+  if (!llvm::equal(op->getResultTypes(), results))
+    return op->emitOpError("needs the result types ") << results;
+  return success();
+}
+
+LogicalResult tile::verifyScanIdentity(Operation *op, bool needsOne,
+                                       TypeRange valueTypes,
+                                       TypeRange identityTypes) {
+  if (!needsOne && !identityTypes.empty())
+    return op->emitOpError("takes an identity only if it is exclusive and has "
+                           "a combiner");
+  if (needsOne && !llvm::equal(identityTypes, valueTypes))
+    return op->emitOpError("is exclusive and has a combiner, so it needs "
+                           "identity(...) with the values for the first rank");
+  return success();
+}
+
 LogicalResult tile::verifyCombinerBody(Operation *op, TypeRange valueTypes,
                                        Region &combiner) {
   if (combiner.empty())

@@ -52,6 +52,14 @@ LogicalResult verifyKindOrCombiner(Operation *op, std::optional<Kind> kind,
                                    std::optional<NanPolicy> nan,
                                    TypeRange valueTypes, Region &combiner);
 
+/// The results have `valueTypes`, that many times over.
+LogicalResult verifyResultsRepeat(Operation *op, TypeRange valueTypes,
+                                  unsigned times);
+
+/// A scan has an identity for each value if it `needsOne`, and else none.
+LogicalResult verifyScanIdentity(Operation *op, bool needsOne,
+                                 TypeRange valueTypes, TypeRange identityTypes);
+
 LogicalResult verifyCombinerBody(Operation *op, TypeRange valueTypes,
                                  Region &combiner);
 

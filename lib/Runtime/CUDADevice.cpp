@@ -20,6 +20,20 @@ constexpr int kFunctionStaticSharedBytes = 1;
 constexpr int kFunctionMaxDynamicSharedBytes = 8;
 constexpr int kJITErrorLogBuffer = 5;
 constexpr int kJITErrorLogBufferSize = 6;
+constexpr int kLaunchClusterDimension = 4;
+
+struct LaunchAttribute {
+  int id;
+  alignas(8) std::array<unsigned, 16> value;
+};
+
+struct LaunchConfig {
+  Dim3 grid, block;
+  unsigned sharedBytes;
+  void *stream;
+  const LaunchAttribute *attributes;
+  unsigned attributeCount;
+};
 
 struct CUDA : Driver {
   CUDA() : Driver(std::string("libcuda.so.1")) {
@@ -56,6 +70,9 @@ struct CUDA : Driver {
   Result (*popContext)(void **) = find("cuCtxPopCurrent_v2");
   Result (*loadModule)(void **, const void *, unsigned, int *,
                        void **) = find("cuModuleLoadDataEx");
+  /// It came with clusters, in CUDA 11.8.
+  Result (*launchWithConfig)(const LaunchConfig *, void *, const void **,
+                             void **) = findOptional("cuLaunchKernelEx");
 
   std::string describe(Result result) const override {
     const char *text = nullptr;
@@ -78,6 +95,8 @@ public:
 
   bool canRun(const Chip &target) const override;
   Result allowAllWorkgroupMemory(void *function) const override;
+  Result launchInClusters(void *function, const Launch &launch,
+                          const void **parameters) const override;
 
 private:
   Result whileCurrent(function_ref<Result()> work) const override {
@@ -128,6 +147,17 @@ Result CUDADevice::allowAllWorkgroupMemory(void *function) const {
     return result;
   return call(cuda.setFunctionAttribute, function,
               kFunctionMaxDynamicSharedBytes, total - taken);
+}
+
+Result CUDADevice::launchInClusters(void *function, const Launch &launch,
+                                    const void **parameters) const {
+  assert(cuda.launchWithConfig && "a driver that loads sm_90's code has this");
+  LaunchAttribute cluster = {kLaunchClusterDimension, {}};
+  llvm::copy(*launch.cluster, cluster.value.begin());
+  LaunchConfig config = {
+      launch.grid,   launch.block, unsigned(launch.dynamicWorkgroupBytes),
+      launch.stream, &cluster,     1};
+  return call(cuda.launchWithConfig, &config, function, parameters, nullptr);
 }
 
 /// The newest PTX version that a driver reads, from the CUDA version that it

@@ -26,12 +26,27 @@ static LogicalResult checkSize(const KernelSignature &kernel, StringRef what,
 }
 
 static LogicalResult checkClusters(const KernelSignature &kernel,
-                                   const Dim3 &grid) {
-  if (!kernel.knownClusterSize)
+                                   const Launch &launch, const Chip &chip) {
+  const std::optional<Dim3> &known = kernel.knownClusterSize;
+  if (!known && !launch.cluster)
     return success();
+  // A grid scan renumbers blocks, and the compiler refuses it in clusters.
+  if (!known && kernel.workspace && *launch.cluster != Dim3{1, 1, 1})
+    return emitError(kernel.loc)
+           << "'" << kernel.name
+           << "' has grid ops, so its clusters need a known_cluster_size";
   // CUDA's portable cluster size.
   constexpr unsigned kMaxClusterBlocks = 8;
-  const Dim3 &cluster = *kernel.knownClusterSize;
+  const Dim3 &grid = launch.grid, &cluster = known ? *known : *launch.cluster;
+  if (launch.cluster && *launch.cluster != cluster)
+    return emitError(kernel.loc)
+           << "cluster size (" << ArrayRef(*launch.cluster)
+           << ") differs from known_cluster_size (" << ArrayRef(cluster)
+           << ") of '" << kernel.name << "'";
+  if (!chip.has(Clusters) && cluster != Dim3{1, 1, 1})
+    return emitError(kernel.loc)
+           << chip.name << " has no clusters, so their size must be 1, not ("
+           << ArrayRef(cluster) << ")";
   if (double blocks = double(cluster[0]) * cluster[1] * cluster[2];
       blocks < 1 || blocks > kMaxClusterBlocks)
     return emitError(kernel.loc)
@@ -40,8 +55,8 @@ static LogicalResult checkClusters(const KernelSignature &kernel,
   for (unsigned axis = 0; axis < 3; ++axis)
     if (grid[axis] % cluster[axis] != 0)
       return emitError(kernel.loc)
-             << "grid size (" << ArrayRef(grid)
-             << ") is not a multiple of known_cluster_size ("
+             << "grid size (" << ArrayRef(grid) << ") is not a multiple of "
+             << (known ? "known_cluster_size (" : "the cluster size (")
              << ArrayRef(cluster) << ") of '" << kernel.name << "'";
   return success();
 }
@@ -131,7 +146,7 @@ LogicalResult Kernel::launch(const Launch &launch,
       gridLimit[axis] = std::min(gridLimit[axis], UINT32_MAX / block[axis]);
   if (failed(checkSize(kernel, "grid", launch.grid, kernel.knownGridSize,
                        gridLimit)) ||
-      failed(checkClusters(kernel, launch.grid)) ||
+      failed(checkClusters(kernel, launch, target)) ||
       failed(
           checkWorkgroupMemory(kernel, launch.dynamicWorkgroupBytes, target)))
     return failure();

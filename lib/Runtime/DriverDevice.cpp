@@ -22,10 +22,16 @@ private:
     for (const uint64_t &slot : arguments.slots)
       addresses.push_back(&slot);
     const Dim3 &grid = launch.grid, &block = launch.block;
-    if (Driver::Result result = device.call(
-            device.driver.launch, function, grid[0], grid[1], grid[2], block[0],
-            block[1], block[2], unsigned(launch.dynamicWorkgroupBytes),
-            launch.stream, addresses.data(), nullptr))
+    // The driver finds a known size in the kernel's code.
+    bool statesCluster = launch.cluster && *launch.cluster != Dim3{1, 1, 1} &&
+                         !signature().knownClusterSize;
+    if (Driver::Result result =
+            statesCluster
+                ? device.launchInClusters(function, launch, addresses.data())
+                : device.call(device.driver.launch, function, grid[0], grid[1],
+                              grid[2], block[0], block[1], block[2],
+                              unsigned(launch.dynamicWorkgroupBytes),
+                              launch.stream, addresses.data(), nullptr))
       return emitError(signature().loc)
              << "cannot launch '" << signature().name
              << "': " << device.driver.describe(result);

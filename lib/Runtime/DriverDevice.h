@@ -68,6 +68,12 @@ public:
     return 0;
   }
 
+  /// Launches with `launch.cluster`, which only some chips can do.
+  virtual Driver::Result launchInClusters(void *function, const Launch &launch,
+                                          const void **parameters) const {
+    llvm_unreachable("the launch was checked against the chip");
+  }
+
   const Driver &driver;
   mutable WorkspacePool workspaces{*this};
 

@@ -8,6 +8,7 @@
 
 #include "Support/PassDialects.h"
 #include "Workgroup/ApplyPlan.h"
+#include "Workgroup/Peers.h"
 #include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
 #include "tile/Utils/Inlining.h"
@@ -121,6 +122,7 @@ void Allocator::eraseUnusedOriginals() {
 }
 
 LogicalResult Allocator::run() {
+  preparePeerAccesses(module, chip);
   // Kernels go first, since they may take over the buffers of their callees.
   SmallVector<FunctionOpInterface> kernels = listFunctions(/*kernels=*/true);
   for (FunctionOpInterface kernel : kernels)

@@ -3,6 +3,7 @@ add_tile_library(TileTransforms
     AllocateScratch.cpp
     CheckPromises.cpp
     DeclareWorkgroupBuffers.cpp
+    Distribute/ClusterOps.cpp
     Distribute/Copies.cpp
     Distribute/Distribute.cpp
     Distribute/Elementwise.cpp
@@ -68,6 +69,7 @@ add_tile_library(TileTransforms
     Pieces/Products.cpp
     Pieces/SplitTiles.cpp
     PlaceBarriers.cpp
+    PrepareClusters.cpp
     RecognizeKinds.cpp
     Privatize/Aliases.cpp
     Privatize/Peers.cpp
@@ -80,10 +82,12 @@ add_tile_library(TileTransforms
     Support/AccessRuns.cpp
     Support/AccessShape.cpp
     Support/Addressing.cpp
+    Support/ClusterExchange.cpp
     Support/CodeSize.cpp
     Support/Disjointness.cpp
     Support/KernelAccesses.cpp
     Support/IdleWarps.cpp
+    Support/SerialScan.cpp
     Support/TileRules.cpp
     Support/WorkgroupMemory.cpp
     UpdateLaunches.cpp
@@ -92,6 +96,7 @@ add_tile_library(TileTransforms
     Workgroup/Inventory.cpp
     Workgroup/Lifetimes.cpp
     Workgroup/MemoryPlan.cpp
+    Workgroup/Peers.cpp
   LINK_LIBS
     TileAnalysis
     TileIR

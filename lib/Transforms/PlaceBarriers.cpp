@@ -287,7 +287,7 @@ static Summary summarizeTileAccess(AccessOpInterface op) {
 }
 
 Summary Barriers::place(Operation *op) {
-  if (isa<gpu::BarrierOp, SyncCountOp, SyncVoteOp>(op))
+  if (isa<gpu::BarrierOp, SyncClusterOp, SyncCountOp, SyncVoteOp>(op))
     return {{}, {}, true};
   if (auto access = dyn_cast<AccessOpInterface>(op); access && isTileLevel(op))
     return summarizeTileAccess(access);
@@ -307,7 +307,7 @@ Summary Barriers::place(Operation *op) {
     Summary own = summarizeThreadOp(op);
     summary.first.add(own.first);
     summary.last.add(own.last);
-    if (isa<ReduceOp, ScanOp>(op))
+    if (isa<ReduceOp, ScanOp, ClusterReduceOp, ClusterScanOp>(op))
       for (Accesses *side : {&summary.first, &summary.last})
         side->combiners.insert_range(llvm::make_first_range(side->threads));
   }

@@ -213,7 +213,7 @@ struct Kernel : Owned<MlirTileKernel, mlirTileKernelDestroy> {
   }
 
   void launch(const nb::list &values, const Size &grid, const Size &block,
-              uintptr_t stream, uint64_t sharedBytes);
+              uintptr_t stream, uint64_t sharedBytes, const Size &cluster);
 };
 
 } // namespace
@@ -235,7 +235,8 @@ static MlirTileArgument toArgument(nb::handle value) {
 }
 
 void Kernel::launch(const nb::list &values, const Size &grid, const Size &block,
-                    uintptr_t stream, uint64_t sharedBytes) {
+                    uintptr_t stream, uint64_t sharedBytes,
+                    const Size &cluster) {
   std::vector<MlirTileArgument> arguments;
   arguments.reserve(values.size());
   for (nb::handle value : values)
@@ -243,6 +244,7 @@ void Kernel::launch(const nb::list &values, const Size &grid, const Size &block,
   MlirTileLaunchOptions options = {};
   options.grid = grid ? grid->data() : nullptr;
   options.block = block ? block->data() : nullptr;
+  options.cluster = cluster ? cluster->data() : nullptr;
   options.stream = reinterpret_cast<void *>(stream);
   options.dynamicWorkgroupBytes = sharedBytes;
   options.shouldStop = [](void *context) {
@@ -362,5 +364,5 @@ NB_MODULE(_native, module) {
       .def(nb::init<Executable &, const std::string &>(), "executable"_a,
            "name"_a, nb::keep_alive<1, 2>())
       .def("launch", &Kernel::launch, "values"_a, "grid"_a.none(),
-           "block"_a.none(), "stream"_a, "shared_bytes"_a);
+           "block"_a.none(), "stream"_a, "shared_bytes"_a, "cluster"_a.none());
 }

@@ -22,6 +22,15 @@ from ._atomics import (
     privatize as privatize,
 )
 from ._autotune import TunedKernel as TunedKernel, autotune as autotune
+from ._clusters import (
+    cluster_block_id as cluster_block_id,
+    cluster_dim as cluster_dim,
+    cluster_id as cluster_id,
+    cluster_reduce as cluster_reduce,
+    cluster_scan as cluster_scan,
+    peer as peer,
+    sync_cluster as sync_cluster,
+)
 from ._control import (
     cond as cond,
     loop as loop,

@@ -76,7 +76,10 @@ class TunedKernel(Launcher):
         sizes = self._sizes(arguments, gathered)
         key: Key = (gathered.place, signature_key(arguments, gathered.values), sizes)
         for name, option in options.items():
-            key += name, key_of_constant(tuple(option) if name == "threads" and type(option) is list else option)
+            key += (
+                name,
+                key_of_constant(tuple(option) if name in ("threads", "cluster") and type(option) is list else option),
+            )
         if (config := self._choices.get(key)) is None:
             with self._lock():
                 if key not in self._choices:

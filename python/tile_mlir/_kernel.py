@@ -28,7 +28,7 @@ from ._variants import UNKNOWN_GRID, Variants
 DEFAULT_THREADS = 128
 DEFAULT_CACHE_SIZE = 64
 NEEDLESS_TRACES_BEFORE_WARNING = 20
-LAUNCH_OPTIONS = ("grid", "threads", "stream", "target")
+LAUNCH_OPTIONS = ("grid", "threads", "cluster", "stream", "target")
 
 
 class Kernel(Launcher):
@@ -45,14 +45,15 @@ class Kernel(Launcher):
         seed: int = 0,
         cache_size: int = DEFAULT_CACHE_SIZE,
         check_races: bool = False,
+        cluster: Size | None = None,
     ) -> None:
         if not inspect.isfunction(function) and not inspect.ismethod(function):
             raise TypeError(f"a kernel is made from a function, not from {function!r}")
         if operator.index(cache_size) < 1:
             raise ValueError(f"cache_size must be at least 1, not {cache_size}")
         update_wrapper(self, function)
-        self.function, self.threads = function, threads
         self._body = with_statements(function)
+        self.function, self.threads, self.cluster = function, threads, cluster
         self._options = partial(Options, seed=seed, check_races=check_races)
         name = re.sub(r"\W", "_", function.__name__, flags=re.ASCII).strip("_").lstrip("0123456789") or "kernel"
         self._signature = inspect.signature(function)
@@ -81,18 +82,30 @@ class Kernel(Launcher):
     def _block_size(self, threads: Size | None) -> tuple[int, ...]:
         return three_sizes("threads", self.threads if threads is None else threads)
 
+    def _cluster_size(self, cluster: Size | None) -> Dim3 | None:
+        size = self.cluster if cluster is None else cluster
+        return None if size is None else three_sizes("cluster", size)
+
     def _with_defaults(self, options: Config) -> dict[str, Any]:
         constants = {name: each for name, each in options.items() if name not in LAUNCH_OPTIONS}
-        threads = options.get("threads")
-        defaults = self._unwrapped.__kwdefaults__ or {}
-        return {**defaults, **constants, "threads": self.threads if threads is None else threads}
+        threads, cluster = options.get("threads"), options.get("cluster")
+        sizes = {"threads": self.threads if threads is None else threads}
+        if cluster is not None or self.cluster is not None:
+            sizes["cluster"] = self.cluster if cluster is None else cluster
+        return {**(self._unwrapped.__kwdefaults__ or {}), **constants, **sizes}
 
-    def _grid_size(self, grid: Grid, threads: Size | None, constants: Config) -> Dim3:
-        size = grid(self._with_defaults({**constants, "threads": threads})) if callable(grid) else grid
+    def _grid_size(self, grid: Grid, threads: Size | None, cluster: Size | None, constants: Config) -> Dim3:
+        size = (
+            grid(self._with_defaults({**constants, "threads": threads, "cluster": cluster})) if callable(grid) else grid
+        )
         return three_sizes("grid", size)
 
     def _trace(
-        self, types: Sequence[ArrayType | DType | None], threads: Size | None, constants: dict[str, object]
+        self,
+        types: Sequence[ArrayType | DType | None],
+        threads: Size | None,
+        cluster: Size | None,
+        constants: dict[str, object],
     ) -> KernelSource:
         if misplaced := [name for name in self._names if name in constants]:
             raise TypeError(f"'{misplaced[0]}' of '{self.name}' is not a constant, so pass it by position")
@@ -118,15 +131,19 @@ class Kernel(Launcher):
                 raise TypeError(f"'{self.name}' returns a value, but a kernel writes its results to an array argument")
             body.lines.append(f"gpu.return loc({place})")
         attributes = [f"known_block_size = array<i32: {commas(block_size)}>"]
+        if cluster_size := self._cluster_size(cluster):
+            attributes.append(f"known_cluster_size = array<i32: {commas(cluster_size)}>")
         return KernelSource(self.name, parameters, tuple(attributes), str(body), place)
 
     def _variants(self, source: KernelSource, target: str) -> Variants:
         with self._lock():
             return self._cache.variants(source, self._options(target))
 
-    def trace(self, /, *arguments: object, threads: Size | None = None, **constants: object) -> str:
+    def trace(
+        self, /, *arguments: object, threads: Size | None = None, cluster: Size | None = None, **constants: object
+    ) -> str:
         """The kernel's MLIR for these arguments. An `ArrayType` may stand for an array, and a dtype for a scalar."""
-        return self._trace([self._type_of(*each) for each in enumerate(arguments)], threads, constants).text()
+        return self._trace([self._type_of(*each) for each in enumerate(arguments)], threads, cluster, constants).text()
 
     def compile(
         self,
@@ -135,18 +152,19 @@ class Kernel(Launcher):
         target: str,
         grid: Grid | None = None,
         threads: Size | None = None,
+        cluster: Size | None = None,
         **constants: object,
     ) -> Module:
         """The variant that a launch would run. If a type stands for an argument, the general code."""
         types = [self._type_of(*each) for each in enumerate(arguments)]
-        variants = self._variants(self._trace(types, threads, constants), target)
+        variants = self._variants(self._trace(types, threads, cluster, constants), target)
         stands_in = any(isinstance(each, ArrayType | DType) for each in arguments)
         if stands_in or not any(isinstance(each, ArrayType) for each in types):
             module = variants.general
         else:
             # Each is borrowed alone, since they need not be on one device.
             values = [gather((each,), None).values[0] for each in arguments if each is not None]
-            blocks = UNKNOWN_GRID if grid is None else self._grid_size(grid, threads, constants)
+            blocks = UNKNOWN_GRID if grid is None else self._grid_size(grid, threads, cluster, constants)
             module = variants.show(values, blocks)
         module._program()
         return module
@@ -162,6 +180,7 @@ class Kernel(Launcher):
         gathered: Arguments,
         target: str | None,
         threads: Size | None,
+        cluster: Size | None,
         constants: dict[str, object],
     ) -> Trace:
         for each in gathered.given:
@@ -169,7 +188,7 @@ class Kernel(Launcher):
                 raise LaunchError(f"'{self.name}' takes an int as an index, which cannot hold {each}; pass a uint64")
         borrowed = dict(zip(given_positions(arguments), gathered.values, strict=True))
         types = [self._type_of(position, each, borrowed.get(position)) for position, each in enumerate(arguments)]
-        source = self._trace(types, threads, constants)
+        source = self._trace(types, threads, cluster, constants)
         guards = guard_reads(self.function, constants.values())
         with self._lock():
             trace = Trace(self._variants(source, target or open_device(*gathered.place).target), guards)
@@ -192,6 +211,7 @@ class Kernel(Launcher):
         grid: Grid,
         /,
         threads: Size | None = None,
+        cluster: Size | None = None,
         target: str | None = None,
         **constants: Any,
     ) -> tuple[Module, Dim3]:
@@ -199,6 +219,7 @@ class Kernel(Launcher):
             gathered.place,
             target,
             self.threads if threads is None and type(self.threads) is int else self._block_size(threads),
+            None if cluster is None and self.cluster is None else self._cluster_size(cluster),
             signature_key(arguments, gathered.values),
         )
         for name, constant in constants.items():
@@ -208,8 +229,8 @@ class Kernel(Launcher):
         except TypeError as error:
             raise TypeError(f"the constants of '{self.name}' must be hashable: {error}") from None
         if trace is None or trace.guards.find_change() is not None:
-            trace = self._retrace(key, arguments, gathered, target, threads, constants)
-        variants, blocks = trace.variants, self._grid_size(grid, threads, constants)
+            trace = self._retrace(key, arguments, gathered, target, threads, cluster, constants)
+        variants, blocks = trace.variants, self._grid_size(grid, threads, cluster, constants)
         variants.last_use = next(clock)
         if (row := variants.table.find(gathered.values, blocks)) is None:
             row = variants.add(gathered.values, blocks)
@@ -224,7 +245,12 @@ class Kernel(Launcher):
 def kernel(function: Callable[..., None], /) -> Kernel: ...
 @overload
 def kernel(
-    *, threads: Size = DEFAULT_THREADS, seed: int = 0, cache_size: int = DEFAULT_CACHE_SIZE, check_races: bool = False
+    *,
+    threads: Size = DEFAULT_THREADS,
+    seed: int = 0,
+    cache_size: int = DEFAULT_CACHE_SIZE,
+    check_races: bool = False,
+    cluster: Size | None = None,
 ) -> Callable[[Callable[..., None]], Kernel]: ...
 def kernel(
     function: Callable[..., None] | None = None,
@@ -234,10 +260,13 @@ def kernel(
     seed: int = 0,
     cache_size: int = DEFAULT_CACHE_SIZE,
     check_races: bool = False,
+    cluster: Size | None = None,
 ) -> Kernel | Callable[[Callable[..., None]], Kernel]:
     """Makes a `Kernel` whose blocks have `threads` threads, and which keeps the code of its last `cache_size` traces.
 
-    `seed` and `check_races` are those of `compile`.
+    `cluster` is the number of blocks in a cluster. `seed` and `check_races` are those of `compile`.
     """
-    decorate = partial(Kernel, threads=threads, seed=seed, cache_size=cache_size, check_races=check_races)
+    decorate = partial(
+        Kernel, threads=threads, seed=seed, cache_size=cache_size, check_races=check_races, cluster=cluster
+    )
     return decorate if function is None else decorate(function)

@@ -54,7 +54,7 @@ class Launcher(ABC):
             raise error.named(self.name, self._names) from error.__cause__
 
     def launch(self, /, *arguments: object, grid: Grid, stream: object = None, **options: Any) -> None:
-        """Runs as `Module.launch` does. `options` are the constants, `threads` and `target`.
+        """Runs as `Module.launch` does. `options` are the constants, `threads`, `cluster` and `target`.
 
         `grid` may be a function of a dict that holds them. `target` defaults to the chip of the arrays' GPU, or on the
         CPU to sm_90.

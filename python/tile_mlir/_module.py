@@ -171,13 +171,21 @@ class Module:
                 self._kernels[name, place] = _native.Kernel(self._executables[place], name), program.written(name)
             return self._kernels[name, place]
 
-    def _start(self, name: str, arguments: Arguments, grid: Dim3 | None, block: Size | None, shared_bytes: int) -> None:
+    def _start(
+        self,
+        name: str,
+        arguments: Arguments,
+        grid: Dim3 | None,
+        block: Size | None,
+        shared_bytes: int,
+        cluster: Dim3 | None = None,
+    ) -> None:
         place, stream = arguments.place, arguments.stream
         kernel, written = self._kernels.get((name, place)) or self._load(name, place)
         threads = None if block is None else three_sizes("block", block)
         if grid is None or 0 not in grid:
             note_writes(arguments.given, written)  # first, since a launch that fails may have written too
-            kernel.launch(arguments.values, grid, threads, stream, shared_bytes)
+            kernel.launch(arguments.values, grid, threads, stream, shared_bytes, cluster)
         if arguments.must_wait:
             open_device(*place).synchronize(stream)
 
@@ -192,14 +200,15 @@ class Module:
         *arguments: object,
         grid: Size | None = None,
         block: Size | None = None,
+        cluster: Size | None = None,
         stream: object = None,
         shared_bytes: int = 0,
     ) -> None:
         """Runs a kernel where its arrays are, and copies none of them.
 
-        `grid` and `block` default to the kernel's known sizes, or else 1. An empty grid runs nothing. On a GPU the
-        launch is enqueued on `stream`, by default the current stream of the arrays' library. `shared_bytes` is the size
-        of each block's `gpu.dynamic_shared_memory`.
+        `grid`, `block` and `cluster` default to the kernel's known sizes, or else 1. An empty grid runs nothing. On a
+        GPU the launch is enqueued on `stream`, by default the current stream of the arrays' library. `shared_bytes` is
+        the size of each block's `gpu.dynamic_shared_memory`.
         """
         if not 0 <= (shared_bytes := operator.index(shared_bytes)) < 1 << 64:
             raise LaunchError(f"shared_bytes must be a size in bytes, not {shared_bytes}")
@@ -207,7 +216,9 @@ class Module:
             gathered = gather(arguments, stream)
         except BadArgumentError as error:
             raise error.named(name, self.kernels.get(name, [])) from error.__cause__
-        self._start(name, gathered, None if grid is None else three_sizes("grid", grid), block, shared_bytes)
+        blocks = None if grid is None else three_sizes("grid", grid)
+        cluster_size = None if cluster is None else three_sizes("cluster", cluster)
+        self._start(name, gathered, blocks, block, shared_bytes, cluster_size)
 
 
 def compile(

@@ -82,4 +82,5 @@ class Kernel:
         block: Sequence[int] | None,
         stream: int,
         shared_bytes: int,
+        cluster: Sequence[int] | None,
     ) -> None: ...

@@ -115,7 +115,7 @@ class GroupOptions(TypedDict, total=False):
 
 def group_op(
     name: str,
-    over: str,
+    over: str | None,
     operands: Operands,
     op: Combiner,
     extra: str = "",
@@ -147,6 +147,20 @@ class GroupReduction:
         return reduced
 
 
+def group_scan(name: str, over: str | None, value: Any, op: Combiner, total: bool, /, **options: Any) -> Any:
+    values, identity = flatten(value), options.pop("identity", None)
+    firsts = None
+    if identity is not None:
+        types = [each.type for each in values]
+        pairs = zip(one_for_each("identity", identity, types), types, strict=True)
+        firsts = commas([stretch(first, type).name for first, type in pairs])
+    flags = {name: bool(options.pop(name, False)) for name in ("exclusive", "reverse")}
+    extra = clauses(**flags, total=bool(total), identity=firsts)
+    results = group_op(name, over, value, op, extra, 2 if total else 1, **options)
+    scanned = regroup(results[: len(values)], value)
+    return (scanned, regroup(results[len(values) :], value)) if total else scanned
+
+
 class ScanOptions(GroupOptions, total=False):
     exclusive: bool
     reverse: bool
@@ -168,17 +182,7 @@ class GroupScan:
 
         An exclusive scan by a function gives the first rank `identity`.
         """
-        values, identity = flatten(value), options.pop("identity", None)
-        firsts = None
-        if identity is not None:
-            types = [each.type for each in values]
-            pairs = zip(one_for_each("identity", identity, types), types, strict=True)
-            firsts = commas([stretch(first, type).name for first, type in pairs])
-        flags = {name: bool(options.pop(name, False)) for name in ("exclusive", "reverse")}
-        extra = clauses(**flags, total=bool(total), identity=firsts)
-        results = group_op("group_scan", self.over, value, op, extra, 2 if total else 1, **options)
-        scanned = regroup(results[: len(values)], value)
-        return (scanned, regroup(results[len(values) :], value)) if total else scanned
+        return group_scan("group_scan", self.over, value, op, total, **options)
 
 
 warp_reduce, block_reduce = GroupReduction("warp"), GroupReduction("block")

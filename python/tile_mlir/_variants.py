@@ -103,6 +103,14 @@ class Specialized(TracedModule):
     def _load(self, name: str, place: Place) -> LoadedKernel:
         return self._variant._load(name, place)
 
-    def _start(self, name: str, arguments: Arguments, grid: Dim3 | None, block: Size | None, shared_bytes: int) -> None:
+    def _start(
+        self,
+        name: str,
+        arguments: Arguments,
+        grid: Dim3 | None,
+        block: Size | None,
+        shared_bytes: int,
+        cluster: Dim3 | None = None,
+    ) -> None:
         is_admitted = self._table.find(arguments.values, grid or UNKNOWN_GRID) is not None
-        (self._variant if is_admitted else self._general)._start(name, arguments, grid, block, shared_bytes)
+        (self._variant if is_admitted else self._general)._start(name, arguments, grid, block, shared_bytes, cluster)

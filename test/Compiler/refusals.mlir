@@ -128,9 +128,8 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
-  gpu.func @k() kernel {
-    // expected-error @+1 {{needs clusters}}
-    %n = gpu.cluster_dim x
+  // expected-error @+1 {{needs clusters}}
+  gpu.func @k() kernel attributes {known_cluster_size = array<i32: 2, 1, 1>} {
     gpu.return
   }
 }

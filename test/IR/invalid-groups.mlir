@@ -3,7 +3,7 @@
 // RUN: tile-opt %s --split-input-file --verify-diagnostics
 
 func.func @no_level(%v: i32) {
-  // expected-error@+1 {{needs over(warp) or over(block)}}
+  // expected-error@+1 {{needs over(warp), over(block) or over(cluster)}}
   tile.group_reduce add %v : i32
   return
 }

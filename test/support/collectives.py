@@ -9,7 +9,7 @@ from kernel import Case, clauses
 
 def _start(name, launch, grouping, lanes, value_bytes):
     case = Case(f"{name} {grouping}", launch)
-    if grouping.over == "block":
+    if grouping.over != "warp":
         threads = launch.threads if launch.known else 1024
         case.workgroup_bytes = 2 * value_bytes * (threads if grouping.splits_block else 32)
     return case, Groups(grouping, launch, lanes)

@@ -55,9 +55,10 @@ class Groups:
     """Moves values between the order of the grid's threads and a matrix with one group in each row."""
 
     def __init__(self, grouping, launch, lanes):
-        block, rank = np.divmod(np.arange(launch.total), launch.threads)
+        threads = launch.threads * (launch.cluster if grouping.over == "cluster" else 1)
+        block, rank = np.divmod(np.arange(launch.total), threads)
         warp, rank = np.divmod(rank, lanes) if grouping.over == "warp" else (0 * rank, rank)
-        size, stride = grouping.size or launch.threads, grouping.stride or 1
+        size, stride = grouping.size or threads, grouping.stride or 1
         keys = ((block * 1024 + warp) * 1024 + rank // (size * stride)) * 1024 + rank % stride
         self.row = np.unique(keys, return_inverse=True)[1]
         self.column = rank % (size * stride) // stride

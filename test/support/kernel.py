@@ -48,10 +48,14 @@ class Launch:
     known: bool = True
     # What tile-opt runs on the kernel first.
     passes: tuple[str, ...] = ()
+    # The blocks in a cluster. Unless the kernel states that, the launch does.
+    cluster: int | None = None
+    states_cluster: bool = True
 
     def __str__(self):
         sizes = f"{self.grid}x({'x'.join(map(str, self.block))}{'' if self.known else ',unknown'})"
-        return clauses(sizes, *self.passes)
+        cluster = self.cluster and f"in clusters of {self.cluster}{'' if self.states_cluster else ',unknown'}"
+        return clauses(sizes, cluster, *self.passes)
 
     @property
     def threads(self):
@@ -203,10 +207,13 @@ def module(cases):
         body += f"// {case.name}\n{own(case.body)}"
     launch = cases[0].launch
     block = ", ".join(map(str, (*launch.block, 1, 1)[:3]))
+    sizes = [f"known_block_size = array<i32: {block}>"] * launch.known
+    if launch.cluster and launch.states_cluster:
+        sizes.append(f"known_cluster_size = array<i32: {launch.cluster}, 1, 1>")
     header = clauses(
         f"gpu.func @test({', '.join(parameters)})",
         attributions and f"workgroup({', '.join(attributions)})",
         "kernel",
-        launch.known and f"attributes {{known_block_size = array<i32: {block}>}}",
+        sizes and f"attributes {{{', '.join(sizes)}}}",
     )
     return f"gpu.module @cases {{\n{functions}  {header} {{\n{function_body(body)}    gpu.return\n  }}\n}}\n"

@@ -35,6 +35,7 @@ class Context(Draw):
         self.seed, self.chip = seed, chip
         self.lanes, self.full, self.on_gpu = target.lanes, full, target.device == "gpu"
         self.turn = seed + (MAIN_CHIPS.index(chip) if chip in MAIN_CHIPS else 0)
+        self.has_clusters = target.has_clusters
         self.scopes = ("block", "device", "system") + (("cluster",) if target.has_clusters else ())
 
     def share(self, rows, parts):

@@ -115,6 +115,7 @@ def write_run(folder, cases, target, seed):
     if target.device == "cpu":
         command += [f"--seed={seed}", *cpu_flags(target.optimized, any(case.is_racy for case in cases))]
     command += [] if launch.known else [f"--block={','.join(map(str, launch.block))}"]
+    command += [] if launch.states_cluster else [f"--cluster={launch.cluster}"]
     for position, buffer in enumerate(buffer for case in cases for buffer in case.buffers):
         path = folder / f"in{position}.npy"
         contents = bits(buffer.contents) if buffer.element in (BF16, *FLOAT8S) else buffer.contents

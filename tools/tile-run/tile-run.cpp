@@ -39,6 +39,10 @@ struct Options {
       "block", cl::CommaSeparated, cl::value_desc("X,Y,Z"),
       cl::desc("Threads in a block (default: known_block_size, or 1)"),
       cl::cat(category)};
+  cl::list<unsigned> cluster{
+      "cluster", cl::CommaSeparated, cl::value_desc("X,Y,Z"),
+      cl::desc("Blocks in a cluster (default: known_cluster_size, or 1)"),
+      cl::cat(category)};
   cl::opt<uint64_t> dynamicWorkgroupBytes{
       "dynamic-workgroup-bytes", cl::value_desc("N"),
       cl::desc("The size of gpu.dynamic_shared_memory in each block"),
@@ -50,9 +54,10 @@ struct Options {
       "save", cl::value_desc("dir"),
       cl::desc("Write array argument N to dir/argN.npy, and print nothing"),
       cl::cat(category)};
-  cl::opt<uint64_t> seed{
-      "seed", cl::desc("Picks the CPU device's thread order and junk values"),
-      cl::cat(category)};
+  cl::opt<uint64_t> seed{"seed",
+                         cl::desc("Picks the CPU device's order of threads and "
+                                  "blocks, and its junk values"),
+                         cl::cat(category)};
   cl::opt<bool> optimize{
       "optimize",
       cl::desc("Run on the CPU device, after LLVM's optimiser for the target"),
@@ -148,11 +153,14 @@ static LogicalResult run(const Options &options, llvm::SourceMgr &sources,
 
   auto grid = chooseSize(options.grid, signature.knownGridSize, nowhere);
   auto block = chooseSize(options.block, signature.knownBlockSize, nowhere);
+  auto cluster =
+      chooseSize(options.cluster, signature.knownClusterSize, nowhere);
   auto arguments = readArguments(kernel->convention(), options.arguments);
-  if (failed(grid) || failed(block) || failed(arguments) ||
-      failed(runOnCopies(
-          device, *kernel,
-          {*grid, *block, nullptr, options.dynamicWorkgroupBytes}, *arguments)))
+  if (failed(grid) || failed(block) || failed(cluster) || failed(arguments) ||
+      failed(runOnCopies(device, *kernel,
+                         {*grid, *block, nullptr, options.dynamicWorkgroupBytes,
+                          nullptr, *cluster},
+                         *arguments)))
     return failure();
 
   if (options.save.empty())

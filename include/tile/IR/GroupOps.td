@@ -78,6 +78,10 @@ def Tile_GroupReduceOp : Tile_GroupOp<"group_reduce",
     threads that exist take part. The whole warp reaches `over(warp)`, and the
     whole block `over(block)`.
 
+    `over(cluster)` takes all threads of all the cluster's blocks, which follow each
+    other in the order of their ranks. It has no `size`, `stride` or `scratch`, and
+    adds one cluster barrier to the cost of `over(block)`.
+
     `over(block)` costs one barrier for each 8 KiB of partial results, and that
     orders no user memory. It uses the kernel's own scratch, or the contiguous
     workgroup buffer that `scratch(%buffer)` names. A second barrier is paid
@@ -115,7 +119,7 @@ def Tile_GroupScanOp : Tile_GroupOp<"group_scan",
 }
 
 def Tile_YieldOp : Tile_Op<"yield", [Pure, ReturnLike, Terminator,
-    ParentOneOf<["GridReduceOp", "GridScanOp",
+    ParentOneOf<["ClusterReduceOp", "ClusterScanOp", "GridReduceOp", "GridScanOp",
                  "GroupReduceOp", "GroupScanOp", "ReduceOp", "ScanOp", "PrivatizeOp"]>]> {
   let summary = "Ends a combiner or a `tile.privatize` region";
   let description = "A combiner yields one scalar for each value that it combines.";

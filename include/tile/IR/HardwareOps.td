@@ -152,4 +152,26 @@ def Tile_HwBarrierOp : Tile_SharedOp<"hw.barrier"> {
   let assemblyFormat = "attr-dict";
 }
 
+def Tile_HwClusterScratchOp : Tile_SharedOp<"hw.cluster_scratch"> {
+  let summary = "Workgroup memory for one exchange between blocks";
+  let description = [{
+    As `tile.hw.scratch`, but the whole cluster reaches it, its barrier is a
+    `tile.sync_cluster`, and peers may access it.
+  }];
+  let arguments = (ins ConfinedAttr<I64Attr, [IntPositive]>:$bytes);
+  let results = (outs Tile_Pointer:$result);
+  let assemblyFormat = "$bytes attr-dict `:` type($result)";
+}
+
+def Tile_HwClusterArriveOp : Tile_SharedOp<"hw.cluster_arrive"> {
+  let summary = "Signals the cluster's barrier, and orders no memory";
+  let description = "A `tile.hw.cluster_wait` follows before any other cluster barrier.";
+  let assemblyFormat = "attr-dict";
+}
+
+def Tile_HwClusterWaitOp : Tile_SharedOp<"hw.cluster_wait"> {
+  let summary = "Waits until all threads of the cluster have signalled its barrier";
+  let assemblyFormat = "attr-dict";
+}
+
 #endif // TILE_IR_HARDWAREOPS_TD

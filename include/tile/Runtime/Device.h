@@ -29,6 +29,8 @@ struct Launch {
   /// second. If it returns true the launch fails, and leaves its arrays partly
   /// written. A GPU never calls it.
   std::function<bool()> shouldStop = nullptr;
+  /// The blocks in a cluster. By default the kernel's known size, or else 1.
+  std::optional<Dim3> cluster = std::nullopt;
 };
 
 class Kernel {

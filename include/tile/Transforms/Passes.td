@@ -18,6 +18,18 @@ class Tile_Pass<string name> : Pass<name> {
 def Tile_ChipOption
     : Option<"chip", "chip", "std::string", "", "The chip, such as sm_90 or gfx942; by default, the module's target">;
 
+def TilePrepareClusters : Tile_Pass<"tile-prepare-clusters"> {
+  let summary = "Give peers' memory generic addresses, and remove clusters that a chip lacks";
+  let description = [{
+    An atomic or a `tile` access in address space 7, NVIDIA's `shared::cluster`, gets
+    a generic address. On a chip without clusters each block is its own: `tile.peer`
+    becomes a cast, `tile.sync_cluster` a block barrier, and the cluster's ids and
+    sizes those of one block. `scope(cluster)` becomes `scope(block)` there if the
+    kernel states a `known_cluster_size` of one.
+  }];
+  let options = [Tile_ChipOption];
+}
+
 def TileDeclareWorkgroupBuffers : Tile_Pass<"tile-declare-workgroup-buffers"> {
   let summary = "Turn allocations of workgroup memory into globals";
   let description = [{

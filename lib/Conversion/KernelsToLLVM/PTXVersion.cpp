@@ -67,8 +67,8 @@ static Need findNeedOfOpcode(StringRef opcode) {
                                                 "f32",
                                                 "f64"};
   if (opcode.empty() || opcode == ".reg" || opcode == "mov.b128" ||
-      opcode.starts_with("fence.sc.") || opcode == "prefetch.L1" ||
-      opcode == "prefetch.L2")
+      opcode == "mapa.u64" || opcode.starts_with("fence.sc.") ||
+      opcode == "prefetch.L1" || opcode == "prefetch.L2")
     return 0;
   auto [name, qualifiers] = opcode.split('.');
   bool isUpdate = name == "atom" || name == "red";
@@ -108,9 +108,9 @@ static bool isOldNVVMOp(Operation *op) {
   StringRef name = op->getName().stripDialect();
   if (name.starts_with("read.ptx.sreg."))
     return !name.contains("smem");
-  return isa<NVVM::Barrier0Op, NVVM::BarrierOp, NVVM::MatchSyncOp,
-             NVVM::ReduxOp, NVVM::ShflOp, NVVM::SyncWarpOp, NVVM::VoteSyncOp>(
-      op);
+  return isa<NVVM::Barrier0Op, NVVM::BarrierOp, NVVM::ClusterArriveOp,
+             NVVM::ClusterWaitOp, NVVM::MatchSyncOp, NVVM::ReduxOp,
+             NVVM::ShflOp, NVVM::SyncWarpOp, NVVM::VoteSyncOp>(op);
 }
 
 uint64_t tile::countParameterBytes(FunctionOpInterface kernel) {
@@ -147,6 +147,7 @@ static Need findNeed(Operation *op) {
       .Case([](LLVM::LLVMFuncOp function) {
         return findNeedOfFunction(function);
       })
+      .Case([](NVVM::ClusterArriveRelaxedOp) { return Need(80); })
       .Case<LLVM::LoadOp, LLVM::StoreOp>([](auto access) {
         return anyVersionIf(access.getOrdering() ==
                             LLVM::AtomicOrdering::not_atomic);

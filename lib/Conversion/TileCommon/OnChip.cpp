@@ -121,6 +121,8 @@ bool tile::isOnChip(Operation *op, const Chip &chip) {
       })
       .Case<SyncCountOp, SyncVoteOp>(
           [&](Operation *) { return chip.has(VotingBarrier); })
+      .Case<PeerOp, SyncClusterOp, HwClusterArriveOp, HwClusterWaitOp>(
+          [&](Operation *) { return chip.has(Clusters); })
       .Case<MaximumNumOp, MinimumNumOp>(
           [](Operation *op) { return !isTileLevel(op); })
       .Default(isa<HwAddressOp, HwBarrierOp, VoteOp, BallotOp, ActiveMaskOp,

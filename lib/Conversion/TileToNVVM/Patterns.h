@@ -9,6 +9,8 @@ namespace mlir::tile {
 
 void populateNVVMAtomicPatterns(const LLVMTypeConverter &converter,
                                 RewritePatternSet &patterns, const Chip &chip);
+void populateNVVMClusterPatterns(const LLVMTypeConverter &converter,
+                                 RewritePatternSet &patterns, const Chip &chip);
 void populateNVVMLanePatterns(const LLVMTypeConverter &converter,
                               RewritePatternSet &patterns, const Chip &chip);
 void populateNVVMMatrixPatterns(const LLVMTypeConverter &converter,

@@ -17,6 +17,7 @@ void tile::populateTileToNVVMPatterns(const LLVMTypeConverter &converter,
                                       const Chip &chip) {
   populateCommonPatterns(converter, patterns);
   populateNVVMAtomicPatterns(converter, patterns, chip);
+  populateNVVMClusterPatterns(converter, patterns, chip);
   populateNVVMLanePatterns(converter, patterns, chip);
   populateNVVMMatrixPatterns(converter, patterns, chip);
 }

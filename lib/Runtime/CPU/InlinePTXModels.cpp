@@ -193,6 +193,8 @@ static std::optional<Atomic> describe(const Statement &statement,
       atomic.access.space = Space::Global;
     else if (word == "shared" || word == "shared::cta")
       atomic.access.space = Space::Workgroup;
+    else if (word == "shared::cluster")
+      atomic.access.space = Space::Cluster;
     else if (word == "v2" || word == "v4" || word == "v8")
       vector = word[1] - '0';
     else if (updates && findOperation(word, kF32) != RMW::BAD_BINOP)
@@ -204,7 +206,7 @@ static std::optional<Atomic> describe(const Statement &statement,
       return std::nullopt;
   }
   bool needsHopper =
-      statement.has("cluster") ||
+      statement.has("cluster") || statement.has("shared::cluster") ||
       (updates && (vector > 1 || type.starts_with("bf16") || type == "b128"));
   if (!setType(atomic, type, vector) || (needsHopper && chip.family != Hopper))
     return std::nullopt;
@@ -284,6 +286,8 @@ MemoryModel cpu::findInlinePTXModel(const llvm::CallInst &call,
   size_t fencesBefore = 0;
   StringRef text =
       llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->getAsmString();
+  if (text == "mapa.u64 $0, $1, $2;")
+    return {findPeerAddressModel(chip)};
   for (StringRef piece : llvm::split(text, ';')) {
     piece = piece.ltrim("{} \t\n").rtrim();
     if (piece.empty() || piece.starts_with(".reg") ||

@@ -12,6 +12,7 @@
 #include <boost/context/detail/fcontext.hpp>
 
 #include <cfenv>
+#include <numeric>
 #include <sys/mman.h>
 
 using namespace mlir::tile;
@@ -39,7 +40,8 @@ Machine::Machine(const Kernel &kernel, const KernelCode &code,
                  const CPUOptions &options)
     : code(code), chip(kernel.chip()), convention(kernel.convention()),
       arguments(arguments), launch(launch),
-      clusterSize(kernel.signature().knownClusterSize.value_or(Dim3{1, 1, 1})),
+      clusterSize(launch.cluster.value_or(
+          kernel.signature().knownClusterSize.value_or(Dim3{1, 1, 1}))),
       generator(options.seed), lastPoll(std::chrono::steady_clock::now()),
       blockThreads(volume(launch.block)),
       // The odd size spreads the stacks' tops over the cache's sets.
@@ -47,13 +49,33 @@ Machine::Machine(const Kernel &kernel, const KernelCode &code,
                                    kRecursionStackBytes,
                                4096) +
                  4096 + 320),
-      blockCount(volume(launch.grid)) {
+      blockCount(volume(launch.grid)),
+      // Few blocks in flight fit the host's caches.
+      usualInFlight(options.seed % 4 == 3
+                        ? 1
+                        : std::clamp(kMaxBlockThreads / blockThreads, 2U, 8U)) {
+  chooseOrderOfClusters(options.seed);
   describeMemory();
   if (options.checkRaces)
     startCheckingRaces();
 }
 
 Machine::~Machine() = default;
+
+/// No vendor promises an order, so seeds take turns: rising, falling,
+/// scattered.
+void Machine::chooseOrderOfClusters(uint64_t seed) {
+  uint64_t count = blockCount / volume(clusterSize);
+  if (seed % 3 == 1) {
+    firstCluster = clusterStep = count - 1;
+  } else if (seed % 3 == 2) {
+    std::mt19937_64 draw(seed);
+    firstCluster = draw() % count;
+    clusterStep = draw() % count;
+    while (std::gcd(clusterStep, count) != 1)
+      ++clusterStep;
+  }
+}
 
 void Machine::startCheckingRaces() {
   constexpr uint64_t kLimit = ThreadNumbering::kMaxThreads;
@@ -162,7 +184,9 @@ Dim3 Machine::blockIndexOf(uint64_t rank) const {
   Dim3 clusters;
   for (size_t axis = 0; axis < 3; ++axis)
     clusters[axis] = launch.grid[axis] / clusterSize[axis];
-  Dim3 cluster = coordinates(rank / volume(clusterSize), clusters);
+  __uint128_t steps = rank / volume(clusterSize);
+  Dim3 cluster = coordinates(
+      (firstCluster + (steps * clusterStep)) % volume(clusters), clusters);
   Dim3 index = coordinates(rank % volume(clusterSize), clusterSize);
   for (size_t axis = 0; axis < 3; ++axis)
     index[axis] += cluster[axis] * clusterSize[axis];
@@ -180,7 +204,10 @@ bool Machine::admit() {
       return false;
     spare.push_back(std::move(block));
   }
+  auto cluster = std::make_shared<Cluster>();
   for (uint64_t left = volume(clusterSize); left > 0; --left) {
+    cluster->blocks.push_back(spare.back().get());
+    spare.back()->cluster = cluster;
     start(*spare.back());
     inFlight.push_back(std::move(spare.back()));
     spare.pop_back();
@@ -191,6 +218,7 @@ bool Machine::admit() {
 void Machine::start(Block &block) {
   block.index = blockIndexOf(nextBlock++);
   block.live = blockThreads;
+  block.hasStarted = false;
   block.barriers = {};
   fillWithJunk(block.memory.storage);
   for (Warp &warp : block.warps)
@@ -204,12 +232,14 @@ void Machine::start(Block &block) {
 void Machine::start(Thread &thread) {
   thread.site = thread.idleLoop = nullptr;
   thread.barrier = nullptr;
+  thread.clusterGeneration.reset();
   thread.memory.truncate(0);
   thread.context = fiber::make_fcontext(
       thread.stackLimit + stackBytes, stackBytes, [](fiber::transfer_t from) {
         Thread &thread = *static_cast<Thread *>(from.data);
         Machine &machine = *thread.machine;
         machine.schedulerContext = from.fctx;
+        thread.block->hasStarted = true;
         machine.code.entry(&thread, machine.arguments.slots.data());
         if (machine.races)
           machine.races->finish(thread);
@@ -289,12 +319,15 @@ bool Machine::runRound() {
 bool Machine::retire() {
   size_t before = inFlight.size();
   for (std::unique_ptr<Block> &block : inFlight) {
-    if (block->live == 0) {
+    const Cluster &cluster = *block->cluster;
+    if (llvm::none_of(cluster.blocks, [](Block *one) { return one->live; })) {
       if (races)
         races->retire(*block);
       spare.push_back(std::move(block));
-    } else if (!fault && llvm::none_of(block->warps, canRun)) {
-      fault = block->diagnoseDeadlock();
+    } else if (!fault && llvm::none_of(cluster.blocks, [](Block *one) {
+                 return llvm::any_of(one->warps, canRun);
+               })) {
+      fault = cluster.diagnoseDeadlock();
     }
   }
   llvm::erase(inFlight, nullptr);
@@ -330,12 +363,10 @@ std::optional<Fault> Machine::run() {
   std::fesetenv(FE_DFL_ENV);
   llvm::scope_exit restore([&] { std::fesetenv(&callers); });
 
-  // Few blocks in flight fit the host's caches. More join when those wait.
-  size_t usual = std::clamp(kMaxBlockThreads / blockThreads, 2U, 8U);
   unsigned stalledRounds = 0;
   unsigned idleRounds = 0;
   while (!fault) {
-    while (inFlight.size() < usual && admit()) {
+    while (inFlight.size() < usualInFlight && admit()) {
     }
     if (inFlight.empty())
       break;

@@ -24,6 +24,7 @@ class Instruction;
 namespace mlir::tile::cpu {
 
 struct Block;
+struct Cluster;
 class Lanes;
 class Machine;
 class RaceChecker;
@@ -128,6 +129,8 @@ struct Thread {
   /// The barrier that it has arrived at and not yet left.
   Barrier *barrier;
   uint64_t barrierGeneration;
+  /// The same for the cluster's barrier.
+  std::optional<uint64_t> clusterGeneration;
   /// Its last loop iteration that changed no value; see `repeat`.
   const Site *idleLoop;
   uint64_t idleVersion, idleRound;
@@ -157,6 +160,8 @@ struct Thread {
   /// Waits for the barrier arrived at. If nothing came between the two, `out`
   /// then holds how many threads voted true and how many took part.
   void awaitBarrier();
+  void arriveInCluster(bool releases);
+  void awaitCluster();
 
   /// Comes at the back edge of a loop that may wait for memory to change.
   /// `changed` says whether the next iteration starts from other values.
@@ -231,9 +236,22 @@ struct Block {
   std::array<Barrier, Barrier::kCount> barriers;
   Variables memory;
   unsigned live;
+  /// Whether any of its threads has run yet.
+  bool hasStarted;
+  std::shared_ptr<Cluster> cluster;
   DeviceBuffer stacks;
 
   /// Explains why no thread of the block can go on.
+  Fault diagnoseDeadlock() const;
+};
+
+/// Its blocks are admitted together, and retire together.
+struct Cluster {
+  /// By rank.
+  SmallVector<Block *, 8> blocks;
+  Barrier barrier;
+
+  /// Explains why no thread of the cluster can go on.
   Fault diagnoseDeadlock() const;
 };
 
@@ -249,7 +267,7 @@ public:
 
   std::optional<Fault> run();
 
-  /// Blocks start in the order of their ranks.
+  /// The block that starts as number `rank`. The seed picks the order.
   Dim3 blockIndexOf(uint64_t rank) const;
 
   /// Whether a warp's lanes share one program counter.
@@ -289,6 +307,7 @@ public:
   std::unique_ptr<RaceChecker> races;
 
 private:
+  void chooseOrderOfClusters(uint64_t seed);
   void describeMemory();
   void startCheckingRaces();
   void describeLaunchToAMD();
@@ -311,6 +330,10 @@ private:
   unsigned blockThreads;
   size_t stackBytes;
   uint64_t blockCount, nextBlock = 0;
+  /// The grid's clusters start in steps of `clusterStep`, modulo their number.
+  uint64_t firstCluster = 0, clusterStep = 1;
+  /// How many blocks are in flight while none waits for another.
+  size_t usualInFlight;
   std::vector<std::unique_ptr<Block>> inFlight, spare;
   std::vector<Warp *> turns;
   void *schedulerContext = nullptr;

@@ -8,6 +8,10 @@ using namespace mlir::tile;
 using namespace mlir::tile::cpu;
 using llvm::Twine;
 
+/// These bits of a workgroup address hold a peer's rank plus one, or else 0.
+constexpr unsigned kPeerShift = 32;
+constexpr uint64_t kPeerMask = uint64_t{0xFF} << kPeerShift;
+
 std::optional<Space> cpu::spaceOf(unsigned llvmAddressSpace) {
   switch (llvmAddressSpace) {
   case 0:
@@ -19,6 +23,8 @@ std::optional<Space> cpu::spaceOf(unsigned llvmAddressSpace) {
     return Space::Workgroup;
   case 5:
     return Space::Private;
+  case 7:
+    return Space::Cluster;
   default:
     return std::nullopt;
   }
@@ -26,18 +32,23 @@ std::optional<Space> cpu::spaceOf(unsigned llvmAddressSpace) {
 
 uint64_t cpu::apertureOf(Space space) {
   // No host address has these top bits.
-  if (space == Space::Workgroup)
+  if (space == Space::Workgroup || space == Space::Cluster)
     return 0xA3A3'0000'0000'0000;
   return space == Space::Private ? 0xA5A5'0000'0000'0000 : 0;
 }
 
 Space cpu::resolve(Space space, uint64_t address) {
   if (space != Space::Generic)
-    return space;
+    return space == Space::Cluster ? Space::Workgroup : space;
   for (Space window : {Space::Workgroup, Space::Private})
-    if (address - apertureOf(window) <= UINT32_MAX)
+    if (address - apertureOf(window) <= (kPeerMask | UINT32_MAX))
       return window;
   return Space::Global;
+}
+
+uint64_t cpu::mapToPeer(uint64_t address, uint64_t rank) {
+  // A rank that does not fit stays out of every cluster's range.
+  return (address & ~kPeerMask) | std::min((rank + 1) << kPeerShift, kPeerMask);
 }
 
 std::optional<uint64_t> Variables::add(uint64_t bytes, llvm::Align align,
@@ -133,10 +144,31 @@ static Variables &variablesOf(Thread &thread, Space space) {
   return space == Space::Workgroup ? thread.block->memory : thread.memory;
 }
 
+static Block &findPeer(Thread &thread, uint64_t address) {
+  llvm::ArrayRef<Block *> blocks = thread.block->cluster->blocks;
+  uint64_t rank = ((address & kPeerMask) >> kPeerShift) - 1;
+  if (rank >= blocks.size())
+    thread.fail(
+        "access to a peer whose rank is not below the cluster's size, " +
+        Twine(blocks.size()));
+  Block &peer = *blocks[rank];
+  if (!peer.hasStarted || !peer.live)
+    thread.fail("access to the memory of the peer of rank " + Twine(rank) +
+                ", which has " + (peer.live ? "not started" : "exited") +
+                "; add a cluster barrier");
+  return peer;
+}
+
 static char *findVariable(Thread &thread, const Access &what, uint64_t address,
                           Space space) {
   const char *name = space == Space::Workgroup ? "workgroup" : "private";
-  Variables &variables = variablesOf(thread, space);
+  // An access that names the block's own workgroup memory reaches no peer's.
+  bool isPeers = space == Space::Workgroup && what.space != Space::Workgroup &&
+                 (address & kPeerMask);
+  Variables &variables =
+      isPeers ? findPeer(thread, address).memory : variablesOf(thread, space);
+  if (isPeers)
+    address &= ~kPeerMask;
   const Variables::Variable *variable = variables.findNear(address);
   if (!variable)
     failAstray(thread, what, address, name);
@@ -162,6 +194,9 @@ bool cpu::isInBounds(Thread &thread, Space space, uint64_t address) {
       return address >= std::min(range.begin, range.base) &&
              address <= std::max(range.end, range.base);
     });
+  // All blocks have their buffers at the same addresses.
+  if (space == Space::Workgroup)
+    address &= ~kPeerMask;
   const Variables::Variable *variable =
       variablesOf(thread, space).findNear(address);
   return variable && address - variable->address <= variable->bytes;

@@ -2,7 +2,8 @@
 //
 // Global addresses are the host's. Workgroup and private addresses have 32
 // bits, and are generic once an aperture is added, as on the hardware. Kernels
-// never use an address directly: `locate` checks it and finds its bytes.
+// never use an address directly: `locate` checks it and finds its bytes. The
+// address of a peer's memory names that block, above its 32 bits.
 //
 // A stray access must not land in a neighbour. Variables lie far apart. The
 // caller's arrays may touch, so an address that the translator can trace to one
@@ -24,14 +25,18 @@ namespace mlir::tile::cpu {
 
 struct Thread;
 
-enum class Space : uint8_t { Generic, Global, Workgroup, Private };
+/// `Cluster` is the workgroup memory of any block of the cluster.
+enum class Space : uint8_t { Generic, Global, Workgroup, Private, Cluster };
 
 /// Both vendors use the same numbers for these.
 std::optional<Space> spaceOf(unsigned llvmAddressSpace);
 /// What makes an address of `space` generic.
 uint64_t apertureOf(Space space);
-/// The space that an address of `space` points into.
+/// The space that an address of `space` points into. A peer's memory is in
+/// `Workgroup` too.
 Space resolve(Space space, uint64_t address);
+/// What a workgroup address, generic or not, is in the block of rank `rank`.
+uint64_t mapToPeer(uint64_t address, uint64_t rank);
 
 /// Host memory that a kernel may use.
 struct GlobalRange {

@@ -26,6 +26,8 @@ Model findNVIDIAModel(const llvm::CallInst &call, const Chip &chip);
 Model findAMDModel(const llvm::CallInst &call, const Chip &chip);
 Model findFloat8Model(const llvm::CallInst &call, const Chip &chip);
 Model findLibraryModel(const llvm::CallInst &call, const Chip &chip);
+/// PTX's `mapa`, whose operands are an address and a block's rank.
+Model findPeerAddressModel(const Chip &chip);
 
 /// For one element of a floating-point instruction, conversion, intrinsic or
 /// library call.

@@ -211,6 +211,14 @@ static Model barrier(StringRef form) {
   };
 }
 
+static Model clusterBarrier(StringRef form) {
+  if (form.starts_with("wait"))
+    return [](Thread &thread) { thread.awaitCluster(); };
+  return [releases = !form.contains("relaxed")](Thread &thread) {
+    thread.arriveInCluster(releases);
+  };
+}
+
 /// `prmt.b32` in its default mode.
 static uint64_t permuteBytes(const Thread &thread) {
   uint64_t bytes = thread.in[0] | thread.in[1] << 32;
@@ -223,6 +231,14 @@ static uint64_t permuteBytes(const Thread &thread) {
     result |= byte << (8 * i);
   }
   return result;
+}
+
+Model cpu::findPeerAddressModel(const Chip &chip) {
+  if (!chip.has(Clusters))
+    return nullptr;
+  return reading([](const Thread &thread) {
+    return mapToPeer(thread.in[0], thread.in[1]);
+  });
 }
 
 Model cpu::findNVIDIAModel(const llvm::CallInst &call, const Chip &chip) {
@@ -247,6 +263,10 @@ Model cpu::findNVIDIAModel(const llvm::CallInst &call, const Chip &chip) {
   }
   if (name.consume_front("barrier.cta."))
     return barrier(name);
+  if (name.consume_front("barrier.cluster."))
+    return chip.has(Clusters) ? clusterBarrier(name) : nullptr;
+  if (name.starts_with("mapa"))
+    return findPeerAddressModel(chip);
   if (name == "bar.warp.sync")
     return members.run([](Lanes lanes) { lanes.orderMemory(); });
   if (name == "elect.sync" && chip.family == Hopper)

@@ -206,6 +206,37 @@ void Thread::awaitBarrier() {
   barrier = nullptr;
 }
 
+void Thread::arriveInCluster(bool releases) {
+  if (clusterGeneration)
+    fail("arrives at the cluster's barrier again before it has waited for it");
+  Cluster &cluster = *block->cluster;
+  clusterGeneration = cluster.barrier.generation;
+  if (machine->races)
+    machine->races->arriveInCluster(*this, releases);
+  if (++cluster.barrier.threads < cluster.blocks.size() * block->threads.size())
+    return;
+
+  if (machine->races)
+    machine->races->complete(cluster);
+  for (Thread *thread : std::exchange(cluster.barrier.waiting, {}))
+    thread->warp->ready |= thread->laneBit();
+  cluster.barrier.threads = 0;
+  ++cluster.barrier.generation;
+}
+
+void Thread::awaitCluster() {
+  if (!clusterGeneration)
+    fail("waits for a barrier that it has not signalled");
+  Barrier &shared = block->cluster->barrier;
+  if (shared.generation == clusterGeneration) {
+    shared.waiting.push_back(this);
+    suspend();
+  }
+  clusterGeneration.reset();
+  if (machine->races)
+    machine->races->leaveClusterBarrier(*this);
+}
+
 //===----------------------------------------------------------------------===//
 // Waits that never end
 //===----------------------------------------------------------------------===//
@@ -275,4 +306,19 @@ Fault Block::diagnoseDeadlock() const {
                "some threads never reach this barrier: " +
                    Twine(stuck.barrier->threads) + " of " +
                    Twine(threads.size()) + " wait");
+}
+
+Fault Cluster::diagnoseDeadlock() const {
+  if (barrier.waiting.empty())
+    return (*llvm::find_if(blocks, [](Block *block) { return block->live; }))
+        ->diagnoseDeadlock();
+  for (const Block *block : blocks)
+    for (const Thread &thread : block->threads)
+      if (thread.clusterGeneration != barrier.generation)
+        return blame(*barrier.waiting.front(), thread,
+                     "some threads of the cluster never reach this barrier: " +
+                         Twine(barrier.threads) + " of " +
+                         Twine(blocks.size() * block->threads.size()) +
+                         " have arrived");
+  llvm_unreachable("all threads have arrived, but some still wait");
 }

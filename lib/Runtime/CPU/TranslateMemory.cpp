@@ -41,7 +41,7 @@ Parts Translator::fieldValues(Value *value, ArrayRef<Field> fields) {
 Space Translator::spaceOfPointer(Value *pointer) {
   unsigned number = pointer->getType()->getPointerAddressSpace();
   std::optional<Space> space = spaceOf(number);
-  if (!space)
+  if (!space || (space == Space::Cluster && !chip.has(Clusters)))
     refuse("address space " + Twine(number));
   return space.value_or(Space::Generic);
 }

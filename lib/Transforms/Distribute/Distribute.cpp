@@ -2,6 +2,7 @@
 
 #include "Distribute/Distribute.h"
 
+#include "Distribute/ClusterOps.h"
 #include "Layouts/Relations.h"
 #include "Matmul/DistributeProduct.h"
 #include "Privatize/Aliases.h"
@@ -143,6 +144,8 @@ FailureOr<Tiles> Distributor::expand(Emitter &b, Operation *op) {
         return product.emitOpError("needs its factors in place; run "
                                    "--tile-stage-factors first");
       })
+      .Case<ClusterReduceOp, ClusterScanOp>(
+          [&](auto fold) { return distribute(b, fold, all); })
       .Case<ReduceOp, ScanOp>([&](auto fold) {
         return reconcileCopies(b, fold, all.chip, *fold.getAxis(),
                                fold.getKind(), distribute(b, fold, all));

@@ -182,7 +182,7 @@ static void makeRegionTotal(Region &region, DenseSet<Operation *> &done) {
 void tile::makeCombinersTotal(FunctionOpInterface function,
                               DenseSet<Operation *> &done) {
   function.walk([&](Operation *op) {
-    if (isa<ReduceOp, ScanOp>(op))
+    if (isa<ReduceOp, ScanOp, ClusterReduceOp, ClusterScanOp>(op))
       for (Region &combiner : op->getRegions())
         makeRegionTotal(combiner, done);
   });

@@ -132,25 +132,16 @@ Payload BlockTree::reduce() {
       [&] { return reduceByLanes([](Value) { return Value(); }); }, readAll);
 }
 
-BlockTree::Prefix BlockTree::scanInLoop(bool reverse) {
-  auto inOrder = [&](Value i) {
-    return reverse ? b.sub(b.sub(slots.count, 1), i) : i;
-  };
-  Value earlier = inOrder(slots.own);
-  size_t n = partTypes.size();
-  Values state = read(inOrder(b.i32(0)));
-  state.append(Values(state));
-  state = b.loop(b.i32(1), slots.count, 1, state, [&](Value i, ValueRange now) {
-    Payload total = now.drop_front(n);
-    Values next = b.select(b.eq(i, earlier), total, now.take_front(n));
-    next.append(accumulator.combine(total, read(inOrder(i))));
-    return next;
-  });
-  return {Payload(ArrayRef(state).take_front(n)), b.ne(earlier, 0),
-          Payload(ArrayRef(state).drop_front(n))};
+Prefix BlockTree::scanInLoop(bool reverse) {
+  return scanSerially(
+      b, slots.count, slots.own, reverse,
+      [&](Value segment) { return read(segment); },
+      [&](const Payload &earlier, const Payload &later) {
+        return accumulator.combine(earlier, later);
+      });
 }
 
-BlockTree::Prefix BlockTree::scan(bool reverse, bool withTotal) {
+Prefix BlockTree::scan(bool reverse, bool withTotal) {
   if (!canUseLanes() || !threads.warpsAreFull)
     return scanInLoop(reverse);
   Payload prefix = reduceByLanes([&](Value segment) {

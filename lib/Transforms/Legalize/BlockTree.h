@@ -5,6 +5,7 @@
 
 #include "Legalize/Accumulator.h"
 #include "Legalize/Groups.h"
+#include "Support/SerialScan.h"
 
 namespace mlir::tile {
 
@@ -25,13 +26,6 @@ public:
   /// The group's total.
   Payload reduce();
 
-  struct Prefix {
-    /// The total of the earlier segments, which is junk unless there are `any`.
-    Payload parts;
-    Value any;
-    /// The group's total, if it was asked for.
-    Payload total;
-  };
   Prefix scan(bool reverse, bool withTotal);
 
 private:

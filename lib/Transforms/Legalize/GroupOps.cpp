@@ -3,6 +3,7 @@
 #include "Legalize/BlockTree.h"
 #include "Legalize/Legalize.h"
 #include "Legalize/WarpTree.h"
+#include "Support/ClusterExchange.h"
 #include "Support/WorkgroupMemory.h"
 #include "tile/Analysis/Provenance.h"
 
@@ -57,6 +58,12 @@ static bool isScratchShared(Operation *op, Value scratch) {
 namespace {
 /// Some of the elements of a group op's values.
 struct Round {
+  auto combiner() const {
+    return [this](const Payload &earlier, const Payload &later) {
+      return accumulator.combine(earlier, later);
+    };
+  }
+
   const Threads &threads;
   const Groups &groups;
   const Accumulator &accumulator;
@@ -99,20 +106,48 @@ static Values expandInRounds(Emitter &b, GroupOp op, const Chip &chip,
   return results;
 }
 
+static Payload reduceInBlock(Emitter &b, GroupReduceOp op, const Round &round) {
+  WarpTree warp(b, round.threads, round.groups, round.accumulator);
+  Payload parts = round.accumulator.enter(round.slice(op.getValues()));
+  if (!round.groups.crossesWarps())
+    return warp.reduce(parts);
+  parts = warp.reduceToFirst(parts);
+  BlockTree block(b, round.threads, round.groups, round.accumulator,
+                  op.getScratch());
+  block.write(parts, warp.isFirst(/*reverse=*/false));
+  HwBarrierOp::create(b);
+  return block.reduce();
+}
+
+/// Publishes the block's `total`, which all its threads hold, to the cluster.
+static ClusterExchange exchangeTotals(Emitter &b, Operation *op,
+                                      const Round &round,
+                                      const Payload &total) {
+  return {b,
+          op,
+          round.threads.chip,
+          {1, b.i32(0), b.eq(round.threads.rank, 0)},
+          total};
+}
+
 Expansion tile::expand(Emitter &b, GroupReduceOp op, const Chip &chip) {
   return expandInRounds(b, op, chip, [&](const Round &round) {
-    const Accumulator &accumulator = round.accumulator;
-    WarpTree warp(b, round.threads, round.groups, accumulator);
-    Payload parts = accumulator.enter(round.slice(op.getValues()));
-    if (!round.groups.crossesWarps())
-      return accumulator.leave(warp.reduce(parts));
-    parts = warp.reduceToFirst(parts);
-    BlockTree block(b, round.threads, round.groups, accumulator,
-                    op.getScratch());
-    block.write(parts, warp.isFirst(/*reverse=*/false));
-    HwBarrierOp::create(b);
-    return accumulator.leave(block.reduce());
+    Payload total = reduceInBlock(b, op, round);
+    if (op.getOver() == Level::Cluster)
+      total = exchangeTotals(b, op, round, total).reduce(round.combiner());
+    return round.accumulator.leave(total);
   });
+}
+
+/// Extends a prefix within the block by the cluster's earlier blocks.
+static Prefix extendToCluster(Emitter &b, GroupScanOp op, const Round &round,
+                              const Prefix &inBlock) {
+  Prefix blocks = exchangeTotals(b, op, round, inBlock.total)
+                      .scan(round.combiner(), op.getReverse());
+  return {round.accumulator.combineIf(
+              b.both(blocks.any, inBlock.any), blocks.parts, inBlock.parts,
+              b.select(blocks.any, blocks.parts, inBlock.parts)),
+          b.bitOr(blocks.any, inBlock.any), blocks.total};
 }
 
 /// Takes the caller's own term back out of an integer sum, which is cheaper
@@ -138,16 +173,20 @@ static Values expandScan(Emitter &b, GroupScanOp op, const Round &round) {
   Payload own = accumulator.enter(round.slice(op.getValues()));
   Payload inWarp = warp.scan(own, reverse);
 
-  BlockTree::Prefix prefix = {inWarp, b.flag(false), {}};
+  bool crossesBlocks = op.getOver() == Level::Cluster;
+  bool needsTotal = op.getTotal() || crossesBlocks;
+  Prefix prefix = {inWarp, b.flag(false), {}};
   if (round.groups.crossesWarps()) {
     BlockTree block(b, round.threads, round.groups, accumulator,
                     op.getScratch());
     block.write(inWarp, warp.isFirst(!reverse));
     HwBarrierOp::create(b);
-    prefix = block.scan(reverse, op.getTotal());
-  } else if (op.getTotal()) {
+    prefix = block.scan(reverse, needsTotal);
+  } else if (needsTotal) {
     prefix.total = warp.readLast(inWarp, reverse);
   }
+  if (crossesBlocks)
+    prefix = extendToCluster(b, op, round, prefix);
 
   Payload inclusive =
       accumulator.combineIf(prefix.any, prefix.parts, inWarp, inWarp);

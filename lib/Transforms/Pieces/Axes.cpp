@@ -97,6 +97,10 @@ static std::optional<unsigned> mapAxis(Operation *op, unsigned position,
         return onlyIf(scan.getKind() || shape.size() < kMaxTileRank ||
                       axis != scan.getAxis());
       })
+      .Case<ClusterReduceOp, ClusterScanOp>([&](auto fold) {
+        // A combiner must not see what lies past the tile in its last piece.
+        return onlyIf(fold.getKind().has_value());
+      })
       .Case<TopKOp, GatherOp>(
           [&](auto picks) { return onlyIf(axis != picks.getAxis()); })
       .Case([&](MatmulOp) { return onlyIf(position >= 2 || axis == position); })

@@ -5,6 +5,7 @@
 #include "Support/Addressing.h"
 #include "Support/PassDialects.h"
 #include "Support/WorkgroupMemory.h"
+#include "Workgroup/Turns.h"
 #include "tile/Utils/DynamicMemory.h"
 
 using namespace mlir;
@@ -134,13 +135,7 @@ void Placer::placeScratch(const Buffer &scratch) {
       entry,
       emitBuffer(entry, scratch,
                  getBytesType(entry.getContext(), plan.getBytes(scratch))));
-  // LLVM keeps the turn in a register, and folds it outside loops.
-  Value turn;
-  if (plan.hasHalves(scratch)) {
-    turn = memref::AllocaOp::create(entry,
-                                    MemRefType::get({}, entry.getI32Type()));
-    memref::StoreOp::create(entry, entry.i32(0), turn);
-  }
+  Value turn = plan.hasHalves(scratch) ? startTakingTurns(entry) : Value();
   for (Value exchange : scratch.values)
     replace(exchange, [&](Emitter &b) {
       if (!turn) {
@@ -148,9 +143,7 @@ void Placer::placeScratch(const Buffer &scratch) {
           HwBarrierOp::create(b);
         return start;
       }
-      Value offset = memref::LoadOp::create(b, turn);
-      memref::StoreOp::create(b, b.bitXor(offset, scratch.bytes), turn);
-      return b.offsetBytes(start, offset);
+      return takeTurn(b, turn, start, scratch.bytes);
     });
 }
 

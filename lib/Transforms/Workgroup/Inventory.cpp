@@ -136,6 +136,13 @@ void Collector::visit(Operation *op) {
             {nullptr, op->getParentOfType<FunctionOpInterface>(), {}}, scratch,
             scratch.getBytes(), kScratchAlignment);
       })
+      .Case([&](HwClusterScratchOp scratch) {
+        // It becomes an allocation of two halves before any plan is made.
+        add(Buffer::Kind::Allocation,
+            {nullptr, op->getParentOfType<FunctionOpInterface>(),
+             scratch.getType()},
+            scratch, 2 * scratch.getBytes(), kScratchAlignment);
+      })
       .Case([&](gpu::GPUFuncOp function) { addAttributions(function); })
       .Case([&](gpu::DynamicSharedMemoryOp dynamic) {
         inventory.dynamicValues.push_back(dynamic);

@@ -71,7 +71,8 @@ unsigned Lifetimes::appendOp(unsigned from, Operation *op) {
     from = append(from, {});
     nodes[from].place = op;
   }
-  if (isa<gpu::BarrierOp, HwBarrierOp, SyncCountOp, SyncVoteOp>(op)) {
+  if (isa<gpu::BarrierOp, HwBarrierOp, SyncClusterOp, SyncCountOp, SyncVoteOp>(
+          op)) {
     from = append(from, {});
     nodes[from].isBarrier = true;
     return from;

@@ -78,3 +78,19 @@ func.func @grid(%t: tensor<8xf16>, %n: tensor<i32>) {
   }
   return
 }
+
+func.func @clusters(%t: tensor<8xf32>, %v: i32, %own: memref<8xi32, 3>, %p: !llvm.ptr<3>, %rank: index) {
+  %sum = tile.group_reduce add %v over(cluster) : i32
+  %peak = tile.cluster_reduce max %t nan(ignore) : tensor<8xf32>
+  %before, %all = tile.cluster_scan %t exclusive reverse total identity(%peak) : tensor<8xf32> {
+  ^bb0(%l: f32, %r: f32):
+    tile.yield %r : f32
+  }
+  %theirs = tile.peer %own[%rank] : memref<8xi32, 3> -> memref<8xi32>
+  %q = tile.peer %p[%rank] : !llvm.ptr<3> -> !llvm.ptr
+  tile.sync_cluster
+  %exchanged = tile.hw.cluster_scratch 64 : !llvm.ptr<3>
+  tile.hw.cluster_arrive
+  tile.hw.cluster_wait
+  return
+}

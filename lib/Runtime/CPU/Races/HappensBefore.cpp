@@ -17,9 +17,11 @@ HappensBefore::HappensBefore(const Geometry &geometry,
     if (!capabilities.scopes[size_t(scope)])
       continue;
     scopes.global.push_back(scope);
-    // Only the block itself can read its workgroup memory.
-    if (!llvm::is_contained(scopes.workgroup, Scope::Block))
-      scopes.workgroup.push_back(std::min(scope, Scope::Block));
+    // Only its own cluster can read a block's workgroup memory.
+    Scope widest =
+        isSharedBetweenBlocks(Space::Workgroup) ? Scope::Cluster : Scope::Block;
+    if (!llvm::is_contained(scopes.workgroup, widest))
+      scopes.workgroup.push_back(std::min(scope, widest));
   }
 }
 
@@ -185,7 +187,7 @@ void HappensBefore::release(Thread &thread, const Location &location,
                             const Snapshot &snapshot) {
   if (snapshot.known.isEmpty() && snapshot.own == 0)
     return;
-  if (scope > Scope::Block && ordered == Space::Global)
+  if (scope > Scope::Block && isSharedBetweenBlocks(ordered))
     summaries[numbering.blockOf(thread.id)].exportedUntil =
         thread.block->now - 1;
   forEachPiece(location, capabilities.atomicBytes, [&](uint64_t address) {
@@ -237,11 +239,11 @@ void HappensBefore::complete(Scope scope, Arrivals &arrivals) {
   arrivals.clear();
 }
 
-void HappensBefore::complete(Scope scope, Arrivals &arrivals, Space space) {
+std::pair<Clock, bool> HappensBefore::join(llvm::ArrayRef<Arrival> arrivals,
+                                           Space space) {
   Clock joined;
   const Clock *previous = &joined;
   Time latest = 0;
-  // Whether it orders every access that the block has made so far.
   bool isTotal = arrivals.size() == geometry.blockThreads;
   for (const auto &[thread, released, waits] : arrivals) {
     const auto &[known, own] = released[space];
@@ -260,10 +262,14 @@ void HappensBefore::complete(Scope scope, Arrivals &arrivals, Space space) {
   } else if (latest != 0) {
     joined.raiseBlock(numbering, {first, latest});
     Summary &summary = summaries[numbering.blockOf(first)];
-    if (space == Space::Workgroup || summary.exportedUntil == 0)
+    if (!isSharedBetweenBlocks(space) || summary.exportedUntil == 0)
       summary.indivisibleUntil[space] = latest;
   }
+  return {joined, isTotal};
+}
 
+void HappensBefore::complete(Scope scope, Arrivals &arrivals, Space space) {
+  auto [joined, isTotal] = join(arrivals, space);
   for (const Arrival &arrival : arrivals) {
     View &view = arrival.thread->views[space];
     if (!arrival.waits)
@@ -277,4 +283,23 @@ void HappensBefore::complete(Scope scope, Arrivals &arrivals, Space space) {
     if (isTotal && scope == Scope::Block)
       view.fenced[Scope::Warp] = view.fenced[Scope::Block] = {};
   }
+}
+
+void HappensBefore::arriveInCluster(Thread &thread, bool releases,
+                                    Arrivals &arrivals) {
+  // It learns nothing until it waits, so it cannot count as waiting here.
+  Arrival &arrival = arrivals.emplace_back(Arrival{&thread, {}, false});
+  for (Space space : kSpaces)
+    arrival.released[space] = releases
+                                  ? takeSnapshot(thread, space)
+                                  : thread.views[space].fenced[Scope::Cluster];
+  summaries[numbering.blockOf(thread.id)].exportedUntil = thread.block->now - 1;
+}
+
+PerSpace<Clock> HappensBefore::completeInCluster(Arrivals &arrivals) {
+  PerSpace<Clock> released;
+  for (Space space : kSpaces)
+    released[space] = join(arrivals, space).first;
+  arrivals.clear();
+  return released;
 }

@@ -10,6 +10,8 @@
 //   writes after it, and the scope of each includes the other's thread.
 // - NVIDIA's barriers order memory by themselves. AMD's only stand in for the
 //   write and the read between two fences.
+// - A cluster's barrier is a release where a thread arrives, unless that is
+//   relaxed, and an acquire where it waits.
 // - Nothing else orders two threads, not even running in step.
 //
 // AMD's fences can order one address space alone, so global and workgroup
@@ -138,6 +140,10 @@ public:
               Arrivals &arrivals) const;
   void complete(Scope scope, Arrivals &arrivals);
 
+  void arriveInCluster(Thread &thread, bool releases, Arrivals &arrivals);
+  /// Returns what a thread acquires as it leaves the cluster's barrier.
+  PerSpace<Clock> completeInCluster(Arrivals &arrivals);
+
   /// Whether an acquire of `flag` by `thread` could learn of `epoch`, an
   /// access to `space`.
   bool isReleasedAt(const Location &flag, const Thread &thread, Epoch epoch,
@@ -170,7 +176,14 @@ private:
                                  uint64_t address) const;
   void release(Thread &thread, const Location &location, Scope scope,
                Space ordered, const Snapshot &snapshot);
+  /// Joins what `arrivals` release. The flag says that they are a whole block
+  /// that waits, and release every access that it has made so far.
+  std::pair<Clock, bool> join(llvm::ArrayRef<Arrival> arrivals, Space space);
   void complete(Scope scope, Arrivals &arrivals, Space space);
+  /// Whether other blocks can access this one's `space`.
+  bool isSharedBetweenBlocks(Space space) const {
+    return space == Space::Global || geometry.clusterBlocks > 1;
+  }
 
   Geometry geometry;
   const Capabilities &capabilities;

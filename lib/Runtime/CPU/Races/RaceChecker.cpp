@@ -43,6 +43,8 @@ void RaceChecker::retire(const Block &block) {
   BlockState &state = blocks[block.slot];
   happensBefore.retire(state.order);
   state.workgroup = {};
+  state.clusterArrivals.clear();
+  state.releasedInCluster = {};
   for (HappensBefore::Arrivals &arrivals : state.arrivals)
     arrivals.clear();
 }
@@ -94,7 +96,7 @@ void RaceChecker::access(Thread &thread, CheckedAccess access) {
                                                    : Scope::Thread)};
   Shadow &shadow = access.space == Space::Global
                        ? global
-                       : blocks[thread.block->slot].workgroup;
+                       : sharedBy(*thread.block->cluster).workgroup;
   if (std::optional<Shadow::Race> race = shadow.visit(
           {record, happensBefore, state, access.space}, access.memory,
           access.bytes,
@@ -129,6 +131,24 @@ void RaceChecker::arrive(const Thread &thread, unsigned barrier, bool waits) {
 
 void RaceChecker::complete(const Block &block, unsigned barrier) {
   happensBefore.complete(Scope::Block, blocks[block.slot].arrivals[barrier]);
+}
+
+void RaceChecker::arriveInCluster(const Thread &thread, bool releases) {
+  happensBefore.arriveInCluster(
+      orderOf(thread), releases,
+      sharedBy(*thread.block->cluster).clusterArrivals);
+}
+
+void RaceChecker::complete(const Cluster &cluster) {
+  BlockState &state = sharedBy(cluster);
+  state.releasedInCluster =
+      happensBefore.completeInCluster(state.clusterArrivals);
+}
+
+void RaceChecker::leaveClusterBarrier(const Thread &thread) {
+  for (Space space : {Space::Global, Space::Workgroup})
+    orderOf(thread).views[space].known.join(
+        sharedBy(*thread.block->cluster).releasedInCluster[space]);
 }
 
 void RaceChecker::synchronize(Lanes lanes) {

@@ -43,10 +43,14 @@ public:
 
   struct BlockState {
     HappensBefore::Block order;
-    Shadow workgroup;
     std::array<HappensBefore::Arrivals, Barrier::kCount> arrivals;
     /// For each thread, newest first.
     std::vector<std::array<RecentRead, 3>> recentReads;
+
+    // A cluster's first block holds these for all of its blocks.
+    Shadow workgroup;
+    HappensBefore::Arrivals clusterArrivals;
+    PerSpace<Clock> releasedInCluster;
   };
 
   /// The launch has at most `ThreadNumbering::kMaxThreads` threads.
@@ -61,6 +65,9 @@ public:
   void fence(const Thread &thread, const Ordering &ordering);
   void arrive(const Thread &thread, unsigned barrier, bool waits);
   void complete(const Block &block, unsigned barrier);
+  void arriveInCluster(const Thread &thread, bool releases);
+  void complete(const Cluster &cluster);
+  void leaveClusterBarrier(const Thread &thread);
   void synchronize(Lanes lanes);
 
   const HappensBefore &order() const { return happensBefore; }
@@ -68,12 +75,17 @@ public:
     return blocks[block.slot];
   }
   const Shadow &shadowOf(const Block &block, Space space) const {
-    return space == Space::Global ? global : stateOf(block).workgroup;
+    return space == Space::Global
+               ? global
+               : stateOf(*block.cluster->blocks[0]).workgroup;
   }
 
 private:
   HappensBefore::Thread &orderOf(const Thread &thread) {
     return blocks[thread.block->slot].order.threads[thread.rank()];
+  }
+  BlockState &sharedBy(const Cluster &cluster) {
+    return blocks[cluster.blocks[0]->slot];
   }
   void findUnwrittenOrigins(const Machine &machine);
   void remember(const Thread &thread, const CheckedAccess &access);

@@ -76,7 +76,16 @@ static std::string describeGlobalMemory(const Thread &thread,
 
 static std::string describeWorkgroupMemory(const Thread &thread,
                                            const char *memory) {
-  const Variables &variables = thread.block->memory;
+  ArrayRef<Block *> blocks = thread.block->cluster->blocks;
+  const auto *owner = llvm::find_if(blocks, [&](const Block *block) {
+    const std::vector<char> &storage = block->memory.storage;
+    return uint64_t(memory - storage.data()) < storage.size();
+  });
+  const Variables &variables = (*owner)->memory;
+  std::string whose =
+      *owner == thread.block
+          ? ""
+          : formatv(" of the peer of rank {0}", owner - blocks.begin()).str();
   for (auto [variable, global] :
        llvm::zip_equal(variables.list, thread.machine->code.workgroupGlobals)) {
     uint64_t byte = memory - variables.storage.data() - variable.offset;
@@ -86,7 +95,8 @@ static std::string describeWorkgroupMemory(const Thread &thread,
     llvm::Type *element = global->getValueType();
     while (element->isArrayTy())
       element = element->getArrayElementType();
-    return formatv("workgroup buffer '{0}' at element {1}", global->getName(),
+    return formatv("workgroup buffer '{0}'{1} at element {2}",
+                   global->getName(), whose,
                    byte / global->getDataLayout().getTypeAllocSize(element));
   }
   return "workgroup memory";
@@ -274,6 +284,9 @@ std::string Reporter::findRemedy() const {
   if (isAtomic(earlier.kind) && isAtomic(later.kind))
     return explainScopes();
   std::optional<Signal> signal = findSignal();
+  if (between == Scope::Cluster && !signal)
+    return "a block's barrier does not order two blocks; add a cluster barrier "
+           "between them, or make both accesses atomic, with cluster scope";
   if (between > Scope::Block)
     return signal
                ? explain(*signal)

@@ -1,0 +1,77 @@
+//===- Clusters.cpp - Cluster barriers and peers' addresses in NVVM -------===//
+
+#include "TileToNVVM/Patterns.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// This is inline PTX because LLVM 22's intrinsic says that it does not capture
+/// its pointer. A block's own rank would then give an address that does not
+/// alias the buffer.
+static Value mapToBlock(Selector &b, Value pointer, Value rank) {
+  Type generic = LLVM::LLVMPointerType::get(b.getContext());
+  Value operands[] = {LLVM::AddrSpaceCastOp::create(b, generic, pointer),
+                      b.resize(rank, 32)};
+  return LLVM::InlineAsmOp::create(
+             b, generic, operands, "mapa.u64 $0, $1, $2;", "=l,l,r",
+             /*has_side_effects=*/false, /*is_align_stack=*/false,
+             LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
+             /*operand_attrs=*/nullptr)
+      .getResult(0);
+}
+
+namespace {
+struct PeerLowering : ConvertOpToLLVMPattern<PeerOp> {
+  PeerLowering(const LLVMTypeConverter &converter, const Chip &chip)
+      : ConvertOpToLLVMPattern(converter), chip(chip) {}
+
+  LogicalResult
+  matchAndRewrite(PeerOp op, OpAdaptor in,
+                  ConversionPatternRewriter &rewriter) const override {
+    Selector b(op, rewriter, chip);
+    auto type = dyn_cast<MemRefType>(op.getType());
+    if (!type) {
+      rewriter.replaceOp(op, mapToBlock(b, in.getBuffer(), in.getRank()));
+      return success();
+    }
+    SmallVector<Value> fields;
+    MemRefDescriptor::unpack(b, b.getLoc(), in.getBuffer(), type, fields);
+    // The allocated pointer serves only to free a buffer.
+    fields[0] = fields[1] = mapToBlock(b, fields[1], in.getRank());
+    rewriter.replaceOp(op, MemRefDescriptor::pack(b, b.getLoc(),
+                                                  *getTypeConverter(), type,
+                                                  fields));
+    return success();
+  }
+
+  const Chip &chip;
+};
+} // namespace
+
+static Value selectSyncCluster(Selector &b, SyncClusterOp,
+                               SyncClusterOp::Adaptor) {
+  NVVM::ClusterArriveOp::create(b, /*aligned=*/UnitAttr());
+  NVVM::ClusterWaitOp::create(b, /*aligned=*/UnitAttr());
+  return {};
+}
+
+static Value selectArrive(Selector &b, HwClusterArriveOp,
+                          HwClusterArriveOp::Adaptor) {
+  NVVM::ClusterArriveRelaxedOp::create(b, /*aligned=*/UnitAttr());
+  return {};
+}
+
+static Value selectWait(Selector &b, HwClusterWaitOp,
+                        HwClusterWaitOp::Adaptor) {
+  NVVM::ClusterWaitOp::create(b, /*aligned=*/UnitAttr());
+  return {};
+}
+
+void tile::populateNVVMClusterPatterns(const LLVMTypeConverter &converter,
+                                       RewritePatternSet &patterns,
+                                       const Chip &chip) {
+  patterns.add<PeerLowering>(converter, chip);
+  addSelections(converter, patterns, chip, selectSyncCluster, selectArrive,
+                selectWait);
+}
