@@ -40,6 +40,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   kernels.addPass(createTileExpandMath({name}));
   kernels.addPass(createTileExpandUpstreamOps({name}));
   kernels.addPass(createCSEPass());
+  kernels.addPass(createTileShareDivisors());
   kernels.addPass(createTileFlattenControlFlow());
   kernels.addPass(vendor == Vendor::NVIDIA ? createConvertTileToNVVM({name})
                                            : createConvertTileToROCDL({name}));

@@ -132,3 +132,9 @@ AtomicSupport tile::getAtomicSupport(const Chip &chip,
   return std::min(lookUp(chip, query, kGlobal),
                   lookUp(chip, query, kWorkgroup));
 }
+
+bool tile::retriesInWorkgroupMemory(const Chip &chip, Kind kind, Type type) {
+  return (chip.vendor == Vendor::NVIDIA && !type.isInteger(32)) ||
+         getAtomicSupport(chip, {kind, std::nullopt, type, kWorkgroup,
+                                 Scope::Block, false}) == AtomicSupport::None;
+}

@@ -47,6 +47,7 @@ add_tile_library(TileTransforms
     Legalize/Accumulator.cpp
     Legalize/AtomicInstructions.cpp
     Legalize/BlockTree.cpp
+    Legalize/FixedPoint.cpp
     Legalize/GroupOps.cpp
     Legalize/Groups.cpp
     Legalize/Legalize.cpp
@@ -78,6 +79,7 @@ add_tile_library(TileTransforms
     Privatize/Runs.cpp
     Privatize/Table.cpp
     Privatize/Tickets.cpp
+    ShareDivisors.cpp
     SinkUnitAxes.cpp
     Support/AccessRuns.cpp
     Support/AccessShape.cpp

@@ -5,7 +5,7 @@ import arithmetic
 import numpy as np
 import samples
 import suite
-from elements import F32, FLOATS, I1, I8, I16, I32, I64, INTEGERS
+from elements import F32, F64, FLOATS, I1, I8, I16, I32, I64, INDEX, INTEGERS
 from kernel import Launch, junk
 from tiles import TileCase
 
@@ -52,6 +52,51 @@ def divisions_and_shifts(draw):
             element,
             lambda op=op, element=element, a=a, b=b: arithmetic.binary(op, element, a, b),
         )
+
+
+def by_rows(name, op, element, dividends, divisors, wanted):
+    """Each thread holds a row, whose elements share a divisor."""
+    rows, length = dividends.shape
+    layout = f"#tile.layout<[t{rows}:1], [r{length}:1]>"
+    case, tile = TileCase(f"{name} {element}", Launch((rows,))), element.tensor([rows, length], layout)
+    a, b = case.buffer("a.in", element, dividends), case.buffer("b.in", element, divisors)
+    out = case.buffer("out", element, junk(element, dividends.shape), written=True)
+    case.emit(f"""
+        %a = tile.load {a}[%c0, %c0] : {tile}, {a.type}
+        %column = tile.load {b}[%c0] : {element.tensor([rows])}, {b.type}
+        %b = tile.broadcast %column axis(1) : {element.tensor([rows])} -> {tile}
+        %r = arith.{op} %a, %b : {tile}
+        tile.store %r, {out}[%c0, %c0] : {tile}, {out.type}""")
+    case.expect("out", wanted)
+    return case
+
+
+def shared_integer_divisors(draw):
+    for op, element in draw.share([(op, each) for op in arithmetic.DIVISIONS for each in (I32, I64, INDEX)], 2):
+        a, b = (samples.any_bits(draw.rng, element, shape) for shape in ((64, 8), 64))
+        b >>= draw.rng.integers(0, 8 * element.size, 64).astype(b.dtype)
+        a[:, :4], b[:6] = draw.rng.choice(samples.corners(element), (64, 4)), samples.corners(element)
+        a[:6, :6], a[:, 7] = samples.corners(element), a[:, 7] // (b | 1) * b
+        wanted = arithmetic.binary(op, element, a, np.broadcast_to(b[:, None], a.shape))
+        yield by_rows(f"{op} by a shared divisor", op, element, a, b, wanted)
+
+
+def shared_float_divisors(draw):
+    """Rows lie all over the range, so some take the reciprocal, and some are just too near an end for it."""
+    rng = draw.rng
+    for element, length in (F32, 4), (F32, 20), (F64, 4):
+        limits = element.limits
+
+        def floats(exponents, element=element):
+            significands = rng.choice([1, 2 - 2.0**-element.limits.nmant, *rng.uniform(1, 2, 200)], exponents.shape)
+            return element.array(np.ldexp(significands * rng.choice([-1, 1], exponents.shape), exponents))
+
+        ends = rng.integers(limits.minexp - limits.nmant, limits.maxexp, (2, 1024))
+        ends[0, :256] = np.clip(ends[1, :256] + rng.choice([limits.minexp, limits.maxexp], 256), -9999, limits.maxexp)
+        a, b = floats(ends[0, :, None] + rng.integers(-3, 3, (1024, length))), floats(ends[1])
+        a[::2, 0] = rng.choice([0.0, -0.0], 512)
+        a[::16, 1], b[::41] = rng.choice(samples.corners(element), 64), rng.choice(samples.corners(element), 25)
+        yield by_rows(f"{length} divf by a shared divisor", "divf", element, a, b, a / b[:, None])
 
 
 def one_bit(draw):
@@ -143,4 +188,12 @@ def combiner_on_padding(draw):
         yield case
 
 
-suite.main(divisions_and_shifts, one_bit, conversions, flags_that_padding_breaks, combiner_on_padding)
+suite.main(
+    divisions_and_shifts,
+    shared_integer_divisors,
+    shared_float_divisors,
+    one_bit,
+    conversions,
+    flags_that_padding_breaks,
+    combiner_on_padding,
+)

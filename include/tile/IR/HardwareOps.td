@@ -111,6 +111,14 @@ def Tile_HwReduxOp : Tile_SharedOp<"hw.redux", [AllTypesMatch<["value", "result"
   }];
 }
 
+def Tile_HwFloatToIntOp : Tile_Op<"hw.float_to_int", [Pure]> {
+  let summary = "Converts a float to the nearest integer that fits, towards zero";
+  let description = "A NaN gives 0.";
+  let arguments = (ins AnyTypeOf<[F32, F64]>:$value, UnitAttr:$is_unsigned);
+  let results = (outs AnySignlessInteger:$result);
+  let assemblyFormat = "(`unsigned` $is_unsigned^)? $value attr-dict `:` type($value) `to` type($result)";
+}
+
 def Tile_HwAllocOp : Tile_Op<"hw.alloc"> {
   let summary = "A buffer in workgroup memory";
   let description = [{

@@ -6,6 +6,7 @@
 include "tile/IR/ArithOps.td"
 include "tile/IR/AtomicOps.td"
 include "tile/IR/ClusterOps.td"
+include "tile/IR/FixedPointOps.td"
 include "tile/IR/GridOps.td"
 include "tile/IR/GroupOps.td"
 include "tile/IR/HardwareOps.td"

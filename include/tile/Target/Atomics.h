@@ -28,6 +28,10 @@ enum class AtomicSupport : uint8_t {
 
 AtomicSupport getAtomicSupport(const Chip &chip, const AtomicQuery &query);
 
+/// Whether an update of a scalar in workgroup memory is a compare-and-swap loop
+/// in the end. ptxas makes one of many a PTX instruction.
+bool retriesInWorkgroupMemory(const Chip &chip, Kind kind, Type type);
+
 } // namespace mlir::tile
 
 #endif // TILE_TARGET_ATOMICS_H

@@ -219,6 +219,15 @@ def TileAllocateScratch : Tile_Pass<"tile-allocate-scratch"> {
            "Plan as usual, but keep each buffer a variable of its own, for the CPU device to guard">];
 }
 
+def TileShareDivisors : Tile_Pass<"tile-share-divisors"> {
+  let summary = "Invert a divisor once for all the divisions that share it";
+  let description = [{
+    Follows `tile-distribute` and `cse`. Four or more divisions in one block by the
+    same f32, f64, i32, i64 or `index` become multiplications, with the same results.
+    Floats near the ends of their range still take a division each, in a loop.
+  }];
+}
+
 def TileUpdateLaunches : Tile_Pass<"tile-update-launches"> {
   let summary = "Give each `gpu.launch_func` the dynamic memory that its kernel needs";
   let description = [{

@@ -119,6 +119,7 @@ bool tile::isOnChip(Operation *op, const Chip &chip) {
         return chip.has(Match) &&
                isIntegerOf(op.getValue().getType(), {32, 64});
       })
+      .Case([](HwFloatToIntOp op) { return op.getType().getWidth() <= 64; })
       .Case<SyncCountOp, SyncVoteOp>(
           [&](Operation *) { return chip.has(VotingBarrier); })
       .Case<PeerOp, SyncClusterOp, HwClusterArriveOp, HwClusterWaitOp>(

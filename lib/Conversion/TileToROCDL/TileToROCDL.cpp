@@ -12,10 +12,17 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
+static Value selectFloatToInt(Selector &b, HwFloatToIntOp op,
+                              HwFloatToIntOp::Adaptor in) {
+  return b.intrinsic(op.getIsUnsigned() ? "llvm.fptoui.sat" : "llvm.fptosi.sat",
+                     op.getType(), in.getValue());
+}
+
 void tile::populateTileToROCDLPatterns(const LLVMTypeConverter &converter,
                                        RewritePatternSet &patterns,
                                        const Chip &chip) {
   populateCommonPatterns(converter, patterns);
+  addSelections(converter, patterns, chip, selectFloatToInt);
   populateROCDLAtomicPatterns(converter, patterns, chip);
   populateROCDLLanePatterns(converter, patterns, chip);
   populateROCDLMatrixPatterns(converter, patterns, chip);

@@ -189,6 +189,17 @@ static Model truncationModel(Number from, Number to) {
   });
 }
 
+/// PTX's `cvt.rzi`, which saturates. From f64, or to 64 bits, a NaN gives the
+/// top bit alone.
+static Model nvvmTruncationModel(Number from, Number to) {
+  uint64_t ofNaN =
+      from.bits == 64 || to.bits == 64 ? uint64_t{1} << (to.bits - 1) : 0;
+  return reading([=](Thread &thread) {
+    double value = from.decode(thread.in[0]);
+    return std::isnan(value) ? ofNaN : to.encode(value);
+  });
+}
+
 static Model classTestModel(const llvm::Type &type) {
   const llvm::fltSemantics &semantics = type.getFltSemantics();
   return [&semantics](Thread &thread) {
@@ -216,6 +227,13 @@ Model cpu::findMathModel(const llvm::Instruction &instruction,
     formats[i] = *format;
   }
 
+  if (StringRef callee = call ? call->getCalledOperand()->getName() : "";
+      (callee.consume_front("llvm.nvvm.f2") ||
+       callee.consume_front("llvm.nvvm.d2")) &&
+      callee.consume_back(".rz") && !result->isFloat()) {
+    result->isSigned = !callee.starts_with("u");
+    return nvvmTruncationModel(formats[0], *result);
+  }
   MathFunction function = identify(instruction);
   StringRef name = function.name;
   if (instruction.isCast() || name == "fptosi" || name == "fptoui") {

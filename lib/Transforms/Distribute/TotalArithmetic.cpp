@@ -82,24 +82,23 @@ static Value emitWithRhs(Emitter &b, Operation *op, Value rhs) {
   return copy->getResult(0);
 }
 
-/// Dividing by 1 instead gives the wrapped quotient of the least integer by -1,
-/// and a remainder of 0 both for that and for a divisor of 0.
+/// Divides by 1 in place of 0 and -1, which gives their remainder. The guard
+/// asks nothing of the dividend, so elements that share a divisor still do.
 static Value emitDivision(Emitter &b, Operation *op) {
   Value dividend = op->getOperand(0), divisor = op->getOperand(1);
   Type type = divisor.getType();
-  unsigned width = b.widthOf(type);
   // An i1 has no 1 to divide by: true is -1.
-  if (width == 1)
+  if (b.widthOf(type) == 1)
     return isRemainder(op) ? b.zero(type) : b.bitAnd(dividend, divisor);
-  Value isByZero = b.eq(divisor, 0), isUndefined = isByZero;
-  if (isSignedDivision(op)) {
-    Value least = b.shl(b.constant(type, -1), width - 1);
-    isUndefined =
-        b.bitOr(isByZero, b.bitAnd(b.eq(dividend, least), b.eq(divisor, -1)));
-  }
+  Value isByZero = b.eq(divisor, 0);
+  Value negates = isSignedDivision(op) ? b.eq(divisor, -1) : Value();
+  Value isReplaced = negates ? b.bitOr(isByZero, negates) : isByZero;
   Value result =
-      emitWithRhs(b, op, b.select(isUndefined, b.constant(type, 1), divisor));
-  return isRemainder(op) ? result : b.select(isByZero, b.zero(type), result);
+      emitWithRhs(b, op, b.select(isReplaced, b.constant(type, 1), divisor));
+  // The product is 0, or the negated dividend, which wraps.
+  return isRemainder(op)
+             ? result
+             : b.select(isReplaced, b.mul(dividend, divisor), result);
 }
 
 static Value emitShift(Emitter &b, Operation *op) {
@@ -112,35 +111,29 @@ static Value emitShift(Emitter &b, Operation *op) {
                   b.zero(amount.getType()));
 }
 
-/// The selects of `llvm.fptosi.sat`, which both back ends expand to these, but
-/// for every float type and with constants folded.
 static Value emitSaturatingConversion(Emitter &b, Operation *op) {
   Value value = op->getOperand(0);
   Type type = op->getResult(0).getType();
-  // Narrower floats cannot hold the integers' bounds.
-  if (b.widthOf(value.getType()) < 32)
-    value = b.make<arith::ExtFOp>(withElement(type, b.getF32Type()), value);
-  auto compare = [&](arith::CmpFPredicate predicate, double bound) {
-    Value scalar =
-        b.constant(b.getFloatAttr(getElementTypeOrSelf(value), bound));
-    return b.make<arith::CmpFOp>(predicate, value,
-                                 b.splat(scalar, value.getType()));
+  auto convert = [&](Value one) -> Value {
+    if (b.widthOf(one.getType()) < 32)
+      one = b.make<arith::ExtFOp>(b.getF32Type(), one);
+    return HwFloatToIntOp::create(b, getElementTypeOrSelf(type), one,
+                                  isa<arith::FPToUIOp, LLVM::FPToUIOp>(op));
   };
-  int width = static_cast<int>(b.widthOf(type));
-  if (isa<arith::FPToUIOp, LLVM::FPToUIOp>(op)) {
-    Value result = b.make<arith::FPToUIOp>(type, value);
-    result =
-        b.select(compare(arith::CmpFPredicate::ULT, 0), b.zero(type), result);
-    return b.select(compare(arith::CmpFPredicate::OGE, std::ldexp(1, width)),
-                    b.constant(type, -1), result);
-  }
-  double bound = std::ldexp(1, width - 1);
-  Value least = b.shl(b.constant(type, -1), width - 1);
-  Value result = b.make<arith::FPToSIOp>(type, value);
-  result = b.select(compare(arith::CmpFPredicate::OLT, -bound), least, result);
-  result = b.select(compare(arith::CmpFPredicate::OGE, bound), b.bitNot(least),
-                    result);
-  return b.select(b.isNaN(value), b.zero(type), result);
+  if (!isa<VectorType>(type))
+    return convert(value);
+  return vector::FromElementsOp::create(
+      b, type,
+      llvm::map_to_vector(vector::ToElementsOp::create(b, value).getResults(),
+                          convert));
+}
+
+/// Wider types are refused later.
+static bool convertsFloatToInteger(Emitter &b, Operation *op) {
+  return isa<arith::FPToSIOp, arith::FPToUIOp, LLVM::FPToSIOp, LLVM::FPToUIOp>(
+             op) &&
+         b.widthOf(op->getOperand(0).getType()) <= 64 &&
+         b.widthOf(op->getResult(0).getType()) <= 64;
 }
 
 Values tile::makeTotal(Operation *op) {
@@ -151,8 +144,7 @@ Values tile::makeTotal(Operation *op) {
     total = emitDivision(b, op);
   else if (isLogicalShift(op) || isArithmeticShift(op))
     total = emitShift(b, op);
-  else if (isa<arith::FPToSIOp, arith::FPToUIOp, LLVM::FPToSIOp,
-               LLVM::FPToUIOp>(op))
+  else if (convertsFloatToInteger(b, op))
     total = emitSaturatingConversion(b, op);
   else
     return op->getResults();

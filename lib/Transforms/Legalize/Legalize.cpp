@@ -146,7 +146,8 @@ void tile::populateTileLegalizePatterns(RewritePatternSet &patterns,
       Expand<MultiAccessOp>, Expand<GroupReduceOp>, Expand<GroupScanOp>,
       Expand<VoteOp>, Expand<BallotOp>, Expand<MatchOp>, Expand<ElectOp>,
       Expand<ShuffleOp>, Expand<SyncCountOp>, Expand<SyncVoteOp>,
-      Expand<SyncWarpOp>>(patterns.getContext(), chip);
+      Expand<SyncWarpOp>, Expand<ToFixedOp>, Expand<FromFixedOp>>(
+      patterns.getContext(), chip);
 }
 
 namespace {

@@ -26,6 +26,8 @@ Expansion expand(Emitter &b, ShuffleOp op, const Chip &chip);
 Expansion expand(Emitter &b, SyncCountOp op, const Chip &chip);
 Expansion expand(Emitter &b, SyncVoteOp op, const Chip &chip);
 Expansion expand(Emitter &b, SyncWarpOp op, const Chip &chip);
+Expansion expand(Emitter &b, ToFixedOp op, const Chip &chip);
+Expansion expand(Emitter &b, FromFixedOp op, const Chip &chip);
 
 /// Expands the block reductions in a kernel's loops that are faster through
 /// atomics in workgroup memory, and leaves the others.

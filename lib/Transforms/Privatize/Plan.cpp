@@ -9,6 +9,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "tile/Analysis/Integers.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/Target/Atomics.h"
 #include "tile/Target/ModuleTargets.h"
 #include "tile/Utils/Threads.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -39,8 +40,9 @@ constexpr int64_t kUpdatesToStream = 8192, kThreadsToStream = 1024;
 
 /// A copy of less than this part of the memref leaves too many misses to pay.
 constexpr int64_t kSmallestCopiedPart = 2;
-/// Replicas take at most this many elements for each thread to clear and fold.
-constexpr int64_t kReplicatedPerThread = 8;
+/// On an H200, 2^26 f32 adds to 16 bins took 517 us with one copy, 84 with 32
+/// and 68 with 128. Updates that need no loop gained only below that many bins.
+constexpr int64_t kMostReplicas = 128, kReplicatedWithoutLoop = 16;
 
 static int64_t getRunLength(Update update) {
   return getLength(AccessInfo(update.op).type);
@@ -118,6 +120,8 @@ private:
   /// What all plans have in common.
   Plan base;
   int64_t storedBytes;
+  /// Whether an update in storage is a compare-and-swap loop.
+  bool retries;
   /// Whether a warp's lanes update one row, and not keys of their own.
   bool updatesRows;
   int64_t leastSpan = 1;
@@ -137,6 +141,9 @@ Planner::Planner(PrivatizeOp op, ArrayRef<Update> updates, int64_t sharers,
   base.termType = getAccumulatorType(base.how.kind, element);
   base.storedType = getStoredType(b, base.how.kind, base.termType);
   storedBytes = b.bytesOf(base.storedType);
+  retries = retriesInWorkgroupMemory(chip, base.how.kind, base.storedType);
+  base.addsHalves =
+      retries && base.how.kind == Kind::Add && base.storedType.isInteger(64);
 
   for (Update update : updates)
     base.runLength = std::max(base.runLength, getRunLength(update));
@@ -264,20 +271,21 @@ std::optional<Plan> Planner::planCopy(int64_t span, int64_t bytes) const {
   plan.copy = shapeCopy(span);
   if (span == 0 || plan.copy->bytes > bytes)
     return std::nullopt;
-  // One instruction takes a warp's equal keys as fast as merging them would.
-  if (base.storedType.isInteger(32) && base.how.kind != Kind::Mul) {
-    plan.mergesRuns = false;
-    return plan;
-  }
-  if (base.runLength == 1 && !updatesRows) {
-    int64_t length = std::min(kReplicatedPerThread * threads,
-                              fitCopy(getModestBytes(0)).getLength());
-    plan.replicatedLength = length;
+  if (base.runLength == 1 && !updatesRows && countUpdatesInFlight() > 0) {
+    plan.replicatedLength =
+        fitCopy(getModestBytes(kLeastCopyBytes)).getLength();
+    if (!retries)
+      plan.replicatedLength =
+          std::min(plan.replicatedLength, kReplicatedWithoutLoop);
     plan.mostReplicas = llvm::bit_floor<uint64_t>(
-        std::clamp<int64_t>(length / leastSpan, 1, kBanks));
-    plan.copy =
-        shapeCopy(std::max(span, std::min(length, span * plan.mostReplicas)));
+        std::clamp<int64_t>(plan.replicatedLength / leastSpan, 1,
+                            std::min(threads, kMostReplicas)));
+    plan.copy = shapeCopy(
+        std::clamp(plan.replicatedLength, span, span * plan.mostReplicas));
   }
+  // One instruction takes a warp's equal keys as fast as merging them would,
+  // and lanes with replicas of their own never meet.
+  plan.mergesRuns &= retries && span * chip.warpSize > plan.replicatedLength;
   return plan;
 }
 

@@ -57,6 +57,8 @@ struct Plan {
   Type termType;
   /// The type in storage: one that workgroup memory has instructions for.
   Type storedType;
+  /// Whether a 64-bit add in storage takes two 32-bit adds in place of a loop.
+  bool addsHalves = false;
 };
 
 struct Plans {

@@ -38,6 +38,15 @@ Value Table::declare(Value buffer, int64_t start, int64_t count, Value used,
   return view;
 }
 
+void Table::declareValues(Value buffer, int64_t start) {
+  values = declare(buffer, start, storage.getLength(), b.mul(length, replicas),
+                   untouched);
+  if (plan.addsHalves)
+    halves =
+        viewBytes(b, buffer, start,
+                  MemRefType::get(2 * storage.getLength(), b.getI32Type()));
+}
+
 Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads,
              Value span)
     : b(b), plan(plan), storage(*plan.copy), threads(threads),
@@ -48,8 +57,7 @@ Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads,
   for (int64_t more = 2; more <= plan.mostReplicas; more *= 2)
     replicas = b.select(b.ge(b.i32(plan.replicatedLength / more), length),
                         b.i32(more), replicas);
-  values = declare(buffer, 0, storage.getLength(), b.mul(length, replicas),
-                   untouched);
+  declareValues(buffer, 0);
 }
 
 Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads)
@@ -57,7 +65,7 @@ Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads)
       untouched(encode(b.constant(getIdentity(plan.how, plan.termType)))),
       length(b.i32(storage.getLength())), replicas(b.i32(1)) {
   int64_t start = plan.copy ? plan.copy->bytes : 0;
-  values = declare(buffer, start, storage.getLength(), length, untouched);
+  declareValues(buffer, start);
   tags =
       declare(buffer, start + storage.getLength() * b.bytesOf(plan.storedType),
               2 * storage.lines, b.i32(2 * storage.lines), b.i32(kNoKey));
@@ -91,10 +99,22 @@ Value Table::locate(Value place, Value replica) {
 }
 
 void Table::update(Value place, Value term, Value on) {
+  auto perform = [&](Value value, Value buffer, Value at) -> Value {
+    auto op = emitInBlock<AtomicRMWOp>(b, value.getType(), value, buffer, at);
+    op.setKind(plan.how.kind);
+    return op;
+  };
   b.ifThen(on, [&] {
-    emitInBlock<AtomicRMWOp>(b, plan.storedType, encode(term), values,
-                             locate(place, threads.rank))
-        .setKind(plan.how.kind);
+    Value at = locate(place, threads.rank);
+    if (!halves) {
+      perform(encode(term), values, at);
+      return;
+    }
+    // Nothing reads the sum before the flush, so its carry may come late.
+    Values words = b.toWords(encode(term));
+    Value old = perform(words[0], halves, b.mul(at, 2));
+    Value carry = b.zext(b.lt(b.add(old, words[0]), old), b.getI32Type());
+    perform(b.add(words[1], carry), halves, b.add(b.mul(at, 2), 1));
   });
 }
 

@@ -35,6 +35,7 @@ private:
   /// A view of `count` elements, of which the first `used` are set to `fill`.
   Value declare(Value buffer, int64_t start, int64_t count, Value used,
                 Value fill);
+  void declareValues(Value buffer, int64_t start);
   Value findSlot(Value line);
   Value owns(Value slot, Value key);
   /// Where the element at `place`, counted over all lines, is stored. A
@@ -56,6 +57,8 @@ private:
   /// replicas, which is a power of two.
   Value length, replicas;
   Value values, tags;
+  /// `values` as i32s, if the plan adds halves.
+  Value halves;
 };
 
 } // namespace mlir::tile

@@ -94,3 +94,10 @@ func.func @clusters(%t: tensor<8xf32>, %v: i32, %own: memref<8xi32, 3>, %p: !llv
   tile.hw.cluster_wait
   return
 }
+
+func.func @conversions(%t: tensor<8xf16>, %bound: tensor<8xf32>, %x: f32) {
+  %fixed, %flags = tile.to_fixed %t bound(%bound) terms(1000) : tensor<8xf16>
+  %sum = tile.from_fixed %fixed, %flags bound(%bound) terms(1000) : tensor<8xf64>
+  %byte = tile.hw.float_to_int unsigned %x : f32 to i8
+  return
+}
