@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Utils/Emitter.h"
 
@@ -240,8 +241,26 @@ SmallVector<Value> tile::applyCombiner(OpBuilder &builder, Region &combiner,
   IRMapping mapping;
   mapping.map(combiner.getArguments().take_front(lhs.size()), lhs);
   mapping.map(combiner.getArguments().drop_front(lhs.size()), rhs);
-  for (Operation &op : combiner.front().without_terminator())
-    builder.clone(op, mapping);
+  for (Operation &op : combiner.front().without_terminator()) {
+    auto isConstant = [&](Value operand) {
+      return matchPattern(mapping.lookupOrDefault(operand), m_Constant());
+    };
+    if (!isa<arith::ArithDialect>(op.getDialect()) ||
+        op.getNumOperands() == 0 ||
+        !llvm::all_of(op.getOperands(), isConstant)) {
+      builder.clone(op, mapping);
+      continue;
+    }
+    // A count that starts as a constant stays one, and so need not travel.
+    Operation *copy = op.clone(mapping);
+    SmallVector<Value> folded;
+    if (failed(builder.tryFold(copy, folded)) || folded.empty()) {
+      builder.insert(copy);
+      continue;
+    }
+    mapping.map(op.getResults(), folded);
+    copy->erase();
+  }
   return llvm::map_to_vector(
       combiner.front().getTerminator()->getOperands(),
       [&](Value result) { return mapping.lookupOrDefault(result); });

@@ -2,6 +2,8 @@
 
 #include "Distribute/Monoid.h"
 #include "Layouts/OrderedFolds.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -76,18 +78,27 @@ static PartialResults regroup(Emitter &b, ReduceOp op, const Chip &chip,
   ThreadShare from(b, op, withLayout(type, plan.scattered));
   ThreadShare to(b, op, withLayout(type, plan.gathered));
 
-  bool allCount = llvm::all_of(
-      partials, [](const PartialResult &one) { return isTrue(one.back()); });
-  Tiles tiles(partials[0].size() - (allCount ? 1 : 0), Registers(from.size()));
+  // A part that is one constant throughout, such as a count, stays where it is.
+  auto moving =
+      llvm::filter_to_vector(llvm::seq(partials[0].size()), [&](size_t part) {
+        Attribute first;
+        return !matchPattern(partials[0][part], m_Constant(&first)) ||
+               llvm::any_of(partials, [&](const PartialResult &one) {
+                 return getAsOpFoldResult(one[part]) != OpFoldResult(first);
+               });
+      });
+  if (moving.empty())
+    return partials;
+  Tiles tiles(moving.size(), Registers(from.size()));
   for (auto [reg, partial] :
        llvm::zip_equal(listByLine(from, *op.getAxis()), partials))
-    for (auto [tile, value] : llvm::zip(tiles, partial))
-      tile[reg] = value;
+    for (auto [tile, part] : llvm::zip_equal(tiles, moving))
+      tile[reg] = partial[part];
   tiles = exchange(b, op, chip, tiles, from, to);
   for (auto [reg, partial] :
        llvm::zip_equal(listByLine(to, *op.getAxis()), partials))
-    for (auto [tile, value] : llvm::zip(tiles, partial))
-      value = tile[reg];
+    for (auto [tile, part] : llvm::zip_equal(tiles, moving))
+      partial[part] = tile[reg];
   return partials;
 }
 

@@ -17,6 +17,8 @@ constexpr double kGappedLoadFactor = 0.625, kGappedStoreFactor = 2;
 constexpr double kPaddingFactor = 1.5;
 /// Groups that are not aligned to lanes need their source lanes worked out.
 constexpr double kIrregularGroupFactor = 2;
+/// How many times more often an op runs inside a loop than outside.
+constexpr double kAssumedTripCount = 8;
 
 static int64_t countRegisters(ArrayRef<Digit> digits) {
   int64_t count = 1;
@@ -102,10 +104,18 @@ double tile::getCost(const Layout &layout, const Workload &workload,
     cost *= kPaddingFactor;
   if (registers > kMaxThreadElements)
     cost *= kMaxTileElements;
+  bool loops =
+      llvm::any_of(workload.accesses, [](const Workload::Access &access) {
+        return access.isInLoop;
+      });
+  auto weigh = [&](bool isInLoop) {
+    return loops && !isInLoop ? 1 / kAssumedTripCount : 1;
+  };
   for (const Workload::Access &access : workload.accesses)
-    cost += getAccessCost(layout, workload.tile, access, block);
+    cost += weigh(access.isInLoop) *
+            getAccessCost(layout, workload.tile, access, block);
   for (Workload::Fold fold : workload.folds)
-    cost += getFoldCost(layout, fold, block);
+    cost += weigh(fold.isInLoop) * getFoldCost(layout, fold, block);
   for (const auto &other : workload.others)
     cost += other(layout);
   return cost;

@@ -34,11 +34,13 @@ struct Workload {
     bool isAtomic;
     /// Whether each row has an index of its own to fetch and check.
     bool picksRows;
+    bool isInLoop;
   };
   /// An op that combines the elements along an axis.
   struct Fold {
     unsigned axis;
     bool isScan;
+    bool isInLoop;
   };
 
   RankedTensorType tile;

@@ -248,14 +248,14 @@ void Inference::describe(Operation *op) {
         {shape.dense ? shape.getAxis(*shape.dense) : scanned,
          shape.elementBytes, shape.preferredRun, !isa<LoadOp, AtomicLoadOp>(op),
          isa<AtomicOpInterface>(op),
-         shape.dense && llvm::any_of(access.getIndices(), [](Value index) {
-           return isTile(index);
-         })});
+         shape.dense && llvm::any_of(access.getIndices(),
+                                     [](Value index) { return isTile(index); }),
+         isInLoop(op)});
   }
   if (isa<ReduceOp, ArgReduceOp, ScanOp>(op))
     cohort.workload.folds.push_back(
         {static_cast<unsigned>(op->getAttrOfType<IntegerAttr>("axis").getInt()),
-         isa<ScanOp>(op)});
+         isa<ScanOp>(op), isInLoop(op)});
   if (auto best = dyn_cast<TopKOp>(op); best && !best->use_empty())
     cohort.workload.others.emplace_back(
         [this, best, scratch = getRoundBytes(op, chip)](const Layout &layout) {
@@ -272,7 +272,7 @@ void Inference::describe(Operation *op) {
       gather && !isFree(gather.getValue()))
     cohortOf(gather.getValue())
         .workload.folds.push_back(
-            {static_cast<unsigned>(gather.getAxis()), false});
+            {static_cast<unsigned>(gather.getAxis()), false, isInLoop(op)});
 }
 
 void Inference::link(Operation *op) {

@@ -26,6 +26,8 @@ WarpTree::WarpTree(Emitter &b, const Threads &threads, const Groups &groups,
 Payload WarpTree::shuffle(const Payload &parts, ShuffleKind kind, Value offset,
                           int64_t width, bool uniform) {
   return llvm::map_to_vector(parts, [&](Value part) {
+    if (matchPattern(part, m_Constant()))
+      return part;
     return moveWords(b, part, [&](Value word) -> Value {
       return HwShuffleOp::create(b, kind, word, offset, width, members,
                                  uniform);
