@@ -41,6 +41,26 @@ gpu.module @m {
     gpu.return
   }
 
+  // A count that starts as a constant is worked out while compiling, so only the mean crosses the lanes.
+  // CHECK-LABEL: .entry counted
+  // CHECK-COUNT-5: shfl.sync
+  // CHECK-NOT: {{shfl.sync|div}}
+  gpu.func @counted(%in: memref<128xf32>, %out: memref<f32>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %a = tile.load %in[%c0] : tensor<128xf32>, memref<128xf32>
+    %ones = arith.constant dense<1.0> : tensor<128xf32>
+    %r:2 = tile.reduce %a, %ones axis(0) : tensor<128xf32>, tensor<128xf32> -> tensor<f32>, tensor<f32> {
+    ^bb0(%mean: f32, %n: f32, %other: f32, %m: f32):
+      %count = arith.addf %n, %m : f32
+      %share = arith.divf %m, %count : f32
+      %delta = arith.subf %other, %mean : f32
+      %merged = math.fma %delta, %share, %mean : f32
+      tile.yield %merged, %count : f32, f32
+    }
+    tile.store %r#0, %out[] : tensor<f32>, memref<f32>
+    gpu.return
+  }
+
   // CHECK-LABEL: .entry spelled
   // CHECK: redux.sync.max.s32
   gpu.func @spelled(%in: memref<32xi32>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {

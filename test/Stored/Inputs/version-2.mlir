@@ -101,3 +101,8 @@ func.func @conversions(%t: tensor<8xf16>, %bound: tensor<8xf32>, %x: f32) {
   %byte = tile.hw.float_to_int unsigned %x : f32 to i8
   return
 }
+
+func.func private @promises(
+    memref<?x?xf16> {tile.align = 16, tile.distinct, tile.sizes = [#tile.range<0 to 4096 multiple 16>, #tile.range<768 to 768>],
+                     tile.strides = [#tile.range<768 to 768>, #tile.range<1 to 1>]},
+    index {tile.range = #tile.range<-8 to 8>}) attributes {gpu.kernel}
