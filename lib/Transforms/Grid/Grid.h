@@ -51,9 +51,8 @@ private:
 /// The rows `first + k * step` of a table, for each k below `count`. A tile
 /// holds them as its first rows, of `capacity` in all.
 struct RowRange {
-  /// Only atomic accesses may race with other blocks'.
-  Value load(Emitter &b, Value table, bool isAtomic, Value mask = {}) const;
-  void clear(Emitter &b, Value table, bool isAtomic) const;
+  Value load(Emitter &b, Value table) const;
+  void clear(Emitter &b, Value table) const;
   /// Which elements of the tile stand for a row from `from` on.
   Value covers(Emitter &b, int64_t width, int64_t from = 0) const;
 
@@ -62,7 +61,17 @@ struct RowRange {
 };
 
 /// Writes a tile of rank 1 to one row of a table.
-void storeRow(Emitter &b, Value tile, Value table, Value row, bool isAtomic);
+void storeRow(Emitter &b, Value tile, Value table, Value row);
+
+// Blocks may race in the next three. They take tables of integers, in which
+// zero means that nothing has been written yet.
+
+void publishRow(Emitter &b, Value tile, Value table, Value row);
+/// Loads `rows` of each table, once they have been published. The block has
+/// `threads` threads.
+Values awaitRows(Emitter &b, ValueRange tables, const RowRange &rows,
+                 int64_t threads);
+void retractRows(Emitter &b, Value table, const RowRange &rows);
 
 /// Adds one to a counter, once for the block, and gives its old value. The
 /// counter goes back to zero when `takers` blocks have done so.
@@ -71,6 +80,9 @@ Value takeTicket(Emitter &b, Value counters, ValueRange indices, Value takers,
 
 Value splatTile(Emitter &b, Value scalar, ArrayRef<int64_t> shape);
 Value constantTile(Emitter &b, Type type, int64_t value);
+Value reshapeTile(Emitter &b, Value tile, ArrayRef<int64_t> shape);
+/// `type` differs from that of `tile` at most in its layout.
+Value withLayoutOf(Emitter &b, Value tile, Type type);
 
 /// How a grid op combines. Its terms are tiles of rank 1 with no layout, and
 /// with a kind they have the accumulator's type.
@@ -112,7 +124,8 @@ private:
 /// The most blocks or groups that one block combines in a step: a power of two
 /// from 2 to `most`. If it can, it keeps each thread to `share` elements of a
 /// stack of rows of `width`.
-int64_t chooseRadix(Operation *op, int64_t width, int64_t share, int64_t most);
+int64_t chooseRadix(int64_t threads, int64_t width, int64_t share,
+                    int64_t most);
 
 /// Each gives the op's results.
 Values expandGridOp(Emitter &b, GridReduceOp op, WorkspaceAllocator &workspace);

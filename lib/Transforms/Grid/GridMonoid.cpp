@@ -2,19 +2,9 @@
 
 #include "Grid/Grid.h"
 #include "mlir/IR/IRMapping.h"
-#include "tile/Utils/Kernels.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-static Value reshapeTile(Emitter &b, Value tile, ArrayRef<int64_t> shape) {
-  return b.make<ReshapeOp>(
-      RankedTensorType::get(shape, getElementTypeOrSelf(tile)), tile);
-}
-
-static Value withLayoutOf(Emitter &b, Value tile, Type type) {
-  return tile.getType() == type ? tile : ConvertLayoutOp::create(b, type, tile);
-}
 
 Values GridMonoid::toTerms(ValueRange values) const {
   Values terms;
@@ -95,8 +85,8 @@ Values GridMonoid::fold(ValueRange stacks, const RowRange &rows) const {
   return reduce(stacks, rows.covers(b, width, /*from=*/1), firsts);
 }
 
-int64_t tile::chooseRadix(Operation *op, int64_t width, int64_t share,
+int64_t tile::chooseRadix(int64_t threads, int64_t width, int64_t share,
                           int64_t most) {
-  uint64_t rows = *getKnownThreadCount(op) * share / width;
+  uint64_t rows = threads * share / width;
   return std::clamp<int64_t>(llvm::bit_floor(rows), 2, most);
 }

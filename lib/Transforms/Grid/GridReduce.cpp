@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Grid/Grid.h"
+#include "tile/Utils/Kernels.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -24,8 +25,9 @@ Values tile::expandGridOp(Emitter &b, GridReduceOp op,
   GridMonoid monoid(b, op);
   GridLine line(b, op.getAlong());
   Values terms = monoid.toTerms(op.getValues());
-  int64_t radix = chooseRadix(op, monoid.getWidth() * terms.size(),
-                              kReducedShare, kMaxReduceRadix);
+  int64_t radix =
+      chooseRadix(*getKnownThreadCount(op), monoid.getWidth() * terms.size(),
+                  kReducedShare, kMaxReduceRadix);
   Values tables = llvm::map_to_vector(terms, [&](Value term) {
     return workspace.allocateTable(b, getElementTypeOrSelf(term),
                                    monoid.getWidth());
@@ -39,19 +41,18 @@ Values tile::expandGridOp(Emitter &b, GridReduceOp op,
   auto meet = [&](const RowRange &group, Value member, const Values &own) {
     Value row = b.add(group.first, b.mul(member, group.step));
     for (auto [term, table] : llvm::zip_equal(own, tables))
-      storeRow(b, term, table, row, /*isAtomic=*/false);
+      storeRow(b, term, table, row);
     // A row is the second of at most one group, whatever the level.
     Value second = b.zext(b.add(group.first, group.step), b.getIndexType());
     Value ticket = takeTicket(b, counters, {second, b.index(0)}, group.count,
                               Order::AcqRel);
     Value isLast = b.eq(ticket, b.sub(group.count, 1));
     auto gather = [&] {
-      Values stacks = llvm::map_to_vector(tables, [&](Value table) {
-        return group.load(b, table, /*isAtomic=*/false);
-      });
+      Values stacks = llvm::map_to_vector(
+          tables, [&](Value table) { return group.load(b, table); });
       Values total = monoid.fold(stacks, group);
       for (Value table : tables)
-        group.clear(b, table, /*isAtomic=*/false);
+        group.clear(b, table);
       return total;
     };
     return withFlag(b.ifElse(isLast, gather, [&] { return own; }), isLast);

@@ -20,6 +20,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Grid/Grid.h"
+#include "tile/Utils/Kernels.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -67,41 +68,6 @@ static Values decodeWords(Emitter &b, ValueRange words, TypeRange termTypes) {
   return stacks;
 }
 
-static Value isAnySet(Emitter &b, Value flags) {
-  for (int64_t axis = cast<ShapedType>(flags.getType()).getRank();
-       axis-- > 0;) {
-    Type line =
-        RankedTensorType::Builder(cast<RankedTensorType>(flags.getType()))
-            .dropDim(axis);
-    flags = ReduceOp::create(b, line, b.getAttr<KindAttr>(Kind::Or), flags,
-                             /*mask=*/Value(), b.getI64IntegerAttr(axis),
-                             /*init=*/ValueRange(), NanPolicyAttr())
-                .getResult(0);
-  }
-  return tensor::ExtractOp::create(b, flags, ValueRange());
-}
-
-/// Loads `rows` of each table, and again those elements that are still zero.
-static Values awaitRows(Emitter &b, ValueRange tables, const RowRange &rows) {
-  auto table = cast<MemRefType>(tables[0].getType());
-  Value zeros = splatTile(b, b.zero(table.getElementType()),
-                          {rows.capacity, table.getDimSize(1)});
-  return b.doWhile(Values(tables.size(), zeros), [&](ValueRange seen) {
-    Value wanted = rows.covers(b, table.getDimSize(1)), missing;
-    auto findMissing = [&](Value words) {
-      return b.bitAnd(wanted, b.eq(words, zeros));
-    };
-    Values next;
-    for (auto [source, words] : llvm::zip_equal(tables, seen))
-      next.push_back(b.bitOr(
-          words, rows.load(b, source, /*isAtomic=*/true, findMissing(words))));
-    for (Value words : next)
-      missing =
-          missing ? b.bitOr(missing, findMissing(words)) : findMissing(words);
-    return std::pair(isAnySet(b, missing), next);
-  });
-}
-
 namespace {
 class FenwickTree {
 public:
@@ -116,6 +82,7 @@ private:
   RowRange getEarlierRows(Value position, Value step) const;
 
   Emitter &b;
+  int64_t threads;
   GridMonoid monoid;
   GridLine line;
   Value ownRow, isFinal;
@@ -130,8 +97,8 @@ private:
 
 FenwickTree::FenwickTree(Emitter &b, GridScanOp op,
                          WorkspaceAllocator &workspace)
-    : b(b), monoid(b, op), line(b, op.getAlong()),
-      ownRow(b.add(line.firstRow, line.rank)),
+    : b(b), threads(*getKnownThreadCount(op)), monoid(b, op),
+      line(b, op.getAlong()), ownRow(b.add(line.firstRow, line.rank)),
       isFinal(b.eq(line.rank, b.sub(line.count, 1))),
       terms(monoid.toTerms(op.getValues())),
       doneFlags(workspace.allocateTable(b, b.getI32Type(), 1)) {
@@ -139,7 +106,7 @@ FenwickTree::FenwickTree(Emitter &b, GridScanOp op,
     for (unsigned i = 0; i < countWords(b, term.getType()); ++i)
       tables.push_back(
           workspace.allocateTable(b, b.getI64Type(), monoid.getWidth()));
-  radix = chooseRadix(op, monoid.getWidth() * tables.size(), kPolledShare,
+  radix = chooseRadix(threads, monoid.getWidth() * tables.size(), kPolledShare,
                       kMaxScanRadix);
 }
 
@@ -168,13 +135,14 @@ Values FenwickTree::findPrefix(ValueRange identity) {
           hasPrefix, [&] { return monoid.combine(prefix, terms); },
           [&] { return terms; });
       for (auto [word, table] : llvm::zip_equal(encodeWords(b, total), tables))
-        storeRow(b, word, table, ownRow, /*isAtomic=*/true);
+        publishRow(b, word, table, ownRow);
     });
 
     auto extend = [&] {
-      Values part = monoid.fold(decodeWords(b, awaitRows(b, tables, earlier),
-                                            ValueRange(terms).getTypes()),
-                                earlier);
+      Values part =
+          monoid.fold(decodeWords(b, awaitRows(b, tables, earlier, threads),
+                                  ValueRange(terms).getTypes()),
+                      earlier);
       return b.ifElse(
           hasPrefix, [&] { return monoid.combine(part, prefix); },
           [&] { return part; });
@@ -196,17 +164,16 @@ void FenwickTree::clear() {
     RowRange earlier = getEarlierRows(position, step);
     Value endsGroup = b.bitOr(b.eq(earlier.count, radix - 1), isFinal);
     b.ifThen(endsGroup, [&] {
-      awaitRows(b, doneFlags, earlier);
+      awaitRows(b, doneFlags, earlier, threads);
       for (Value table : tables)
-        earlier.clear(b, table, /*isAtomic=*/true);
-      earlier.clear(b, doneFlags, /*isAtomic=*/true);
+        retractRows(b, table, earlier);
+      retractRows(b, doneFlags, earlier);
     });
     Values next = {b.div(position, radix), b.mul(step, radix)};
     return std::pair(b.bitAnd(endsGroup, b.ne(next[0], 0)), next);
   });
   b.ifThen(b.bitNot(isFinal), [&] {
-    storeRow(b, splatTile(b, b.i32(1), 1), doneFlags, ownRow,
-             /*isAtomic=*/true);
+    publishRow(b, splatTile(b, b.i32(1), 1), doneFlags, ownRow);
   });
 }
 

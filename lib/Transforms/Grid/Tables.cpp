@@ -41,48 +41,43 @@ Value tile::constantTile(Emitter &b, Type type, int64_t value) {
                    cast<ShapedType>(type).getShape());
 }
 
-/// States what holds for every access to rows of a table.
-template <typename Op>
-static Op promiseWholeRows(Emitter &b, Op access) {
-  auto table = cast<MemRefType>(access.getBase().getType());
-  access.setInBounds(true);
-  access.setAlign(
-      std::gcd(kWorkspaceAlignment, uint64_t(table.getDimSize(1)) *
-                                        b.bytesOf(table.getElementType())));
-  return access;
+Value tile::reshapeTile(Emitter &b, Value tile, ArrayRef<int64_t> shape) {
+  return b.make<ReshapeOp>(
+      RankedTensorType::get(shape, getElementTypeOrSelf(tile)), tile);
 }
 
-static void storeRows(Emitter &b, Value tile, Value table, Value rows,
-                      Value mask, bool isAtomic) {
-  Values indices = {rows, b.index(0)};
-  if (isAtomic)
-    promiseWholeRows(b, AtomicStoreOp::create(b, tile, table, indices,
-                                              Order::Relaxed, Scope::Device,
-                                              mask));
-  else
-    promiseWholeRows(b, StoreOp::create(b, tile, table, indices, mask,
-                                        /*align=*/IntegerAttr()));
+Value tile::withLayoutOf(Emitter &b, Value tile, Type type) {
+  return tile.getType() == type ? tile : ConvertLayoutOp::create(b, type, tile);
 }
 
-void tile::storeRow(Emitter &b, Value tile, Value table, Value row,
-                    bool isAtomic) {
-  storeRows(b, tile, table, b.zext(row, b.getIndexType()), {}, isAtomic);
+static int64_t getRowWidth(Value table) {
+  return cast<MemRefType>(table.getType()).getDimSize(1);
+}
+
+static IntegerAttr getRowAlignment(Emitter &b, Value table) {
+  return b.getI64IntegerAttr(
+      std::gcd(int64_t(kWorkspaceAlignment),
+               getRowWidth(table) * b.bytesOf(getElementTypeOrSelf(table))));
+}
+
+static Values addressRow(Emitter &b, Value row) {
+  return {b.zext(row, b.getIndexType()), b.index(0)};
+}
+
+void tile::storeRow(Emitter &b, Value tile, Value table, Value row) {
+  StoreOp::create(b, tile, table, addressRow(b, row), /*mask=*/Value(),
+                  getRowAlignment(b, table), /*in_bounds=*/true);
 }
 
 static Value countUpTo(Emitter &b, int64_t extent) {
   return IotaOp::create(b, RankedTensorType::get(extent, b.getI32Type()), 0);
 }
 
-static Value listRows(Emitter &b, const RowRange &rows) {
-  return b.add(splatTile(b, rows.first, rows.capacity),
-               b.mul(countUpTo(b, rows.capacity),
-                     splatTile(b, rows.step, rows.capacity)));
-}
-
-static RankedTensorType getStackType(Value table, int64_t capacity) {
-  auto type = cast<MemRefType>(table.getType());
-  return RankedTensorType::get({capacity, type.getDimSize(1)},
-                               type.getElementType());
+/// The rows that the elements of `members` stand for.
+static Value findRows(Emitter &b, const RowRange &rows, Value members) {
+  ArrayRef<int64_t> shape = cast<ShapedType>(members.getType()).getShape();
+  return b.add(splatTile(b, rows.first, shape),
+               b.mul(members, splatTile(b, rows.step, shape)));
 }
 
 Value RowRange::covers(Emitter &b, int64_t width, int64_t from) const {
@@ -94,25 +89,104 @@ Value RowRange::covers(Emitter &b, int64_t width, int64_t from) const {
       b, RankedTensorType::get({capacity, width}, b.getI1Type()), counts, 1);
 }
 
-Value RowRange::load(Emitter &b, Value table, bool isAtomic, Value mask) const {
-  RankedTensorType type = getStackType(table, capacity);
-  Values indices = {listRows(b, *this), b.index(0)};
-  if (!mask)
-    mask = covers(b, type.getDimSize(1));
-  if (isAtomic)
-    return promiseWholeRows(b, AtomicLoadOp::create(b, type, table, indices,
-                                                    Order::Relaxed,
-                                                    Scope::Device, mask));
-  return promiseWholeRows(b, LoadOp::create(b, type, table, indices, mask,
-                                            /*pad=*/Value(),
-                                            /*align=*/IntegerAttr()));
+Value RowRange::load(Emitter &b, Value table) const {
+  int64_t width = getRowWidth(table);
+  Values indices = {findRows(b, *this, countUpTo(b, capacity)), b.index(0)};
+  return LoadOp::create(
+      b, RankedTensorType::get({capacity, width}, getElementTypeOrSelf(table)),
+      table, indices, covers(b, width), /*pad=*/Value(),
+      getRowAlignment(b, table), /*in_bounds=*/true);
 }
 
-void RowRange::clear(Emitter &b, Value table, bool isAtomic) const {
-  RankedTensorType type = getStackType(table, capacity);
-  Value zeros = splatTile(b, b.zero(type.getElementType()), type.getShape());
-  storeRows(b, zeros, table, listRows(b, *this), covers(b, type.getDimSize(1)),
-            isAtomic);
+void RowRange::clear(Emitter &b, Value table) const {
+  int64_t width = getRowWidth(table);
+  Values indices = {findRows(b, *this, countUpTo(b, capacity)), b.index(0)};
+  Value zeros =
+      splatTile(b, b.zero(getElementTypeOrSelf(table)), {capacity, width});
+  StoreOp::create(b, zeros, table, indices, covers(b, width),
+                  getRowAlignment(b, table), /*in_bounds=*/true);
+}
+
+namespace {
+/// The elements of some rows of a table, in a tile of rank 1.
+struct FlatRows {
+  FlatRows(Emitter &b, Value table, const RowRange &rows) {
+    int64_t width = getRowWidth(table), size = rows.capacity * width;
+    Value position = countUpTo(b, size);
+    Value divisor = constantTile(b, position.getType(), width);
+    Value member = b.div(position, divisor);
+    indices = {findRows(b, rows, member), b.rem(position, divisor)};
+    mask = b.lt(member, splatTile(b, rows.count, size));
+    zeros = splatTile(b, b.zero(getElementTypeOrSelf(table)), size);
+  }
+
+  Values indices;
+  Value mask, zeros;
+};
+} // namespace
+
+/// Deals a tile of rank 1 out to all threads. Left to itself, inference gives
+/// each warp a copy, to save the barrier of a reduction. That takes several
+/// times the registers, while the kernel's own tiles are still live.
+static Value spreadOverBlock(Emitter &b, Value tile, int64_t threads) {
+  // A stated layout would keep a larger tile from being split into pieces.
+  constexpr int64_t kLargestSpreadShare = 32;
+  int64_t share = llvm::divideCeilSigned(
+      cast<ShapedType>(tile.getType()).getNumElements(), threads);
+  if (share > kLargestSpreadShare)
+    return tile;
+  Layout layout(
+      1, {{0, Digit::Thread, threads, 1}, {0, Digit::Register, share, 1}});
+  Value spread = withLayoutOf(b, tile, withLayout(tile.getType(), layout));
+  return withLayoutOf(b, spread, tile.getType());
+}
+
+void tile::publishRow(Emitter &b, Value tile, Value table, Value row) {
+  auto store =
+      AtomicStoreOp::create(b, tile, table, addressRow(b, row), Order::Relaxed);
+  store.setAlignAttr(getRowAlignment(b, table));
+  store.setInBounds(true);
+}
+
+static Value isAnySet(Emitter &b, Value flags) {
+  auto any = ReduceOp::create(b, Type(RankedTensorType::get({}, b.getI1Type())),
+                              b.getAttr<KindAttr>(Kind::Or), flags,
+                              /*mask=*/Value(), b.getI64IntegerAttr(0),
+                              /*init=*/ValueRange(), NanPolicyAttr());
+  return tensor::ExtractOp::create(b, any.getResult(0), ValueRange());
+}
+
+Values tile::awaitRows(Emitter &b, ValueRange tables, const RowRange &rows,
+                       int64_t threads) {
+  FlatRows flat(b, tables[0], rows);
+  auto findMissing = [&](Value words) {
+    return b.bitAnd(flat.mask, b.eq(words, flat.zeros));
+  };
+  auto poll = [&](ValueRange seen) {
+    Values next;
+    Value missing;
+    for (auto [table, words] : llvm::zip_equal(tables, seen)) {
+      auto load = AtomicLoadOp::create(b, words.getType(), table, flat.indices,
+                                       Order::Relaxed, Scope::Device,
+                                       findMissing(words));
+      load.setInBounds(true);
+      next.push_back(b.bitOr(words, spreadOverBlock(b, load, threads)));
+      Value own = findMissing(next.back());
+      missing = missing ? b.bitOr(missing, own) : own;
+    }
+    return std::pair(isAnySet(b, missing), next);
+  };
+  return llvm::map_to_vector(
+      b.doWhile(Values(tables.size(), flat.zeros), poll), [&](Value words) {
+        return reshapeTile(b, words, {rows.capacity, getRowWidth(tables[0])});
+      });
+}
+
+void tile::retractRows(Emitter &b, Value table, const RowRange &rows) {
+  FlatRows flat(b, table, rows);
+  AtomicStoreOp::create(b, flat.zeros, table, flat.indices, Order::Relaxed,
+                        Scope::Device, flat.mask)
+      .setInBounds(true);
 }
 
 Value tile::takeTicket(Emitter &b, Value counters, ValueRange indices,
