@@ -83,11 +83,12 @@ class Strided:
 
     def reshape(self, shape: Shape) -> "Strided":
         """As in NumPy: a view if there is one, as there always is of a dense array, and else a copy."""
-        if view := self.view(shape):
-            return view
+        return self.view(shape) or self.dense_copy().reshape(shape)
+
+    def dense_copy(self) -> "Strided":
         dense = self.empty(self.shape)
         copy(self, dense)
-        return dense.reshape(shape)
+        return dense
 
     def empty(self, shape: Shape, dtype: T.DType | None = None) -> "Strided":
         """A dense array of this one's library, on its device."""

@@ -1,0 +1,121 @@
+"""What `reduce` and `scan` share: their options, and the shapes of their tiles."""
+
+import operator
+from collections.abc import Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+import tile_mlir as T
+
+from .._combiners import KINDS
+from .._types import as_dtype
+from ._arrays import Shape, check_choice, next_power_of_two
+
+THREADS = 256
+FULL_GRID = 1024
+"""About the blocks of that size that a large GPU runs at once."""
+MAX_GRID_Y = 65535
+ACCUMULATING = ("sum", "prod", "abssum")
+OPERATORS = {
+    "sum": operator.add,
+    "prod": operator.mul,
+    "bitand": operator.and_,
+    "bitor": operator.or_,
+    "bitxor": operator.xor,
+}
+
+
+class Monoid(NamedTuple):
+    """How the elements of an array combine. It is a kernel's constant."""
+
+    op: Any
+    nan_propagate: bool | None
+    result: T.DType
+
+    @property
+    def accumulator(self) -> T.DType:
+        is_narrow_float = self.result.kind == "float" and self.result.bits < 32
+        return T.float32 if is_narrow_float and self.op in ACCUMULATING else self.result
+
+    @property
+    def of_partials(self) -> "Monoid":
+        """A partial sum may be negative after it wraps, and a NaN after it meets both infinities."""
+        if self.op not in ACCUMULATING:
+            return self
+        return Monoid("sum" if self.op == "abssum" else self.op, None, self.result)
+
+    def reduce(self, tile: T.Value, dim: int, **options: Any) -> T.Value:
+        return T.reduce(tile, self.op, dim, nan_propagate=self.nan_propagate, dtype=self.accumulator, **options)
+
+    def combine(self, earlier: T.Value, later: T.Value) -> T.Value:
+        """Of two partial results."""
+        if function := OPERATORS.get(self.of_partials.op):
+            combined: T.Value = function(earlier, later)
+            return combined
+        if self.op == "absmax" and self.result.kind == "int":
+            return T.maximum(earlier - 1, later - 1) + 1  # The lowest integer is its own magnitude, and the greatest.
+        return (T.minimum if self.op == "min" else T.maximum)(earlier, later, nan_propagate=self.nan_propagate)
+
+    def identity(self, dtype: T.DType) -> T.Value:
+        return T.reduce(T.full(1, 0, dtype), self.op, mask=False, nan_propagate=self.nan_propagate).item()
+
+
+@cache
+def make_monoid(op: str, nan_propagate: bool | None, element: T.DType, wanted: object) -> Monoid:
+    is_float = element.kind == "float"
+    if is_float and op.startswith("bit"):
+        raise TypeError(f"op {op!r} needs integers, but x has dtype {element}")
+    if is_float and op in ("min", "max", "absmax") and nan_propagate is None:
+        raise TypeError(f"op {op!r} on {element} needs nan_propagate=True or False")
+
+    result = element
+    if wanted is not None:
+        try:
+            result = as_dtype(wanted)
+        except TypeError as error:
+            raise TypeError(f"dtype: {error}") from None
+        if result != element and ((result.kind == "float") != is_float or result.bits <= element.bits):
+            raise TypeError(f"dtype must be that of x or a wider one of its kind, but {result} is not, for {element}")
+    elif not is_float and op in ACCUMULATING:
+        result = T.uint64 if element.kind == "uint" else T.int64
+    if result.kind == "bool" and op in ACCUMULATING:
+        raise TypeError(f"op {op!r} needs a dtype wider than bool")
+    if element.kind in ("uint", "bool"):
+        op = op.removeprefix("abs")
+    return Monoid(op, nan_propagate if is_float else None, result)
+
+
+def choose_monoid(op: Any, nan_propagate: bool | None, element: T.DType, wanted: object) -> Monoid:
+    """As in NumPy, sums and products of integers have 64 bits unless a dtype is `wanted`."""
+    check_choice(op, "op", KINDS)
+    if nan_propagate not in (None, True, False):
+        raise TypeError(f"nan_propagate must be True or False, not {nan_propagate!r}")
+    return make_monoid(op, nan_propagate, element, wanted)
+
+
+def fill_tile(shape: Shape, size: int, steps: Iterable[tuple[int, int]]) -> Shape:
+    """A tile of at most `size` elements for an array of `shape`. Each step widens one axis, up to a limit."""
+    tile = [1] * len(shape)
+    for axis, limit in steps:
+        room = size * tile[axis]
+        tile[axis] = max(tile[axis], min(next_power_of_two(shape[axis]), limit, room))
+        size = room // tile[axis]
+    return tuple(tile)
+
+
+def count_tiles(shape: Shape, tile: Shape, axis: int) -> tuple[int, int]:
+    """The lines of tiles along `axis`, and the tiles in each."""
+    counts = [T.ceildiv(extent, each) for extent, each in zip(shape, tile, strict=True)]
+    chunks = counts.pop(axis)
+    return counts[0] * counts[1], chunks
+
+
+def locate_line(x: T.Buffer, tile: Shape, axis: int, line: T.Value) -> tuple[T.Value, T.Value]:
+    """Where a line of tiles starts, on the two axes of `x` that are not `axis`."""
+    other = 3 - axis
+    count = T.ceildiv(x.shape[other], tile[other])
+    return line // count * tile[0], line % count * tile[other]
+
+
+def place(x: T.Buffer, origin: tuple[T.Value, T.Value], axis: int, position: T.Value | int) -> T.Address:
+    return x.at[*origin[:axis], position, *origin[axis:]]

@@ -1,0 +1,151 @@
+"""Reductions of whole arrays."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import tile_mlir as T
+
+from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, dense_strides, next_power_of_two, strided
+from ._combining import (
+    FULL_GRID,
+    MAX_GRID_Y,
+    THREADS,
+    Monoid,
+    choose_monoid,
+    count_tiles,
+    fill_tile,
+    locate_line,
+    place,
+)
+
+BYTES_PER_THREAD = 64
+MAX_SHARE = 32
+COLUMN_BYTES = 512
+CHUNKS_PER_BLOCK = 8
+MAX_SERIAL_CHUNKS = 3
+
+
+@T.kernel(threads=THREADS)
+def reduce_lines(x: T.Buffer, out: T.Buffer, *, monoid: Monoid, tile: Shape, axis: int, way: str) -> None:
+    """`way` says whether a line is one tile, a loop over tiles, or split among the blocks along y."""
+    origin = locate_line(x, tile, axis, T.block_id(0))
+    pad, merge = monoid.identity(x.dtype), monoid.of_partials
+    if way == "tile":
+        total = monoid.reduce(T.load(place(x, origin, axis, 0), tile, pad=pad), axis)
+    else:
+        # Each thread keeps partial results of its own, so the loop has no shuffle or barrier.
+        groups = min(4, tile[axis])
+        kept = (*tile[:axis], tile[axis] // groups, *tile[axis + 1 :])
+        partials = T.full(kept, merge.identity(monoid.accumulator))
+        for position in range(T.block_id(1) * tile[axis], x.shape[axis], T.grid_dim(1) * tile[axis]):
+            chunk = T.load(place(x, origin, axis, position), tile, pad=pad)
+            partials = monoid.reduce(chunk.reshape(*kept[:axis], groups, *kept[axis:]), axis, init=partials)
+        total = merge.reduce(partials, axis)
+    is_last: T.Value | bool = True
+    if way == "split":
+        total, is_last = T.grid_reduce(total, merge.op, along=1, nan_propagate=merge.nan_propagate)
+    if is_last:
+        T.store(out.at[origin], total.astype(out.dtype))
+
+
+class Axis(NamedTuple):
+    extent: int
+    stride: int
+    result_stride: int
+    """0 if the axis is reduced."""
+
+
+class Plan(NamedTuple):
+    shape: Shape
+    strides: Shape
+    result_shape: Shape
+    result_strides: Shape
+    grid: tuple[int, int]
+    constants: dict[str, Any]
+
+
+def merge_axes(axes: list[Axis]) -> list[Axis]:
+    """Sorts them from the largest stride to the smallest, and joins those that can be one."""
+    merged: list[Axis] = []
+    for axis in sorted((each for each in axes if each.extent != 1), key=lambda each: -abs(each.stride)):
+        if merged and merged[-1][1:] == (axis.stride * axis.extent, axis.result_stride * axis.extent):
+            axis = axis._replace(extent=merged.pop().extent * axis.extent)
+        merged.append(axis)
+    return merged
+
+
+def choose_launch(shape: Shape, axis: int, element_bytes: int) -> tuple[Shape, str, tuple[int, int]]:
+    largest = THREADS * min(BYTES_PER_THREAD // element_bytes, MAX_SHARE)
+    # A small array is spread over more blocks, unless that would split its lines.
+    size = min(max(next_power_of_two(math.prod(shape) // THREADS), 4 * THREADS), largest)
+    row = 1 if axis == 2 else min(next_power_of_two(shape[2]), 32 // element_bytes)
+    size = max(size, min(next_power_of_two(shape[axis]) * row, largest))
+    width = COLUMN_BYTES // element_bytes
+    while width > row and T.ceildiv(shape[2], width) * shape[0] < FULL_GRID // 8 and math.prod(shape) < 1 << 22:
+        width //= 2
+    steps = [(2, size if axis == 2 else width), (1, size), (2, size), (0, size)]
+    tile = fill_tile(shape, size, steps)
+    lines, chunks = count_tiles(shape, tile, axis)
+    blocks = max(FULL_GRID, lines * chunks // CHUNKS_PER_BLOCK)
+    splits = 1 if chunks <= MAX_SERIAL_CHUNKS else max(min(blocks // lines, chunks, MAX_GRID_Y), 1)
+    return tile, "tile" if chunks <= 1 else "loop" if splits == 1 else "split", (lines, splits)
+
+
+@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
+def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bytes: int) -> Plan | None:
+    """There is none if strides cannot describe the array as one reduced axis and two others."""
+    result_strides = dense_strides(tuple(1 if axis in axes else extent for axis, extent in enumerate(shape)))
+    kept = merge_axes(
+        [Axis(*each) for axis, each in enumerate(zip(shape, strides, result_strides, strict=True)) if axis not in axes]
+    )
+    reduced = merge_axes([Axis(shape[axis], strides[axis], 0) for axis in axes]) or [Axis(1, 1, 0)]
+    if 0 in shape:
+        kept, reduced = [Axis(math.prod(each.extent for each in kept), 1, 1)], [Axis(0, 1, 0)]
+    if len(kept) > 2 or len(reduced) > 1:
+        return None
+    axis = 1 if kept and (reduced[0].extent == 1 or abs(kept[-1].stride) < abs(reduced[0].stride)) else 2
+    kept = [Axis(1, 1, 1)] * (2 - len(kept)) + kept
+    view, view_strides, _ = zip(*kept[:axis], *reduced, *kept[axis:], strict=True)
+    tile, way, grid = choose_launch(view, axis, element_bytes)
+    result_shape, _, result_strides = zip(*kept, strict=True)
+    return Plan(view, view_strides, result_shape, result_strides, grid, {"tile": tile, "axis": axis, "way": way})
+
+
+def reduce_into(out: Strided, x: Strided, axes: Shape, monoid: Monoid) -> None:
+    if plan := plan_reduction(x.shape, x.strides, axes, T.ceildiv(x.dtype.bits, 8)):
+        source, target = x.restrided(plan.shape, plan.strides), out.restrided(plan.result_shape, plan.result_strides)
+        reduce_lines.launch(source.argument, target.argument, grid=plan.grid, monoid=monoid, **plan.constants)
+    elif len(long_axes := [axis for axis in axes if x.shape[axis] > 1]) > 1:
+        first = max(long_axes, key=x.shape.__getitem__)
+        partials = x.empty((*x.shape[:first], 1, *x.shape[first + 1 :]), monoid.accumulator)
+        reduce_into(partials, x, (first,), monoid)
+        reduce_into(out, partials, axes, monoid.of_partials)
+    else:
+        reduce_into(out, x.dense_copy(), axes, monoid)
+
+
+def reduce(
+    x: Any,
+    op: str,
+    axis: int | Sequence[int] | None = None,
+    *,
+    nan_propagate: bool | None = None,
+    dtype: object = None,
+    keepdims: bool = False,
+) -> Any:
+    """Reduces along one axis, a tuple of them, or with None all. It gives the same bits on every run."""
+    source = strided(x, "x")
+    monoid = choose_monoid(op, nan_propagate, source.dtype, dtype)
+    if axis is None:
+        axes = tuple(range(source.ndim))
+    elif not isinstance(axis, tuple | list):
+        axes = (source.axis(axis),)
+    elif len(set(axes := tuple(map(source.axis, axis)))) < len(axes):
+        raise ValueError(f"axis names an axis twice: {axis}")
+    shape = [1 if each in axes else extent for each, extent in enumerate(source.shape) if keepdims or each not in axes]
+    out = source.empty(tuple(shape), monoid.result)
+    if 0 not in shape:
+        reduce_into(out, source, axes, monoid)
+    return out.array
