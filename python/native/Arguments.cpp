@@ -31,29 +31,39 @@ nb::tuple tile::python::withoutNone(const nb::tuple &arguments) {
 
 nb::object tile::python::exchangeAll(const nb::tuple &arguments) {
   nb::list values;
-  std::optional<size_t> first;
+  nb::handle type;
+  const ExchangeAPI *api = nullptr;
   nb::dlpack::device device;
+  uintptr_t stream = 0;
   for (nb::handle argument : arguments) {
     if (PyFloat_CheckExact(argument.ptr()) ||
         (PyLong_CheckExact(argument.ptr()) && fitsIndex(argument))) {
       values.append(argument);
       continue;
     }
-    if (first && !argument.type().is(nb::handle(arguments[*first]).type()))
-      return nb::none();
-    std::optional<Array> array = Array::exchange(argument);
-    if (!array)
-      return nb::none();
-    if (!first) {
-      first = values.size();
-      device = array->device();
+    bool isFirst = !type.is_valid();
+    if (isFirst) {
+      type = argument.type();
+      api = Array::findExchangeAPI(type);
     }
-    if (array->device().device_type != device.device_type ||
-        array->device().device_id != device.device_id)
+    if (!api || !argument.type().is(type))
       return nb::none();
-    values.append(std::move(*array));
+    Array array(argument, *api);
+    if (isFirst) {
+      device = array.device();
+      if (device.device_type != nb::device::cpu::value)
+        stream = array.currentStream();
+    }
+    if (array.device().device_type != device.device_type ||
+        array.device().device_id != device.device_id)
+      return nb::none();
+    values.append(std::move(array));
   }
-  return first ? nb::object(nb::make_tuple(values, *first)) : nb::none();
+  if (!api)
+    return nb::none();
+  return nb::make_tuple(values, type,
+                        nb::make_tuple(device.device_type, device.device_id),
+                        stream);
 }
 
 /// Gives null, with Python's error set, if the method raises.
@@ -96,7 +106,7 @@ static void checkTensor(nb::handle tensor, const Array &array) {
 void tile::python::checkTensors(const nb::tuple &arguments,
                                 const nb::list &values) {
   for (size_t i = 0; i < arguments.size(); ++i)
-    if (Array *array = nullptr; nb::try_cast(values[i], array, false))
+    if (const Array *array = Array::from(values[i]))
       checkTensor(arguments[i], *array);
 }
 
@@ -118,8 +128,8 @@ nb::tuple tile::python::signatureKey(const nb::tuple &arguments,
   for (size_t i = 0, given = 0; i < count; ++i) {
     nb::handle argument = arguments[i];
     nb::object part = nb::borrow(argument.type());
-    if (Array *array = nullptr;
-        !argument.is_none() && nb::try_cast(values[given++], array, false))
+    if (const Array *array =
+            argument.is_none() ? nullptr : Array::from(values[given++]))
       part = nb::int_(packSignature(*array));
     else if (PyLong_Check(argument.ptr()) && !fitsIndex(argument))
       part = nb::none();

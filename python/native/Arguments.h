@@ -15,9 +15,9 @@ namespace tile::python {
 /// A kernel is compiled without the parameters that are given None.
 nanobind::tuple withoutNone(const nanobind::tuple &arguments);
 
-/// Gives `values` and the first array's position, if the arguments are plain
-/// numbers and arrays of one type and device that `Array::exchange` takes.
-/// Otherwise gives None.
+/// Gives `values` and the arrays' type, device and current stream, if the
+/// arguments are plain numbers and arrays of one type and device that
+/// `Array::exchange` takes. Otherwise gives None.
 nanobind::object exchangeAll(const nanobind::tuple &arguments);
 
 /// The arrays are PyTorch's, which exports tensors whose memory does not hold

@@ -94,8 +94,11 @@ Array::Array(nb::capsule exported, bool readOnly, std::optional<int> kind)
     array.elementKind = static_cast<MlirTileElementKind>(*kind);
 }
 
-Array::Array(ManagedTensor *managed, const ExchangeAPI *api)
-    : managed(managed), api(api) {
+Array::Array(nb::handle object, const ExchangeAPI &api) : api(&api) {
+  ManagedTensor *lent = nullptr;
+  if (api.managedFromObject(object.ptr(), &lent) != 0)
+    throw nb::python_error();
+  managed.reset(lent);
   describe(managed->tensor, managed->flags);
 }
 
@@ -104,23 +107,24 @@ void Array::Release::operator()(ManagedTensor *managed) const {
     managed->release(managed);
 }
 
-std::optional<Array> Array::exchange(nb::handle object) {
+const ExchangeAPI *Array::findExchangeAPI(nb::handle type) {
   constexpr const char *kCapsule = "dlpack_exchange_api";
   static const nb::handle kAttribute =
       PyUnicode_InternFromString("__dlpack_c_exchange_api__");
-  nb::object table = nb::getattr(object.type(), kAttribute, nb::none());
+  nb::object table = nb::getattr(type, kAttribute, nb::none());
   if (!PyCapsule_IsValid(table.ptr(), kCapsule))
-    return std::nullopt;
+    return nullptr;
   const auto *api = static_cast<const ExchangeAPI *>(
       PyCapsule_GetPointer(table.ptr(), kCapsule));
   while (api && api->major != kMajorVersion)
     api = api->older;
-  if (!api)
-    return std::nullopt;
-  ManagedTensor *managed = nullptr;
-  if (api->managedFromObject(object.ptr(), &managed) != 0)
-    throw nb::python_error();
-  return Array(managed, api);
+  return api;
+}
+
+std::optional<Array> Array::exchange(nb::handle object) {
+  if (const ExchangeAPI *api = findExchangeAPI(object.type()))
+    return Array(object, *api);
+  return std::nullopt;
 }
 
 nb::tuple Array::layout() const {

@@ -25,6 +25,15 @@ public:
   /// Borrows through DLPack's C exchange API, which runs no Python code. Gives
   /// nothing if the object's type has no such API.
   static std::optional<Array> exchange(nanobind::handle object);
+  /// The same, given what `findExchangeAPI` gave for the object's type.
+  Array(nanobind::handle object, const ExchangeAPI &api);
+  static const ExchangeAPI *findExchangeAPI(nanobind::handle type);
+
+  /// Null if `value` is no `Array`. It is quicker than nanobind's casts.
+  static const Array *from(nanobind::handle value) {
+    static const nanobind::handle kType = nanobind::type<Array>();
+    return value.type().is(kType) ? nanobind::inst_ptr<Array>(value) : nullptr;
+  }
 
   const MlirTileArray &view() const { return array; }
   /// The shape and the strides, as two tuples.
@@ -41,7 +50,6 @@ public:
   uintptr_t currentStream() const;
 
 private:
-  Array(ManagedTensor *managed, const ExchangeAPI *api);
   void describe(const nanobind::dlpack::dltensor &tensor, uint64_t flags);
 
   struct Release {

@@ -220,8 +220,8 @@ struct Kernel : Owned<MlirTileKernel, mlirTileKernelDestroy> {
 
 static MlirTileArgument toArgument(nb::handle value) {
   MlirTileArgument argument = {};
-  if (nb::isinstance<Array>(value)) {
-    argument.array = nb::cast<const Array &>(value).view();
+  if (const Array *array = Array::from(value)) {
+    argument.array = array->view();
   } else if (nb::isinstance<nb::float_>(value)) {
     argument.kind = MlirTileArgumentKindFloat;
     argument.floatValue = nb::cast<double>(value);

@@ -53,7 +53,7 @@ std::vector<int64_t> tile::python::observe(const nb::list &values,
   facts.reserve((kFactsOfMatrix * values.size()) + grid.size());
   spans.reserve(values.size());
   for (nb::handle value : values) {
-    if (Array *array = nullptr; nb::try_cast(value, array, false)) {
+    if (const Array *array = Array::from(value)) {
       Span span = observeArray(*array, facts);
       for (const Span &other : spans)
         if (span.begin < other.end && other.begin < span.end)

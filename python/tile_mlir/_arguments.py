@@ -8,7 +8,7 @@ from typing import Any
 
 from . import _native
 from ._errors import LaunchError, Reporter
-from ._libraries import library_of, on_own_device, refuse_tracer
+from ._libraries import library_of, library_of_type, on_own_device, refuse_tracer
 from ._native import Array
 from ._types import as_dtype, element_kind, is_numpy_scalar
 
@@ -173,13 +173,11 @@ def gather(arguments: tuple[object, ...], stream: object) -> Arguments:
     """Is quick for plain numbers and the arrays of one GPU and one library that has DLPack's C exchange API."""
     try:
         if exchanged := _native.exchange_all(arguments):
-            values, first = exchanged
-            array: Any = values[first]
-            if (place := place_of(array.device)) != CPU:
-                if library_of(arguments[first]) == "torch":
+            values, kind, device, current = exchanged
+            if (place := place_of(device)) is not CPU:
+                if library_of_type(kind) == "torch":
                     _native.check_tensors(arguments, values)
-                handle = array.current_stream() if stream is None else stream_handle(stream)
-                return Arguments(arguments, values, place, handle, False)
+                return Arguments(arguments, values, place, current if stream is None else stream_handle(stream), False)
     except (BufferError, RuntimeError, TypeError, ValueError):
         pass  # It happens again below, where it is explained.
     return gather_any(arguments, stream)

@@ -16,7 +16,7 @@ from ._launcher import Config, Grid, Launcher, given_positions
 from ._locks import ProcessLock
 from ._memory import Buffer
 from ._module import Dim3, Module, Size, three_sizes
-from ._native import Array, signature_key
+from ._native import Array, plain_sizes, signature_key
 from ._reads import guard_reads
 from ._source import KernelSource, Parameter
 from ._trace import Name, commas, region, spell_location
@@ -230,7 +230,7 @@ class Kernel(Launcher):
             raise TypeError(f"the constants of '{self.name}' must be hashable: {error}") from None
         if trace is None or trace.guards.find_change() is not None:
             trace = self._retrace(key, arguments, gathered, target, threads, cluster, constants)
-        variants, blocks = trace.variants, self._grid_size(grid, threads, cluster, constants)
+        variants, blocks = trace.variants, plain_sizes(grid) or self._grid_size(grid, threads, cluster, constants)
         variants.last_use = next(clock)
         if (row := variants.table.find(gathered.values, blocks)) is None:
             row = variants.add(gathered.values, blocks)
