@@ -77,6 +77,7 @@ add_tile_library(TileTransforms
     Privatize/Plan.cpp
     Privatize/Privatize.cpp
     Privatize/Runs.cpp
+    Privatize/Streams.cpp
     Privatize/Table.cpp
     Privatize/Tickets.cpp
     ShareDivisors.cpp

@@ -39,6 +39,7 @@ from ._control import (
 )
 from ._debug import device_assert as device_assert, printf as printf
 from ._errors import CompileError as CompileError, Error as Error, LaunchError as LaunchError
+from ._fixed_point import from_fixed as from_fixed, to_fixed as to_fixed
 from ._functions import function as function
 from ._grid import grid_reduce as grid_reduce, grid_scan as grid_scan
 from ._kernel import Kernel as Kernel, kernel as kernel
@@ -57,6 +58,7 @@ from ._math import (
     cos as cos,
     cosh as cosh,
     ctz as ctz,
+    divide as divide,
     erf as erf,
     erfc as erfc,
     exp as exp,

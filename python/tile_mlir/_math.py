@@ -48,6 +48,14 @@ floor, ceil, trunc, rint = map(FloatFunction, ("floor", "ceil", "trunc", "rounde
 atan2, copysign, fma = map(FloatFunction, ("atan2", "copysign", "fma"))
 
 
+def divide(dividend: Operand, divisor: Operand, *, fast: bool = False) -> Value:
+    """`dividend / divisor`. `fast` allows a product with the hardware's approximate reciprocal."""
+    a, b = same_floats(dividend, divisor)
+    if a.dtype.kind != "float":
+        raise TypeError(f"divide takes floats, but got {a.dtype}; convert with .astype()")
+    return elementwise("arith.divf", a, b, flags=" fastmath<arcp,afn>" if fast else "")
+
+
 @dataclass(frozen=True)
 class BitCount:
     op: str

@@ -7,6 +7,7 @@
 #include "Support/WorkgroupMemory.h"
 #include "Workgroup/Inventory.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tile/Analysis/Integers.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Target/Atomics.h"
@@ -37,6 +38,14 @@ constexpr size_t kLongestBatch = 4;
 constexpr int64_t kUpdatesToBeatMemory = 1024;
 /// To load keys at the speed of memory, given this many threads.
 constexpr int64_t kUpdatesToStream = 8192, kThreadsToStream = 1024;
+
+/// Clearing and flushing a table takes an H200 about 1.4 us. If a whole launch
+/// has no more keys or rows than this, even Zipf's hottest costs about as much.
+constexpr int64_t kFewRequests = 1 << 14;
+/// With more updates than this for each element, they contend in any case.
+constexpr int64_t kSparseUpdates = 8;
+/// A block can clear and scan this many elements in the time of one atomic.
+constexpr int64_t kElementsPerAtomic = 8;
 
 /// A copy of less than this part of the memref leaves too many misses to pay.
 constexpr int64_t kSmallestCopiedPart = 2;
@@ -101,6 +110,10 @@ private:
   void measureRoom(int64_t sharers);
   /// How many updates a block makes in one turn of the region's loops.
   int64_t countUpdatesInFlight() const;
+  /// The most updates that a block can make. It saturates.
+  uint64_t countMostUpdates() const;
+  /// Whether the whole launch is known to make too few updates for a table.
+  bool isTooBrief() const;
   /// Leaves room for a full multiprocessor of blocks, unless there is a budget.
   int64_t getModestBytes(int64_t least) const;
   /// The room for a copy that may turn out not to be needed.
@@ -156,7 +169,7 @@ Planner::Planner(PrivatizeOp op, ArrayRef<Update> updates, int64_t sharers,
     return getRunLength(update) == 1;
   });
   measureSpan();
-  if (getProvedSpace(op.getMemref()) != Space::Workgroup)
+  if (getProvedSpace(op.getMemref()) != Space::Workgroup && !isTooBrief())
     measureRoom(sharers);
 }
 
@@ -190,6 +203,7 @@ void Planner::measureRoom(int64_t sharers) {
   // A row's atomics coalesce, so the L2 is harder to beat. The size of a
   // kernel's own dynamic memory is not known.
   if (budget || updatesRows || countUpdatesInFlight() < kUpdatesToBeatMemory ||
+      countMostUpdates() < uint64_t(leastSpan / kElementsPerAtomic) ||
       !Inventory(function).dynamicValues.empty())
     return;
   int64_t all = countSpareWorkgroupBytes(function, chip, INT64_MAX);
@@ -204,6 +218,42 @@ int64_t Planner::countUpdatesInFlight() const {
       count += threads * getRunLength(update);
   }
   return count;
+}
+
+static uint64_t countMostTurns(Operation *op, IntegerAnalysis &integers) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  if (!loop)
+    return runsOneRegionOnce(op) ? 1 : UINT64_MAX;
+  int64_t first = integers.of(loop.getLowerBound()).getLowest();
+  int64_t end = integers.of(loop.getUpperBound()).getHighest();
+  int64_t step = integers.of(loop.getStep()).getLowest();
+  if (first < 0 || end < first)
+    return UINT64_MAX;
+  return llvm::divideCeilSigned(end - first, std::max<int64_t>(step, 1));
+}
+
+uint64_t Planner::countMostUpdates() const {
+  IntegerAnalysis integers(b);
+  uint64_t total = 0;
+  for (Update update : updates) {
+    uint64_t count = threads * getRunLength(update);
+    for (Operation *around = update.op->getParentOp(); around != op;
+         around = around->getParentOp())
+      count = llvm::SaturatingMultiply(count, countMostTurns(around, integers));
+    total = llvm::SaturatingAdd(total, count);
+  }
+  return total;
+}
+
+bool Planner::isTooBrief() const {
+  auto kernel = op->getParentOfType<gpu::GPUFuncOp>();
+  if (!kernel || !kernel.getKnownGridSize() || canRunAgain(op))
+    return false;
+  uint64_t count = countMostUpdates();
+  for (int32_t blocks : kernel.getKnownGridSizeAttr().asArrayRef())
+    count = llvm::SaturatingMultiply<uint64_t>(count, blocks);
+  return count / (updatesRows ? chip.warpSize : 1) <= kFewRequests &&
+         count / kSparseUpdates <= uint64_t(leastSpan);
 }
 
 int64_t Planner::getModestBytes(int64_t least) const {

@@ -8,6 +8,7 @@
 #include "Privatize/Aliases.h"
 #include "Privatize/Peers.h"
 #include "Privatize/Runs.h"
+#include "Privatize/Streams.h"
 #include "Privatize/Table.h"
 #include "Support/AccessRuns.h"
 #include "Support/Addressing.h"
@@ -344,6 +345,8 @@ static void merge(PrivatizeOp op, ArrayRef<Update> updates, const Plans &plans,
                                     : "")
                           << plan.describe();
 
+  if (plan.cache)
+    markStreamingLoads(op, chip);
   Emitter b(op);
   Value buffer;
   if (int64_t bytes = std::max(plan.getBytes(), small ? small->getBytes() : 0))

@@ -1,4 +1,6 @@
 """Functions of whole arrays, written as kernels. They return arrays of the caller's library, on the same device."""
 
+from ._bincount import bincount as bincount
 from ._reduce import reduce as reduce
 from ._scan import scan as scan
+from ._scatter_reduce import scatter_reduce as scatter_reduce
