@@ -16,6 +16,7 @@ FULL_GRID = 1024
 """About the blocks of that size that a large GPU runs at once."""
 MAX_GRID_Y = 65535
 ACCUMULATING = ("sum", "prod", "abssum")
+WIDER_KINDS = {"bool": ("int", "uint"), "uint": ("int",)}
 OPERATORS = {
     "sum": operator.add,
     "prod": operator.mul,
@@ -57,6 +58,8 @@ class Monoid(NamedTuple):
         return (T.minimum if self.op == "min" else T.maximum)(earlier, later, nan_propagate=self.nan_propagate)
 
     def identity(self, dtype: T.DType) -> T.Value:
+        if self.op in ACCUMULATING:  # The dialect has no sum of bools to ask.
+            return T.constant(int(self.op == "prod"), dtype)
         return T.reduce(T.full(1, 0, dtype), self.op, mask=False, nan_propagate=self.nan_propagate).item()
 
 
@@ -74,8 +77,9 @@ def make_monoid(op: str, nan_propagate: bool | None, element: T.DType, wanted: o
             result = as_dtype(wanted)
         except TypeError as error:
             raise TypeError(f"dtype: {error}") from None
-        if result != element and ((result.kind == "float") != is_float or result.bits <= element.bits):
-            raise TypeError(f"dtype must be that of x or a wider one of its kind, but {result} is not, for {element}")
+        is_wider = result.bits > element.bits and result.kind in (element.kind, *WIDER_KINDS.get(element.kind, ()))
+        if result != element and not is_wider:
+            raise TypeError(f"dtype must hold all values of x, which has dtype {element}, but it is {result}")
     elif not is_float and op in ACCUMULATING:
         result = T.uint64 if element.kind == "uint" else T.int64
     if result.kind == "bool" and op in ACCUMULATING:
