@@ -106,8 +106,11 @@ def compile_for(target: GPUTarget, problem: Problem, kernel: Kernel) -> Any:
     try:
         return triton.compile(source, target=target, options=options)
     except triton.CompilationError as error:
-        # Its own text is an excerpt of the source, with the reason last.
-        raise RuntimeError(str(error).strip().splitlines()[-1]) from error
+        # Its own text is an excerpt of the source, and each call adds one around the reason.
+        reason: BaseException = error
+        while reason.__cause__:
+            reason = reason.__cause__
+        raise RuntimeError(str(reason).strip().splitlines()[-1]) from error
 
 
 def compile_kernel(problem: Problem, kernel: Kernel, chip: str) -> Binary:
