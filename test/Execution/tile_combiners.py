@@ -99,6 +99,42 @@ def long_rows(draw):
         yield long_row(draw, *row, **form)
 
 
+def ragged_row(draw, shape, layout, asserts):
+    """Joins ranges of consecutive numbers, and counts them from a constant. Padding or a swap would spoil the count."""
+    launch = Launch((128,), grid=2)
+    case = TileCase(clauses(f"ragged rows of {describe(shape)}", asserts and "asserting", layout), launch)
+    whole, kept = (launch.grid, *shape), shape[:-1]
+    numbers = draw.rng.integers(1, 1000, (*whole[:-1], 1)) + np.arange(shape[-1])
+    tile, line = case.load("x", I32, numbers, layout), case.load("unused", I32, numbers[..., 0])
+    case.emit(f"""
+        %ones = arith.constant dense<1> : {tile}
+        %first, %last, %count = tile.reduce %x, %x, %ones axis({len(kept)})
+            : {tile}, {tile}, {tile} -> {line}, {line}, {line} {{
+        ^bb0(%l.first: i32, %l.last: i32, %l.count: i32, %r.first: i32, %r.last: i32, %r.count: i32):
+          %next = arith.addi %l.last, %c1_i32 : i32
+          %adjacent = arith.cmpi eq, %next, %r.first : i32
+          {'cf.assert %adjacent, "the combiner saw padding, or elements out of order"' * asserts}
+          %sum = arith.addi %l.count, %r.count : i32
+          %checked = arith.select %adjacent, %sum, %c0_i32 : i32
+          tile.yield %l.first, %r.last, %checked : i32, i32, i32
+        }}""")
+    for name, wanted in (("first", numbers[..., 0]), ("last", numbers[..., -1]), ("count", shape[-1])):
+        case.tile_result(name, I32, kept, np.broadcast_to(wanted, whole[:-1]))
+    return case
+
+
+def ragged_rows(draw):
+    rows = [
+        ((draw.between(129, 2000),), None),
+        ((7, 39), None),
+        ((1001,), "#tile.layout<[r4:1, t128:1, r2:4]>"),
+        ((1283,), "#tile.layout<[r2:1, t128:1, r6:2]>"),
+        ((3, 70), "#tile.layout<[t4:32], [t32:1, r9:1]>"),
+    ]
+    for row, form in draw.covering(draw.share(rows, 2), asserts=(False, True)):
+        yield ragged_row(draw, *row, **form)
+
+
 class CombiningProgram(Program):
     """Adds masked combiners, magnitudes, flags and 8-bit floats to the random programs."""
 
@@ -164,4 +200,4 @@ def random_programs(draw):
         yield program.finish([program.grow(program.source(tuple(range(rank))), 5)])
 
 
-suite.main(lookups, long_rows, random_programs)
+suite.main(lookups, long_rows, ragged_rows, random_programs)

@@ -2,8 +2,17 @@
 
 #include "Distribute/Monoid.h"
 
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
 using namespace mlir;
 using namespace mlir::tile;
+
+Monoid::Monoid(Emitter &b, Region &combiner, bool commutative)
+    : b(b), combiner(&combiner), commutative(commutative),
+      speculatable(llvm::all_of(combiner.front().without_terminator(),
+                                [](Operation &op) {
+                                  return op.getNumRegions() == 0 && isPure(&op);
+                                })) {}
 
 PartialResult Monoid::combine(const PartialResult &earlier,
                               const PartialResult &later) const {
@@ -13,13 +22,18 @@ PartialResult Monoid::combine(const PartialResult &earlier,
     return {tile::combine(b, terms, earlier[0], later[0])};
   ArrayRef<Value> left = ArrayRef(earlier).drop_back(),
                   right = ArrayRef(later).drop_back();
-  // A combiner may read memory, assert or loop, so it must see neither padding
-  // nor masked-off elements.
+  // A combiner may read memory, assert or loop, and then it must see neither
+  // padding nor masked-off elements.
+  Value hasLeft = earlier.back(), hasRight = later.back();
+  bool countAlike = hasLeft == hasRight;
+  Value joins = countAlike && speculatable ? b.flag(true)
+                : hasGaps                  ? b.both(hasLeft, hasRight)
+                                           : hasRight;
   PartialResult joined = b.ifElse(
-      b.both(earlier.back(), later.back()),
-      [&] { return applyCombiner(b, *combiner, left, right); },
-      [&] { return b.select(earlier.back(), left, right); });
-  joined.push_back(b.bitOr(earlier.back(), later.back()));
+      joins, [&] { return applyCombiner(b, *combiner, left, right); },
+      [&] { return hasGaps ? b.select(hasLeft, left, right) : Values(left); });
+  joined.push_back(hasGaps && !countAlike ? b.bitOr(hasLeft, hasRight)
+                                          : hasLeft);
   return joined;
 }
 
@@ -27,6 +41,17 @@ PartialResult Monoid::fold(ArrayRef<PartialResult> partials) const {
   if (partials.size() == 1)
     return partials[0];
   size_t half = (partials.size() + 1) / 2;
+  // Partials with one flag combine with no test, so a ragged line is cut where
+  // its padding may start.
+  if (speculatable) {
+    auto countsLike = [](const PartialResult &model) {
+      return
+          [&](const PartialResult &one) { return one.back() == model.back(); };
+    };
+    ArrayRef<PartialResult> rest = partials.drop_while(countsLike(partials[0]));
+    if (!rest.empty() && llvm::all_of(rest, countsLike(rest[0])))
+      half = partials.size() - rest.size();
+  }
   PartialResult earlier = fold(partials.take_front(half));
   return combine(earlier, fold(partials.drop_front(half)));
 }
@@ -37,13 +62,12 @@ PartialResults
 Monoid::emitGroupOp(Digit digit, const PartialResults &partials,
                     bool withTotals,
                     function_ref<void(GroupOp)> configure) const {
-  // Flags that are always set need not travel, unless a scan starts without
-  // one.
+  // Flags that are always set need not travel.
   size_t width = partials[0].size();
-  bool dropsFlags = combiner && std::is_same_v<GroupOp, GroupReduceOp> &&
-                    llvm::all_of(partials, [](const PartialResult &one) {
-                      return isTrue(one.back());
-                    });
+  bool dropsFlags =
+      combiner && llvm::all_of(partials, [](const PartialResult &one) {
+        return isTrue(one.back());
+      });
   size_t sent = width - (dropsFlags ? 1 : 0);
   Values values;
   for (size_t i = 0; i < sent; ++i)
@@ -98,16 +122,19 @@ PartialResults Monoid::reduceAcross(Digit digit,
 Monoid::Scanned Monoid::scanAcross(Digit digit, const PartialResults &partials,
                                    bool exclusive, bool reverse,
                                    bool withTotals) const {
-  Values nothing;
-  if (combiner && exclusive)
-    for (Value value : partials[0])
-      nothing.push_back(b.zero(withLength(value.getType(), partials.size())));
   PartialResults all = emitGroupOp<GroupScanOp>(
       digit, partials, withTotals, [&](GroupScanOp op) {
         op.setExclusive(exclusive);
         op.setReverse(reverse);
         op.setTotal(withTotals);
-        op.getIdentityMutable().assign(nothing);
+        if (combiner && exclusive) {
+          OpBuilder::InsertionGuard guard(b);
+          b.setInsertionPoint(op);
+          op.getIdentityMutable().assign(
+              llvm::map_to_vector(op.getValues(), [&](Value all) {
+                return b.zero(all.getType());
+              }));
+        }
       });
   return {PartialResults(ArrayRef(all).take_front(partials.size())),
           PartialResults(ArrayRef(all).drop_front(partials.size()))};
@@ -129,16 +156,37 @@ PartialResults tile::makeTerms(Emitter &b, const ThreadShare &share,
   return terms;
 }
 
-PartialResults tile::makeFlaggedTuples(Emitter &b, const ThreadShare &share,
-                                       const Tiles &values,
-                                       const Registers &mask) {
-  PartialResults tuples;
+Registers tile::makePaddingFlags(Emitter &b, const ThreadShare &share,
+                                 unsigned axis, const Monoid &monoid) {
+  auto starts =
+      llvm::map_to_vector(llvm::seq(share.threads), [&](int64_t rank) {
+        return share.start(axis, rank);
+      });
+  llvm::sort(starts);
+  Value always = b.flag(true);
+  // Keyed by the number of threads in which the register counts.
+  DenseMap<int64_t, Value> known;
+  Registers flags;
   for (int64_t reg = 0; reg < share.size(); ++reg) {
+    int64_t room = share.type.getDimSize(axis) - share.offset(axis, reg);
+    Value &flag = known[llvm::lower_bound(starts, room) - starts.begin()];
+    // A line that is all padding may give junk.
+    if (!monoid.isSpeculatable())
+      flag = share.isReal(reg);
+    else if (!flag)
+      flag = share.isReal(axis, reg);
+    flags.push_back(flag ? flag : always);
+  }
+  return flags;
+}
+
+PartialResults tile::makeFlaggedTuples(const Tiles &values,
+                                       const Registers &flags) {
+  PartialResults tuples;
+  for (auto [reg, flag] : llvm::enumerate(flags)) {
     tuples.push_back(llvm::map_to_vector(
-        values, [&](const Registers &tile) { return tile[reg]; }));
-    Value counts =
-        b.andThen(share.isReal(reg), mask.empty() ? Value() : mask[reg]);
-    tuples.back().push_back(counts ? counts : b.flag(true));
+        values, [reg = reg](const Registers &tile) { return tile[reg]; }));
+    tuples.back().push_back(flag);
   }
   return tuples;
 }

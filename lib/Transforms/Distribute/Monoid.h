@@ -17,8 +17,13 @@ class Monoid {
 public:
   /// `terms` says how terms combine.
   Monoid(Emitter &b, Combining terms) : b(b), terms(terms) {}
-  Monoid(Emitter &b, Region &combiner, bool commutative = false)
-      : b(b), combiner(&combiner), commutative(commutative) {}
+  Monoid(Emitter &b, Region &combiner, bool commutative = false);
+
+  /// Promises that whatever follows a partial that does not count does not
+  /// count either, as with the padding at the end of a line.
+  void assumeNoGaps() { hasGaps = false; }
+  /// Whether the combiner may run on junk, if its result is then ignored.
+  bool isSpeculatable() const { return speculatable; }
 
   PartialResult combine(const PartialResult &earlier,
                         const PartialResult &later) const;
@@ -32,6 +37,8 @@ public:
   struct Scanned {
     PartialResults prefixes, totals;
   };
+  /// A combiner's exclusive prefix is junk in the first thread, which must
+  /// clear its flag.
   Scanned scanAcross(Digit digit, const PartialResults &partials,
                      bool exclusive, bool reverse, bool withTotals) const;
 
@@ -45,6 +52,8 @@ private:
   Combining terms = {};
   Region *combiner = nullptr;
   bool commutative = false;
+  bool speculatable = false;
+  bool hasGaps = true;
 };
 
 /// The registers of a share, one line along `axis` after another.
@@ -55,10 +64,12 @@ RegisterList listByLine(const ThreadShare &share, unsigned axis);
 PartialResults makeTerms(Emitter &b, const ThreadShare &share, unsigned axis,
                          Combining how, const Registers &values,
                          const Registers &mask, Type accumulator);
-/// The same for a combiner.
-PartialResults makeFlaggedTuples(Emitter &b, const ThreadShare &share,
-                                 const Tiles &values,
-                                 const Registers &mask = {});
+/// For each register, whether it counts in a fold along `axis`. Registers that
+/// count in the same threads get the same value, which `Monoid::fold` exploits.
+Registers makePaddingFlags(Emitter &b, const ThreadShare &share, unsigned axis,
+                           const Monoid &monoid);
+/// The partials of a combiner, one for each register.
+PartialResults makeFlaggedTuples(const Tiles &values, const Registers &flags);
 
 } // namespace mlir::tile
 

@@ -3,7 +3,6 @@
 #include "Distribute/Monoid.h"
 #include "Layouts/OrderedFolds.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
-#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -66,39 +65,49 @@ static PartialResults foldRuns(const Monoid &monoid,
   return totals;
 }
 
+/// Whether that part of each of `partials` is the same constant.
+static bool isOneConstant(const PartialResults &partials, size_t part) {
+  return llvm::all_of(partials, [&](const PartialResult &one) {
+    OpFoldResult value = getAsOpFoldResult(one[part]);
+    return isa<Attribute>(value) &&
+           value == getAsOpFoldResult(partials[0][part]);
+  });
+}
+
 /// Moves `partials`, which are listed by line, between the layouts of `plan`.
+/// Constants stay where they are, and so do flags that tell only of padding.
 static PartialResults regroup(Emitter &b, ReduceOp op, const Chip &chip,
-                              const OrderedFold &plan,
+                              const Monoid &monoid, const OrderedFold &plan,
                               PartialResults partials) {
-  // Flags tell which partials count, so the padding moves like any element.
-  auto shape = llvm::map_to_vector(
-      llvm::seq(plan.scattered.getRank()),
-      [&](unsigned axis) { return plan.scattered.getPaddedExtent(axis); });
+  unsigned axis = *op.getAxis();
+  auto shape =
+      llvm::to_vector(cast<ShapedType>(op.getValues()[0].getType()).getShape());
+  shape[axis] = llvm::divideCeilSigned(shape[axis], plan.run);
   auto type = RankedTensorType::get(shape, partials[0][0].getType());
   ThreadShare from(b, op, withLayout(type, plan.scattered));
   ThreadShare to(b, op, withLayout(type, plan.gathered));
+  RegisterList sources = listByLine(from, axis), targets = listByLine(to, axis);
 
-  // A part that is one constant throughout, such as a count, stays where it is.
-  auto moving =
-      llvm::filter_to_vector(llvm::seq(partials[0].size()), [&](size_t part) {
-        Attribute first;
-        return !matchPattern(partials[0][part], m_Constant(&first)) ||
-               llvm::any_of(partials, [&](const PartialResult &one) {
-                 return getAsOpFoldResult(one[part]) != OpFoldResult(first);
-               });
-      });
-  if (moving.empty())
-    return partials;
-  Tiles tiles(moving.size(), Registers(from.size()));
-  for (auto [reg, partial] :
-       llvm::zip_equal(listByLine(from, *op.getAxis()), partials))
-    for (auto [tile, part] : llvm::zip_equal(tiles, moving))
+  SmallVector<size_t> moved;
+  Tiles tiles;
+  for (size_t part = 0; part < op.getNumResults() + (op.getMask() ? 1 : 0);
+       ++part) {
+    if (isOneConstant(partials, part))
+      continue;
+    moved.push_back(part);
+    Registers &tile = tiles.emplace_back(from.size());
+    for (auto [reg, partial] : llvm::zip_equal(sources, partials))
       tile[reg] = partial[part];
-  tiles = exchange(b, op, chip, tiles, from, to);
-  for (auto [reg, partial] :
-       llvm::zip_equal(listByLine(to, *op.getAxis()), partials))
-    for (auto [tile, part] : llvm::zip_equal(tiles, moving))
+  }
+  if (!tiles.empty())
+    tiles = exchange(b, op, chip, tiles, from, to);
+  Registers flags = makePaddingFlags(b, to, axis, monoid);
+  for (auto [reg, partial] : llvm::zip_equal(targets, partials)) {
+    for (auto [part, tile] : llvm::zip_equal(moved, tiles))
       partial[part] = tile[reg];
+    partial.back() =
+        op.getMask() ? b.both(flags[reg], partial.back()) : flags[reg];
+  }
   return partials;
 }
 
@@ -108,10 +117,10 @@ static PartialResults foldInOrder(Emitter &b, ReduceOp op, const Chip &chip,
                                   const Monoid &monoid, const Layout &layout,
                                   PartialResults partials) {
   unsigned axis = *op.getAxis();
-  OrderedFold plan(layout, axis, op.getNumResults());
+  OrderedFold plan(layout, op);
   partials = foldRuns(monoid, partials, plan.run);
   if (plan.regroups)
-    partials = regroup(b, op, chip, plan, partials);
+    partials = regroup(b, op, chip, monoid, plan, partials);
   for (Digit digit :
        (plan.regroups ? plan.gathered : plan.scattered).getDigits(axis))
     partials = digit.isThread() ? monoid.reduceAcross(digit, partials)
@@ -127,8 +136,12 @@ static Tiles reduceByCombiner(Emitter &b, ReduceOp op, const ThreadShare &share,
   };
   unsigned axis = *op.getAxis();
   Monoid monoid(b, op.getCombiner(), op.getCommutative());
-  PartialResults tuples = makeFlaggedTuples(b, share, getAll(op.getValues()),
-                                            getMask(op.getMask(), share, all));
+  if (!op.getMask() && !op.getCommutative())
+    monoid.assumeNoGaps();
+  Registers flags = makePaddingFlags(b, share, axis, monoid);
+  for (auto [reg, masked] : llvm::enumerate(getMask(op.getMask(), share, all)))
+    flags[reg] = b.andThen(share.isReal(reg), masked);
+  PartialResults tuples = makeFlaggedTuples(getAll(op.getValues()), flags);
   PartialResults totals = llvm::map_to_vector<0>(
       listByLine(share, axis), [&](int64_t reg) { return tuples[reg]; });
   if (op.getCommutative())

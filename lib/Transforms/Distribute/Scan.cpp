@@ -48,15 +48,17 @@ PartialResults Scan::run(ArrayRef<Digit> digits, const PartialResults &partials,
   if (digits.empty())
     return exclusive ? PartialResults(partials.size()) : partials;
   Digit digit = digits[0];
+  bool hasFlags = partials[0].size() > 1;
   bool isLast = digits.size() == 1;
   auto [prefixes, totals] =
       digit.isThread()
           ? monoid.scanAcross(digit, partials, exclusive, reverse, !isLast)
           : scanRegisters(digit, partials, exclusive);
-  if (digit.isThread() && exclusive && neutral) {
+  if (digit.isThread() && exclusive && (neutral || hasFlags)) {
     Value isFirst = b.eq(share.valueOf(digit), reverse ? digit.extent - 1 : 0);
     for (PartialResult &prefix : prefixes)
-      prefix = {b.select(isFirst, neutral, prefix[0])};
+      prefix.back() =
+          b.select(isFirst, hasFlags ? b.flag(false) : neutral, prefix.back());
   }
   if (isLast)
     return prefixes;
@@ -83,8 +85,12 @@ Tiles tile::distribute(Emitter &b, ScanOp op, const Distribution &all) {
   };
 
   if (!op.getKind()) {
-    PartialResults scanned =
-        scan(makeFlaggedTuples(b, share, tiles), {b, op.getCombiner()}, {});
+    Monoid monoid(b, op.getCombiner());
+    // Padding that comes last reaches no element's result.
+    Registers flags = monoid.isSpeculatable() && !op.getReverse()
+                          ? Registers(share.size(), b.flag(true))
+                          : makePaddingFlags(b, share, axis, monoid);
+    PartialResults scanned = scan(makeFlaggedTuples(tiles, flags), monoid, {});
     for (auto [reg, tuple] : llvm::zip_equal(order, scanned))
       for (auto [tile, value] : llvm::zip(tiles, tuple))
         tile[reg] = value;

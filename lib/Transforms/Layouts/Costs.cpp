@@ -2,6 +2,9 @@
 
 #include "Layouts/Costs.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -19,6 +22,14 @@ constexpr double kPaddingFactor = 1.5;
 constexpr double kIrregularGroupFactor = 2;
 /// How many times more often an op runs inside a loop than outside.
 constexpr double kAssumedTripCount = 8;
+/// The instructions of an `exp` or a division, roughly.
+constexpr double kMathFunctionCost = 8;
+
+double tile::getArithmeticCost(Operation *op) {
+  bool isFunction =
+      isa<math::MathDialect>(op->getDialect()) || isa<arith::DivFOp>(op);
+  return isFunction ? kMathFunctionCost : 1;
+}
 
 static int64_t countRegisters(ArrayRef<Digit> digits) {
   int64_t count = 1;

@@ -18,6 +18,9 @@ constexpr double kAccessCost = 8;
 constexpr double kBarrierCost = 24;
 constexpr double kAtomicCost = 32;
 
+/// The cost of an elementwise op, for one element.
+double getArithmeticCost(Operation *op);
+
 struct BlockShape {
   int64_t threads;
   int64_t warpSize;

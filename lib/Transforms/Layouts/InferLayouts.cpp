@@ -217,9 +217,6 @@ static std::optional<unsigned> findScannedAxis(AccessOpInterface access) {
   return std::nullopt;
 }
 
-/// The instructions of an `exp` or a division, roughly.
-constexpr double kMathFunctionCost = 8;
-
 /// The part of a block's work that only repeats what another warp does.
 static double getRepeatedFraction(const Layout &layout, BlockShape block,
                                   bool canRetireWarps) {
@@ -233,9 +230,7 @@ void Inference::describe(Operation *op) {
   Member &cohort = cohortOf(op);
   if (isElementwise(op))
     cohort.workload.others.emplace_back([this, op](const Layout &layout) {
-      bool isFunction =
-          isa<math::MathDialect>(op->getDialect()) || isa<arith::DivFOp>(op);
-      return (isFunction ? kMathFunctionCost : 1) * layout.getNumRegisters() *
+      return getArithmeticCost(op) * layout.getNumRegisters() *
              getRepeatedFraction(layout, block, canRetireWarps);
     });
   if (auto access = dyn_cast<AccessOpInterface>(op)) {
@@ -263,10 +258,9 @@ void Inference::describe(Operation *op) {
         });
   if (auto reduce = dyn_cast<ReduceOp>(op);
       reduce && !reduce.getKind() && !reduce.getCommutative())
-    cohort.workload.others.emplace_back(
-        [axis = *reduce.getAxis(), op](const Layout &layout) {
-          return OrderedFold(layout, axis, op->getNumResults()).extraCost;
-        });
+    cohort.workload.others.emplace_back([reduce](const Layout &layout) {
+      return OrderedFold(layout, reduce).extraCost;
+    });
   // A gather reads across its axis, and so is cheap where a reduction is.
   if (auto gather = dyn_cast<GatherOp>(op);
       gather && !isFree(gather.getValue()))

@@ -7,9 +7,9 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// One step across threads, for one value: a shuffle, the two selects that put
-/// the pair in order, and at least one instruction of the combiner.
-constexpr double kOrderedStepCost = kShuffleCost + 3;
+/// One step across threads, for one value: a shuffle, and the two selects that
+/// put the pair in order.
+constexpr double kOrderedStepCost = kShuffleCost + 2;
 
 static int64_t getFirstRun(const Layout &layout, unsigned axis) {
   ArrayRef<Digit> along = layout.getDigits(axis);
@@ -50,13 +50,17 @@ static int64_t countSteps(const Layout &layout, unsigned axis) {
   return steps;
 }
 
-OrderedFold::OrderedFold(const Layout &layout, unsigned axis, int64_t values)
-    : run(getFirstRun(layout, axis)), scattered(dropFirstRun(layout, axis)),
-      gathered(putRegistersFirst(scattered, axis)) {
-  double inPlace = kOrderedStepCost * values *
-                   (countSteps(scattered, axis) - countSteps(gathered, axis));
-  double regrouped =
-      2 * kBarrierCost + kAccessCost * values * scattered.getNumRegisters();
+OrderedFold::OrderedFold(const Layout &layout, ReduceOp op)
+    : run(getFirstRun(layout, *op.getAxis())),
+      scattered(dropFirstRun(layout, *op.getAxis())),
+      gathered(putRegistersFirst(scattered, *op.getAxis())) {
+  double values = op.getNumResults(), step = kOrderedStepCost * values;
+  for (Operation &inner : op.getCombiner().front().without_terminator())
+    step += getArithmeticCost(&inner);
+  double inPlace = step * countSteps(scattered, *op.getAxis());
+  double regrouped = step * countSteps(gathered, *op.getAxis()) +
+                     2 * kBarrierCost +
+                     kAccessCost * values * scattered.getNumRegisters();
   regroups = regrouped < inPlace;
   extraCost = std::min(regrouped, inPlace);
 }

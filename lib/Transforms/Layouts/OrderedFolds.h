@@ -13,20 +13,19 @@
 #ifndef TILE_LIB_TRANSFORMS_LAYOUTS_ORDEREDFOLDS_H
 #define TILE_LIB_TRANSFORMS_LAYOUTS_ORDEREDFOLDS_H
 
-#include "tile/IR/Layout.h"
+#include "tile/IR/TileOps.h"
 
 namespace mlir::tile {
 
 struct OrderedFold {
-  /// For a reduction of `values` tiles in `layout`.
-  OrderedFold(const Layout &layout, unsigned axis, int64_t values);
+  OrderedFold(const Layout &layout, ReduceOp op);
 
   /// How many neighbours each thread holds, and folds first.
   int64_t run;
   /// The layouts of the runs' totals, before and after regrouping.
   Layout scattered, gathered;
   bool regroups;
-  /// What the order costs, over a fold that takes all registers first.
+  /// What the combiner and its order cost, over a fold by a kind.
   double extraCost;
 };
 

@@ -22,6 +22,41 @@ gpu.module @m {
     gpu.return
   }
 
+  // A count that starts as a constant stays one, so it is neither staged nor shuffled.
+  // CHECK-LABEL: .entry staged_count
+  // CHECK-COUNT-5: shfl.sync
+  // CHECK-NOT: shfl.sync
+  gpu.func @staged_count(%in: memref<5120xf32>, %out: memref<f32>) kernel
+      attributes {known_block_size = array<i32: 256, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %ones = arith.constant dense<1.0> : !row
+    %a = tile.load %in[%c0] : !row, memref<5120xf32>
+    %r:2 = tile.reduce %a, %ones axis(0) : !row, !row -> tensor<f32>, tensor<f32> {
+    ^bb0(%la: f32, %ln: f32, %ra: f32, %rn: f32):
+      %n = arith.addf %ln, %rn : f32
+      %shifted = math.fma %la, %rn, %ra : f32
+      tile.yield %shifted, %n : f32, f32
+    }
+    tile.store %r#0, %out[] : tensor<f32>, memref<f32>
+    gpu.return
+  }
+
+  // The padding comes after every element of a scan, so no flag crosses the lanes with the value.
+  // CHECK-LABEL: .entry ragged_scan
+  // CHECK-COUNT-5: shfl.sync
+  // CHECK-NOT: shfl.sync
+  gpu.func @ragged_scan(%x: memref<27xf32>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %a = tile.load %x[%c0] : tensor<27xf32>, memref<27xf32>
+    %r = tile.scan %a axis(0) : tensor<27xf32> {
+    ^bb0(%l: f32, %r: f32):
+      %joined = math.fma %l, %r, %r : f32
+      tile.yield %joined : f32
+    }
+    tile.store %r, %x[%c0] : tensor<27xf32>, memref<27xf32>
+    gpu.return
+  }
+
   // CHECK-LABEL: .entry commutative
   // CHECK-NOT: bar.sync
   // CHECK-COUNT-10: shfl.sync
