@@ -66,6 +66,65 @@ def test_reads_and_writes_as_numpy_does(run, seed):
     assert (written[~named] == -1).all()
 
 
+CUBE = np.arange(6 * 7 * 8, dtype=np.int32).reshape(6, 7, 8)
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *("i : i + 3, 4, 0:8", "i, :5, 2:3", "-2:, -1, -5:-1", "-i - 3 : -i, 0:1, i", "i * i : i * i + 2, None, 1, :4"),
+        *("5:0:-2, i + 4 : i : -1, 1:8:3", "0, 3::-1, :-4:-1", "rows, 1, 0:4", "0:2, rows - 7, 3", "rows, 0:2, -1"),
+        *(
+            "rows, rows + 1, 0:3",
+            "rows[:, None], rows, 0:6:2",
+            "0:2, rows[None], rows",
+            "1, 2, 3, ...",
+            "rows, :3, rows",
+        ),
+    ],
+)
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_slices_as_numpy_does(run, key, is_shared):
+    rows = np.array([5, 0, 3])
+    numpy_key = eval(f"np.s_[{key}]", {"np": np, "i": 2, "rows": rows})
+    wanted, expected = CUBE[numpy_key], CUBE.copy()
+    expected[numpy_key] += 1000
+
+    @T.kernel(threads=32)
+    def access(x, read, rows, i):
+        held = T.alloc_shared(CUBE.shape, x.dtype) if is_shared else x
+        held[:6, :7, :8] = x[:6, :7, :8]
+        traced_key = eval(f"np.s_[{key}]", {"np": np, "i": i, "rows": rows[0:3]})
+        assert held[traced_key].shape == wanted.shape
+        T.store(read, held[traced_key])
+        held[traced_key] += 1000
+        T.store(x, held[...] if is_shared else x[:6, :7, :8])
+
+    x, read = CUBE.copy(), np.zeros(wanted.shape, np.int32)
+    run(access, x, read, rows, 2)
+    assert_array_equal(read, wanted)
+    assert_array_equal(x, expected)
+
+
+def test_slices_skip_what_is_outside_and_take_options(run):
+    @T.kernel(threads=32)
+    def body(x, out, olds):
+        first = T.block_id() * 4 - 1
+        out[0:4, 0:10] = x[first + 6 : first + 10, 1, 0:10]
+        out[4:8, 0:2] = T.load(x.at[first : first + 4, 1, -1:1], mask=T.iota((4, 1), 0) < 3, pad=-1)
+        olds[0:2, 0:3] = T.atomic_add(x.at[0:2, 6, 0:3], T.iota(3), mask=T.iota(3) != 1, memory_order="relaxed")
+        T.store(out.at[7, 9], T.load(x.at[0, 0, 1]))
+
+    x, out, olds = CUBE.copy(), np.full((8, 10), 9), np.zeros((2, 3), np.int32)
+    expected = out.copy()
+    expected[:4], expected[4:, :2], expected[7, 9] = 0, -1, 1
+    expected[0, :8], expected[5:7, 1] = CUBE[5, 1], CUBE[:2, 1, 0]
+    run(body, x, out, olds)
+    assert_array_equal(out, expected)
+    assert_array_equal(olds[:, ::2], CUBE[:2, 6, 0:3:2])
+    assert_array_equal(x[:2, 6, :3] - CUBE[:2, 6, :3], [[0, 0, 2]] * 2)
+
+
 def test_each_threads_negative_index_counts_from_the_end(run):
     @T.kernel(threads=8)
     def flip(x, out):
@@ -169,8 +228,16 @@ BOTH_SPELLINGS = r"diagonal.*T\.full\(.*T\.iota\("
     [
         (lambda x: x[0], IndexError, "needs 2 indices"),
         (lambda x: x[ROWS()], IndexError, "needs 2 indices"),
-        (lambda x: x[0, None], IndexError, "no slice, None"),
-        (lambda x: x[..., 0], IndexError, "no slice, None"),
+        (lambda x: x[0, None], IndexError, "length must be known"),
+        (lambda x: x[..., 0], IndexError, r"x\[row, 0:width\]"),
+        (lambda x: x[0, 2:], IndexError, "length must be known"),
+        (lambda x: x[0, 2:-1], IndexError, "length must be known"),
+        (lambda x: x[0, T.block_id() : 8], IndexError, "length must be known"),
+        (lambda x: x[0, 4:4], IndexError, "empty"),
+        (lambda x: x[0, 0 : 4 : T.block_id()], IndexError, "step must be known"),
+        (lambda x: x[0, None, ROWS()], IndexError, "to the front"),
+        (lambda x: T.load(x.at[0, 0:4], 8), ValueError, "give only one"),
+        (lambda x: x.__setitem__((0, slice(0, 4)), T.iota(8)), ValueError, "does not broadcast"),
         (lambda x: x[True, 0], TypeError, "but got bool"),
         (lambda x: x[np.True_, 0], TypeError, "but got bool"),
         (lambda x: x[ROWS() > 1, 0], TypeError, "but got bool"),

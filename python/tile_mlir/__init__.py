@@ -1,6 +1,7 @@
 """Writes, compiles and launches GPU kernels in the `tile` dialect. Kernels import it as `T`."""
 
 from ._arguments import target_of as target_of
+from ._assertions import device_assert as device_assert
 from ._atomics import (
     MemoryOrder as MemoryOrder,
     Scope as Scope,
@@ -37,7 +38,6 @@ from ._control import (
     when as when,
     while_loop as while_loop,
 )
-from ._debug import device_assert as device_assert, printf as printf
 from ._errors import CompileError as CompileError, Error as Error, LaunchError as LaunchError
 from ._fixed_point import from_fixed as from_fixed, to_fixed as to_fixed
 from ._functions import function as function
@@ -52,6 +52,7 @@ from ._math import (
     cbrt as cbrt,
     ceil as ceil,
     ceildiv as ceildiv,
+    clip as clip,
     clz as clz,
     convert_layout as convert_layout,
     copysign as copysign,
@@ -69,6 +70,8 @@ from ._math import (
     from_fragment as from_fragment,
     full as full,
     iota as iota,
+    isfinite as isfinite,
+    isinf as isinf,
     isnan as isnan,
     log as log,
     log1p as log1p,
@@ -77,8 +80,10 @@ from ._math import (
     maximum as maximum,
     minimum as minimum,
     popcount as popcount,
+    relu as relu,
     rint as rint,
     rsqrt as rsqrt,
+    sigmoid as sigmoid,
     sin as sin,
     sinh as sinh,
     sqrt as sqrt,
@@ -88,6 +93,7 @@ from ._math import (
     trunc as trunc,
     vector as vector,
     where as where,
+    zeros as zeros,
 )
 from ._matmul import matmul as matmul
 from ._memory import (
@@ -101,6 +107,8 @@ from ._memory import (
     store_vector as store_vector,
 )
 from ._module import TARGETS as TARGETS, Module as Module, compile as compile
+from ._printing import printf as printf
+from ._random import philox as philox, rand as rand, randint as randint, randn as randn
 from ._ranges import range as range
 from ._reductions import (
     block_reduce as block_reduce,

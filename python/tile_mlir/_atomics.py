@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal, NotRequired, TypedDict, Unpack, get_args
 
-from ._memory import Address, Buffer, as_address, spell_mask
+from ._memory import Address, Buffer, as_address
 from ._trace import choice, clauses, emit, integer, region
-from ._types import Type, as_shape, bool_, tile_type
+from ._types import Type, as_shape, bool_
 from ._values import Operand, Value, as_value, kind_for, make, make_all, nan_policy, same_shape
 
 MemoryOrder = Literal["relaxed", "acquire", "release", "acq_rel", "seq_cst"]
@@ -40,7 +40,7 @@ def spell_access(address: Address, type: Type, options: AtomicOptions, extra: st
         in_bounds=bool(options.get("in_bounds")),
         coarse_grained=bool(options.get("coarse_grained")),
     )
-    mask = spell_mask(options.get("mask"), type)
+    mask = address.spell_mask(options.get("mask"), type)
     return f"{address.spell(type)}{mask}{order}{extra}{promises} : {type}, {address.buffer.type}"
 
 
@@ -67,7 +67,8 @@ class ReadModifyWrite:
             observed=bool(observed),
         )
         access = spell_access(address, operand.type, options, extra)
-        return make(f"tile.atomic_rmw {kind_for(self.kind, operand.dtype)} {operand.name}, {access}", operand.type)
+        text = f"tile.atomic_rmw {kind_for(self.kind, operand.dtype)} {operand.name}, {access}"
+        return address.as_read(make(text, operand.type))
 
 
 atomic_add, atomic_sub, atomic_mul, atomic_min, atomic_max = map(ReadModifyWrite, ("add", "sub", "mul", "min", "max"))
@@ -83,7 +84,7 @@ def atomic_cas(
     old, new = map(address.fit, same_shape(*(as_value(each, address.buffer.dtype) for each in (expected, value))))
     access = spell_access(address, new.type, options)
     found, matched = make_all(f"tile.atomic_cas {old.name}, {new.name}, {access}", [new.type, new.type.of(bool_)])
-    return found, matched
+    return address.as_read(found), address.as_read(matched)
 
 
 def atomic_load(
@@ -97,12 +98,12 @@ def atomic_load(
     address = as_address(src)
     dtype = address.buffer.dtype
     if length is None:
-        type = address.gathered_type() or Type(dtype) if shape is None else tile_type(dtype, as_shape(shape))
-    elif shape is None:
+        type = address.type_of_tile(shape) or Type(dtype)
+    elif shape is None and not address.window:
         type = Type(dtype, "vector", as_shape(length))
     else:
         raise TypeError("atomic_load takes a shape or a length, not both")
-    return make(f"tile.atomic_load {spell_access(address, type, options)}", type)
+    return address.as_read(make(f"tile.atomic_load {spell_access(address, type, options)}", type))
 
 
 def atomic_store(dst: Address | Buffer, value: Operand, **options: Unpack[AtomicOptions]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
 
-from ._debug import device_assert
+from ._assertions import device_assert
 from ._liveness import Live
 from ._math import Extremum, maximum, minimum
 from ._memory import Buffer

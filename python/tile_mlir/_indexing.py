@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from ._debug import device_assert
+from ._assertions import device_assert
 from ._types import Type, index, uint64
 from ._values import Value, as_index, as_integer, same_shape, select, stretch
 

@@ -2,9 +2,18 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
-# A longer sum counts as one unknown, so that tracing a long chain of additions stays linear in time.
-MAX_UNKNOWNS = 8
+# A larger expression counts as a new unknown, so that tracing a long chain of ops stays linear in time.
+MAX_UNKNOWNS, MAX_DEPTH = 8, 3
+
+
+class Term(NamedTuple):
+    """An unknown such as `row * width`, which is the same one each time that it is computed."""
+
+    symbol: str
+    operands: Hashable
+    depth: int
 
 
 @dataclass(frozen=True)
@@ -35,4 +44,6 @@ def form_of_result(symbol: str, a: LinearForm, b: LinearForm) -> LinearForm | No
         return a * b.constant if a.factors else b * a.constant
     if symbol == "<<" and not b.factors and 0 <= b.constant < 64:
         return a * (1 << b.constant)
-    return None
+    depth = 1 + max((each.depth for each in (*a.factors, *b.factors) if isinstance(each, Term)), default=0)
+    operands = tuple((each.constant, frozenset(each.factors.items())) for each in (a, b))
+    return LinearForm(0, {Term(symbol, operands, depth): 1}) if depth <= MAX_DEPTH else None

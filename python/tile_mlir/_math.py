@@ -1,5 +1,6 @@
 """Elementwise functions, and the ways to make a tile or a vector."""
 
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,12 +8,13 @@ from typing import overload
 
 from ._bounds import Bounds
 from ._trace import commas
-from ._types import Type, as_dtype, as_shape, index, overflows, spell_shaped, tile_type
+from ._types import Type, as_dtype, as_shape, float32, index, overflows, spell_shaped, tile_type
 from ._values import (
     Operand,
     Value,
     arithmetic,
     as_value,
+    dtype_of_all,
     elementwise,
     make,
     nan_policy,
@@ -88,9 +90,43 @@ class Extremum:
 minimum, maximum = Extremum("min"), Extremum("max")
 
 
+def widened(value: Value) -> Value:
+    """A float of at least 32 bits."""
+    if value.dtype.kind != "float":
+        raise TypeError(f"expected a float, but got {value.dtype}; convert it with .astype()")
+    return value.astype(float32) if value.dtype.bits < float32.bits else value
+
+
 def isnan(operand: Operand) -> Value:
     value = as_value(operand)
     return value != value
+
+
+def isinf(operand: Operand) -> Value:
+    return abs(widened(as_value(operand))) == math.inf
+
+
+def isfinite(operand: Operand) -> Value:
+    return abs(widened(as_value(operand))) < math.inf
+
+
+def clip(operand: Operand, low: Operand | None, high: Operand | None) -> Value:
+    """As in NumPy: a NaN in any operand gives NaN, and `high` wins if it is below `low`."""
+    result = as_value(operand)
+    for limit, bound in (maximum, low), (minimum, high):
+        if bound is not None:
+            result = limit(result, bound, nan_propagate=dtype_of_all(result, bound).kind == "float" or None)
+    return result
+
+
+def relu(operand: Operand) -> Value:
+    return clip(operand, 0, None)
+
+
+def sigmoid(operand: Operand, *, fast: bool = False) -> Value:
+    """Narrow floats are computed in float32, where the exponential overflows only once the result is next to 0."""
+    (value,) = same_floats(operand)
+    return as_value(1 / (1 + exp(-widened(value), fast=fast)), value.dtype)
 
 
 def where(condition: Operand, chosen: Operand, otherwise: Operand) -> Value:
@@ -115,6 +151,10 @@ def full(shape: int | Sequence[int], value: Operand, dtype: object = None) -> Va
     """A tile of one number or scalar, or of a smaller tile repeated."""
     filler = as_value(value, None if dtype is None else as_dtype(dtype))
     return stretch(filler, tile_type(filler.dtype, as_shape(shape)))
+
+
+def zeros(shape: int | Sequence[int], dtype: object) -> Value:
+    return full(shape, 0, dtype)
 
 
 def iota(shape: int | Sequence[int], dim: int = -1, dtype: object = index) -> Value:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import EllipsisType, NoneType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ._bounds import Bounds
 from ._indexing import (
@@ -20,6 +21,7 @@ from ._indexing import (
 )
 from ._linear import LinearForm
 from ._promotion import common_shape
+from ._slices import Key, expand_key, fit_part
 from ._trace import Name, clauses, commas, emit, integer
 from ._types import DType, Type, as_dtype, as_shape, bool_, index, int64, spell_shaped, tile_type, weak_index
 from ._values import (
@@ -33,9 +35,9 @@ from ._values import (
     make,
     same_shape,
     stretch,
+    with_shape,
 )
-
-Indices = Index | tuple[Index, ...]
+from ._windows import Window, open_window, slice_axis
 
 # No address space is larger. This leaves room to know that a multiple of a loop's counter is not negative.
 EXTENTS = Bounds(0, 1 << 48)
@@ -44,7 +46,7 @@ EXTENTS = Bounds(0, 1 << 48)
 class Buffer:
     """An array argument or workgroup memory.
 
-    `buffer[i, j]` means what it does in NumPy. Bounds are checked on a GPU only if an index or the value is a tile.
+    `buffer[i, j]` means what it does in NumPy. Bounds are checked on a GPU only if a tile is read or written.
     `buffer.at[i, j]` is an address, for `load`, `store` and the atomics, which skip what is out of bounds.
     """
 
@@ -74,28 +76,45 @@ class Buffer:
     def at(self) -> "Addresses":
         return Addresses(self)
 
-    def _positions(self, key: Indices, *, is_tile: bool = False) -> tuple[Value, ...]:
-        """NumPy's indices, counted from the start of their axes. Those of a tile's access are checked."""
+    def _position(self, operand: Index, axis: int, *, is_checked: bool) -> Value:
+        """NumPy's index, counted from the start of its axis."""
+        position = as_position(operand)
+        if counts_from_end(operand, position):
+            position = from_start(position, self._extent(axis))
+        if is_checked:
+            assert_within(position, self._extent(axis), axis)
+        return position
+
+    def _positions(self, key: Key, *, is_tile: bool = False) -> tuple[Value, ...]:
         indices = self.at[key].indices
         is_checked = is_tile or any(map(is_index_tile, indices))
-        positions = []
-        for axis, operand in enumerate(indices):
-            position = as_position(operand)
-            if counts_from_end(operand, position):
-                position = from_start(position, self._extent(axis))
-            if is_checked:
-                assert_within(position, self._extent(axis), axis)
-            positions.append(position)
-        return tuple(positions)
+        return tuple(self._position(each, axis, is_checked=is_checked) for axis, each in enumerate(indices))
 
-    def __getitem__(self, key: Indices) -> Value:
+    def _window(self, key: Key, *, from_end: bool) -> "Address":
+        subscripts = expand_key(key, self.ndim)
+        places = [place for place, each in enumerate(subscripts) if each is not None]
+        for axis, place in enumerate(places):
+            if from_end and not isinstance(each := subscripts[place], slice | NoneType):
+                subscripts[place] = self._position(each, axis, is_checked=True)
+
+        def slice_of_axis(subscript: slice, axis: int) -> tuple[Index, int]:
+            return slice_axis(subscript, self.extents[axis], partial(self._extent, axis) if from_end else None)
+
+        return Address(self, *open_window(subscripts, slice_of_axis))
+
+    def __getitem__(self, key: Key) -> Value:
+        if is_window(key):
+            return load(self._window(key, from_end=True))
         positions = self._positions(key)
         if not any(map(is_index_tile, positions)):
             return make(f"memref.load {Address(self, positions).unchecked()} : {self.type}", Type(self.dtype))
         like = broadcast(positions)
         return load(Address(self, as_gather(positions, like)), like.shape, in_bounds=True)
 
-    def __setitem__(self, key: Indices, operand: Operand) -> None:
+    def __setitem__(self, key: Key, operand: Operand) -> None:
+        if is_window(key):
+            store(self._window(key, from_end=True), operand)
+            return
         value = as_value(operand, self.dtype)
         positions = self._positions(key, is_tile=value.is_tile)
         if any(map(is_index_tile, positions)):
@@ -116,33 +135,52 @@ class Buffer:
         raise TypeError("Python cannot loop over an array in a kernel; write `for i in range(x.shape[0])`")
 
 
+def as_tuple(key: Key) -> tuple[Any, ...]:
+    return key if isinstance(key, tuple) else (key,)
+
+
+def is_window(key: Key) -> bool:
+    return any(isinstance(each, slice | NoneType | EllipsisType) for each in as_tuple(key))
+
+
 @dataclass(frozen=True)
 class Addresses:
     buffer: Buffer
 
-    def __getitem__(self, key: Indices) -> "Address":
-        indices = key if isinstance(key, tuple) else (key,)
-        if any(isinstance(each, slice | NoneType | EllipsisType) for each in indices):
-            raise IndexError("an array takes no slice, None or `...`; write T.load(x.at[row, first], shape=...)")
-        if len(indices) != self.buffer.ndim:
-            raise IndexError(f"{self.buffer!r} needs {self.buffer.ndim} indices, but got {len(indices)}")
+    def __getitem__(self, key: Key) -> "Address":
+        if is_window(key):
+            return self.buffer._window(key, from_end=False)
+        if len(indices := as_tuple(key)) != self.buffer.ndim:
+            raise IndexError(
+                f"{self.buffer!r} needs {self.buffer.ndim} indices, but got {len(indices)}; "
+                "for a row, write x[row, 0:width] or T.load(x.at[row, 0], width)"
+            )
         return Address(self.buffer, indices)
 
 
 @dataclass(frozen=True, eq=False)
 class Address:
-    """A scalar index is the origin of its axis. A tile of indices picks rows, or gathers."""
+    """A scalar index is the origin of its axis. A tile of indices picks rows, or gathers. Slices give a `window`."""
 
     buffer: Buffer
     indices: tuple[Index, ...]
+    window: Window | None = None
 
     def unchecked(self) -> str:
+        if self.window:
+            raise IndexError("a vector's address takes no slice; write x.at[first]")
         if any(not isinstance(each, Value) and each < 0 for each in self.indices):
             raise IndexError(NEGATIVE_ORIGIN)
         return self.spell(Type(self.buffer.dtype))
 
-    def gathered_type(self) -> Type | None:
-        """The tile that this names by itself, if every index is a tile."""
+    def type_of_tile(self, shape: int | Sequence[int] | None = None) -> Type | None:
+        """The tile to access here. Without `shape`, there is one if there are slices, or every index is a tile."""
+        if self.window:
+            if shape is not None and as_shape(shape) != self.window.shape:
+                raise ValueError(f"the slices have the shape {self.window.shape}, not {shape}; give only one")
+            return tile_type(self.buffer.dtype, self.window.accessed)
+        if shape is not None:
+            return tile_type(self.buffer.dtype, as_shape(shape))
         tiles = list(filter(is_index_tile, self.indices))
         if not tiles or len(tiles) < len(self.indices):
             return None
@@ -151,10 +189,21 @@ class Address:
     def fit(self, operand: Operand) -> Value:
         """The value to write here."""
         value = as_value(operand, self.buffer.dtype)
+        if self.window:
+            return fit_part(value, *self.window)
         # Indices of a lower rank than the value pick along their own axes.
         picks = any(is_index_tile(each) and each.ndim < value.ndim for each in self.indices)
-        gathered = None if picks else self.gathered_type()
+        gathered = None if picks else self.type_of_tile()
         return stretch(value, common_shape([gathered, value.type])) if gathered else value
+
+    def as_read(self, value: Value) -> Value:
+        """Gives the result of an access the shape that the user expects."""
+        return with_shape(value, self.window.shape) if self.window else value
+
+    def spell_mask(self, mask: Operand | None, accessed: Type) -> str:
+        if self.window and isinstance(mask, Value) and mask.shape:
+            mask = fit_part(mask, *self.window)
+        return spell_mask(mask, accessed)
 
     def spell(self, accessed: Type) -> str:
         aligned = enumerate(self.indices, len(accessed.shape) - len(self.indices))
@@ -204,14 +253,16 @@ def load(
     """Reads a tile. An element that is masked off or outside the array is `pad`, or 0."""
     address = as_address(src)
     buffer = address.buffer
-    type = address.gathered_type() if shape is None else tile_type(buffer.dtype, as_shape(shape))
+    type = address.type_of_tile(shape)
     if type is None:
-        raise TypeError("load needs a shape, unless every index is a tile")
+        if any(map(is_index_tile, address.indices)) or (src is buffer and buffer.ndim):
+            raise TypeError("load needs a shape, unless its address has slices, only tiles, or only scalars")
+        type = tile_type(buffer.dtype, ())
     filler = None if pad is None else as_scalar(pad, buffer.dtype).name
-    options = spell_mask(mask, type) + clauses(
+    options = address.spell_mask(mask, type) + clauses(
         pad=filler, align=integer(align), in_bounds=bool(in_bounds), nontemporal=bool(nontemporal)
     )
-    return make(f"tile.load {address.spell(type)}{options} : {type}, {buffer.type}", type)
+    return address.as_read(make(f"tile.load {address.spell(type)}{options} : {type}, {buffer.type}", type))
 
 
 def store(
@@ -227,9 +278,10 @@ def store(
     value = address.fit(tile)
     if value.type.container == "vector":
         raise TypeError(f"store writes a tile, not {value!r}; a thread writes with T.store_vector")
-    shapes = [tile_type(value.dtype, each.shape) for each in (value, mask) if isinstance(each, Value)]
-    value = stretch(value, common_shape(shapes))
-    options = spell_mask(mask, value.type) + clauses(align=integer(align), in_bounds=bool(in_bounds))
+    if not address.window:
+        shapes = [tile_type(value.dtype, each.shape) for each in (value, mask) if isinstance(each, Value)]
+        value = stretch(value, common_shape(shapes))
+    options = address.spell_mask(mask, value.type) + clauses(align=integer(align), in_bounds=bool(in_bounds))
     emit(f"tile.store {value.name}, {address.spell(value.type)}{options} : {value.type}, {address.buffer.type}")
 
 

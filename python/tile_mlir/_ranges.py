@@ -2,8 +2,8 @@
 
 from typing import NoReturn
 
+from ._assertions import device_assert
 from ._bounds import Bounds
-from ._debug import device_assert
 from ._types import index, uint64, weak_index
 from ._values import Operand, UnknownWhileTracingError, Value, arithmetic, as_index, as_value, select
 

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from types import EllipsisType
 from typing import SupportsIndex
@@ -30,18 +30,18 @@ class AxisPart:
         return not isinstance(self.offset, Value) and self.offset == 0 and self.step == 1
 
 
-def expand_key(tile: Value, key: Key) -> list[int | Value | slice | None]:
-    """One subscript for each of the tile's axes, and the Nones between them."""
+def expand_key(key: Key, rank: int) -> list[int | Value | slice | None]:
+    """One subscript for each axis, and the Nones between them."""
     given = list(key) if isinstance(key, tuple) else [key]
     ellipses = [position for position, each in enumerate(given) if each is Ellipsis]
     if len(ellipses) > 1:
         raise IndexError("an index can have only one `...`")
     subscripts = [each for each in given if not isinstance(each, EllipsisType)]
     count = sum(each is not None for each in subscripts)
-    if count > tile.ndim:
-        raise IndexError(f"{count} indices are too many for {tile!r}")
+    if count > rank:
+        raise IndexError(f"{count} indices are too many for {rank} axes")
     position = ellipses[0] if ellipses else len(subscripts)
-    return [*subscripts[:position], *[slice(None)] * (tile.ndim - count), *subscripts[position:]]
+    return [*subscripts[:position], *[slice(None)] * (rank - count), *subscripts[position:]]
 
 
 def part_of_index(subscript: object, extent: int, axis: int) -> AxisPart:
@@ -62,18 +62,18 @@ def range_from_start(subscript: slice) -> range:
     start, stop = subscript.start, subscript.stop
     if not isinstance(start, Value) or not isinstance(stop, Value) or (length := stop.form - start.form).factors:
         raise IndexError(
-            "a slice's length must be known while tracing. Compute its start once, and write tile[start : start + 8]"
+            "a slice's length must be known while tracing. Compute its start once, and write [start : start + 8]"
         )
     return range(0, length.constant, 1 if subscript.step is None else subscript.step)
 
 
-def traced_offset(start: Value, stop: Value, extent: int) -> Value:
+def traced_offset(start: Value, stop: Value, extent: Callable[[], Value | int]) -> Value:
     """Counts from the end if `stop` is negative.
 
     Where only one end is negative, NumPy's slice has another length. This puts it outside the tile, which is reported.
     """
     first, end = as_index(start), as_index(stop)
-    return select(end < 0, first + extent, first) if counts_from_end(stop, end) else first
+    return select(end < 0, first + extent(), first) if counts_from_end(stop, end) else first
 
 
 def part_of_slice(subscript: slice, extent: int, axis: int) -> AxisPart:
@@ -87,7 +87,7 @@ def part_of_slice(subscript: slice, extent: int, axis: int) -> AxisPart:
         raise IndexError(f"the slice of axis {axis}, whose extent is {extent}, is empty, and a tile cannot be")
     if (span := abs(coordinates[-1] - coordinates[0]) + 1) > extent:
         raise IndexError(f"a slice that spans {span} elements does not fit axis {axis}, whose extent is {extent}")
-    offset = traced_offset(subscript.start, subscript.stop, extent) if is_traced else coordinates.start
+    offset = traced_offset(subscript.start, subscript.stop, lambda: extent) if is_traced else coordinates.start
     return AxisPart(offset, len(coordinates), coordinates.step if span > 1 else 1)
 
 
@@ -97,7 +97,7 @@ class Part:
     def __init__(self, tile: Value, key: Key) -> None:
         self.axes: list[AxisPart] = []
         self.shape: tuple[int, ...] = ()
-        for subscript in expand_key(tile, key):
+        for subscript in expand_key(key, tile.ndim):
             axis = len(self.axes)
             if subscript is None:
                 self.shape += (1,)
