@@ -28,9 +28,10 @@ def moe_router(
 ) -> None:
     logits, chosen, weights, slots, counts = T.distinct(logits, chosen, weights, slots, counts)
     first = T.block_id() * rows
-    x = T.load(logits.at[first, 0], (rows, experts)).astype(T.float32)
+    tokens = slice(first, first + rows)
+    x = logits[tokens, :experts].astype(T.float32)
     # Softmax's divisor is left out, since it changes neither the order nor the renormalised weights.
-    scores = 1 / (1 + T.exp(-x)) if sigmoid else T.exp(x - T.reduce_max(x, nan_propagate=True, keepdims=True))
+    scores = T.sigmoid(x) if sigmoid else T.exp(x - T.reduce_max(x, nan_propagate=True, keepdims=True))
 
     if kept_groups < groups:
         # A group is as good as its two best experts together.
@@ -42,9 +43,9 @@ def moe_router(
 
     best, expert = T.top_k(scores, k, "max", nan_propagate=True)
     is_token = (first + T.iota(rows) < logits.shape[0])[:, None]
-    T.store(chosen.at[first, 0], expert)
-    T.store(weights.at[first, 0], (best / T.reduce_sum(best, keepdims=True)).astype(weights.dtype))
-    T.store(slots.at[first, 0], T.atomic_add(counts.at[expert], 1, mask=is_token, memory_order="relaxed"))
+    chosen[tokens, :k] = expert
+    weights[tokens, :k] = best / T.reduce_sum(best, keepdims=True)
+    slots[tokens, :k] = T.atomic_add(counts.at[expert], 1, mask=is_token, memory_order="relaxed")
 
 
 if __name__ == "__main__":

@@ -13,11 +13,12 @@ import tile_mlir as T
 def quantize_fp8(x: T.Buffer, codes: T.Buffer, scales: T.Buffer, *, group: int = 128, groups: int = 8) -> None:
     x, codes, scales = T.distinct(x, codes, scales)
     row, first = T.block_id(1), T.block_id(0) * groups
-    values = T.load(x.at[row, first * group], groups * group).astype(T.float32).reshape(groups, group)
+    columns = slice(first * group, (first + groups) * group)
+    values = x[row, columns].astype(T.float32).reshape(groups, group)
     # `init` keeps the scale of a group of zeros above zero.
     scale = T.reduce_absmax(values, init=1e-12, nan_propagate=False) / codes.dtype.largest
-    T.store(scales.at[row, first], scale)
-    T.store(codes.at[row, first * group], (values / scale[:, None]).astype(codes.dtype, saturate=True).reshape(-1))
+    scales[row, first : first + groups] = scale
+    codes[row, columns] = (values / scale[:, None]).astype(codes.dtype, saturate=True).reshape(-1)
 
 
 if __name__ == "__main__":

@@ -22,12 +22,10 @@ def scatter_add(
 ) -> None:
     left = T.block_id(1) * width
     with T.privatize(out):
-
-        @T.loop(T.block_id() * rows, x.shape[0], T.grid_dim() * rows)
-        def _(first: T.Value) -> None:
-            picks = T.load(keys.at[first], rows, pad=-1)
-            values = T.load(x.at[first, left], (rows, width))
-            atomic(out.at[picks, left], values, memory_order="relaxed")
+        for first in range(T.block_id() * rows, x.shape[0], T.grid_dim() * rows):
+            picks = T.load(keys.at[first : first + rows], pad=-1)
+            values = x[first : first + rows, left : left + width]
+            atomic(out.at[picks, left : left + width], values, memory_order="relaxed")
 
 
 if __name__ == "__main__":

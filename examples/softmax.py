@@ -13,9 +13,9 @@ import tile_mlir as T
 @T.kernel(threads=128)
 def softmax(x: T.Buffer, out: T.Buffer, *, width: int, rows: int = 1, fast: bool = False) -> None:
     first = T.block_id() * rows
-    values = T.load(x.at[first, 0], (rows, width), pad=-math.inf).astype(T.float32)
+    values = T.load(x.at[first : first + rows, :width], pad=-math.inf).astype(T.float32)
     powers = T.exp(values - T.reduce_max(values, nan_propagate=True, keepdims=True), fast=fast)
-    T.store(out.at[first, 0], (powers * (1 / T.reduce_sum(powers, keepdims=True))).astype(out.dtype))
+    out[first : first + rows, :width] = powers * (1 / T.reduce_sum(powers, keepdims=True))
 
 
 if __name__ == "__main__":

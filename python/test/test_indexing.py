@@ -273,7 +273,7 @@ def test_addresses_keep_their_origins(run):
         (lambda x, i: T.load(x.at[i, 2], (4, 4)), SQUARE[rows, 2:6]),
         (lambda x, i: T.load(x.at[i[:, None], 2], (4, 4)), SQUARE[rows, 2:6]),
         (lambda x, i: T.load(x.at[2, i], (4, 4)), SQUARE[2:6, rows]),
-        (lambda x, i: T.load(x.at[2, i], 4), SQUARE[2, rows]),
+        (lambda x, i: T.load(x.at[2, i]), SQUARE[2, rows]),
         (lambda x, i: T.load(x.at[i, i], (4, 4)), SQUARE[np.ix_(rows, rows)]),
         (lambda x, i: T.load(x.at[i, T.full(4, 1)]), SQUARE[rows, 1]),
         (lambda x, i: T.load(x.at[i, 1 + T.iota(4, 0)]), SQUARE[rows, 1 + steps]),

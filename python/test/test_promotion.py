@@ -38,6 +38,9 @@ def evaluate(formula):
         ("T.maximum(uint32, int64)", T.int64),
         ("float16 * bool", T.float16),
         ("int8 + (bool + bool)", T.int8),
+        ("float16 / T.reduce_sum(T.full(4, bool))", T.float16),
+        ("int8 + T.cumsum(T.full(100, bool))", T.int8),
+        ("int8 + T.cumsum(T.full(200, bool))", T.index),
         ("T.where(bool, bool, 0) & 1", T.bool_),
         ("float16 * np.float64(2)", T.float16),
         ("T.full(4, float32, T.float16)", T.float16),
@@ -113,6 +116,16 @@ def test_stores_convert_within_a_kind(run):
     run(body, x, halves, small)
     assert_array_equal(halves, np.array([1 / 3, math.inf] * 2, np.float16))
     assert small.tolist() == [255, 0, 1]
+
+
+def test_booleans_are_counted(run, random):
+    def formulas(x):
+        first, second = x > 0
+        return [T.reduce_sum(x > 0), T.cumsum(first, exclusive=True), T.reduce_sum(second, init=x[0, 0]), first + second]
+
+    x = random.integers(-9, 9, (2, 300))
+    first, second = (x > 0).astype(int)
+    check(run, formulas, x, [(x > 0).sum(1), first.cumsum() - first, second.sum() + x[0, 0], first + second])
 
 
 def test_any_axis_of_extent_one_broadcasts(run, random):

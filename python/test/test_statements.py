@@ -176,7 +176,7 @@ def constants_stay_constant(x, n):
 
 def built_ins(x, n):
     assert n < 4, "only the first four are valid"
-    return min(x[0], n, 2), max(x[1], 4), int(float(x[2]) / 2), bool(x[3]), *divmod(x[4] - 4, 3)
+    return min(x[0], n, 2), max(x[1], 4), int(float(x[2]) / 2), bool(x[3]), x[5] in (1, n), x[6] not in [2, 3], *divmod(x[4] - 4, 3)
 
 
 def long_chain(x, n):

@@ -3,6 +3,7 @@
 import builtins
 from collections.abc import Callable
 from functools import partial, reduce
+from operator import or_
 from typing import Any
 
 from ._assertions import device_assert
@@ -55,6 +56,12 @@ def chain(first: object, rest: Later) -> Any:
     if is_shaped(first):
         raise TypeError("comparisons of tiles cannot be chained; write (a < b) & (b < c), with the parentheses")
     return both(first, rest)
+
+
+def contains(item: object, container: Any) -> object:
+    if isinstance(item, Value) and isinstance(container, tuple | list | set | frozenset):
+        return reduce(or_, [item == each for each in container], False)
+    return item in container
 
 
 def holds(test: object, message: Later) -> object:

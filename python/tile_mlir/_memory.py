@@ -33,7 +33,6 @@ from ._values import (
     as_value,
     constant,
     make,
-    same_shape,
     stretch,
     with_shape,
 )
@@ -174,7 +173,7 @@ class Address:
         return self.spell(Type(self.buffer.dtype))
 
     def type_of_tile(self, shape: int | Sequence[int] | None = None) -> Type | None:
-        """The tile to access here. Without `shape`, there is one if there are slices, or every index is a tile."""
+        """The tile to access here. Without `shape`, there is one if slices or index tiles give all its axes."""
         if self.window:
             if shape is not None and as_shape(shape) != self.window.shape:
                 raise ValueError(f"the slices have the shape {self.window.shape}, not {shape}; give only one")
@@ -182,9 +181,9 @@ class Address:
         if shape is not None:
             return tile_type(self.buffer.dtype, as_shape(shape))
         tiles = list(filter(is_index_tile, self.indices))
-        if not tiles or len(tiles) < len(self.indices):
-            return None
-        return tile_type(self.buffer.dtype, same_shape(*tiles)[0].shape)
+        shape = common_shape([each.type for each in tiles]).shape if tiles else ()
+        is_gather = shape and all(map(is_index_tile, self.indices[-len(shape) :]))
+        return tile_type(self.buffer.dtype, shape) if is_gather else None
 
     def fit(self, operand: Operand) -> Value:
         """The value to write here."""
@@ -256,7 +255,7 @@ def load(
     type = address.type_of_tile(shape)
     if type is None:
         if any(map(is_index_tile, address.indices)) or (src is buffer and buffer.ndim):
-            raise TypeError("load needs a shape, unless its address has slices, only tiles, or only scalars")
+            raise TypeError("load needs a shape here; write T.load(x.at[row, 0], width) or T.load(x.at[row, 0:width])")
         type = tile_type(buffer.dtype, ())
     filler = None if pad is None else as_scalar(pad, buffer.dtype).name
     options = address.spell_mask(mask, type) + clauses(

@@ -21,7 +21,10 @@ class Kind(NamedTuple):
 
 def mismatch(a: DType, b: DType) -> TypeError:
     first, second = (f"a Python {each.kind}" if each.is_weak else each for each in (a, b))
-    return TypeError(f"{first} does not mix with {second}; convert one with .astype()")
+    advice = "convert one with .astype()"
+    if (a.kind == "float") != (b.kind == "float"):
+        advice = "convert the integer, as in i.astype(T.float32) or T.iota(n, dtype=T.float32)"
+    return TypeError(f"{first} does not mix with {second}; {advice}")
 
 
 def promote(a: DType, b: DType) -> DType:

@@ -1,15 +1,16 @@
 """Reductions and scans: along a tile's axes, and across the threads of a warp or block."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Literal, TypedDict, TypeGuard, TypeVar, Unpack, overload
 
+from ._bounds import Bounds
 from ._combiners import Combination, Combiner, one_for_each
 from ._control import Operands, flatten, regroup
 from ._lines import Lines
 from ._memory import Buffer
 from ._shapes import Dims
 from ._trace import clauses, commas, integer
-from ._types import DType, as_dtype
+from ._types import DType, as_dtype, bool_, int32, weak_int
 from ._values import Operand, Value, as_value, make_all, stretch
 
 Values = TypeVar("Values", Value, tuple[Value, ...])
@@ -34,6 +35,15 @@ def convert_elements(tile: Value, op: Combiner, dtype: DType) -> tuple[Value, Co
     return (tile.astype(dtype) if dtype.kind == "uint" and op not in ("absmax", "abssum") else tile), op
 
 
+def is_count(tile: object, op: Combiner) -> TypeGuard[Value]:
+    return op == "sum" and isinstance(tile, Value) and tile.dtype == bool_
+
+
+def as_count(counts: Value, flags: Value) -> Any:
+    """A sum of booleans is weak, as Python's is an int."""
+    return as_value(counts, weak_int)._within(Bounds(0, flags.size))
+
+
 def reduce(
     tile: Values,
     op: Combiner,
@@ -52,6 +62,9 @@ def reduce(
     that the function may see the elements in any order. `dtype` is that of the result.
     """
     operands: Operands = tile
+    if dtype is None and is_count(tile, op):
+        counts = reduce(tile, op, dim, mask=mask, nan_propagate=nan_propagate, dtype=int32, keepdims=keepdims)
+        return as_count(counts, tile) if init is None else as_count(counts, tile) + init
     if dtype is not None and isinstance(tile, Value):
         operands, op = convert_elements(tile, op, as_dtype(dtype))
     lines = Lines(operands, dim)
@@ -94,6 +107,9 @@ def scan(
     nan_propagate: bool | None = None,
 ) -> Values:
     """Gives each element the reduction of those up to it along `dim`, or with None in the flattened tile."""
+    if is_count(tile, op):
+        counts = scan(tile.astype(int32), op, dim, exclusive=exclusive, reverse=reverse, nan_propagate=nan_propagate)
+        return as_count(counts, tile)
     lines = Lines.along_one_axis(tile, dim)
     parts = Combination.of(lines.merged, op, nan_propagate)
     options = clauses(axis=lines.axis, exclusive=bool(exclusive), reverse=bool(reverse)) + parts.options

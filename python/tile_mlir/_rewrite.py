@@ -140,6 +140,9 @@ class Expressions(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> Any:
         self.generic_visit(node)
+        if len(node.ops) == 1 and isinstance(node.ops[0], ast.In | ast.NotIn):
+            template = "_tile.contains(A, B)" if isinstance(node.ops[0], ast.In) else "_tile.negate(_tile.contains(A, B))"
+            return fill_expression(template, node, A=node.left, B=node.comparators[0])
         if len(node.ops) == 1 or is_tied_to_frame(*node.comparators[1:]):
             return node
         left, middle = (fill_expression(name, node) for name in ("_tile_left", "_tile_middle"))

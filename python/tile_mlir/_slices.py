@@ -62,7 +62,8 @@ def range_from_start(subscript: slice) -> range:
     start, stop = subscript.start, subscript.stop
     if not isinstance(start, Value) or not isinstance(stop, Value) or (length := stop.form - start.form).factors:
         raise IndexError(
-            "a slice's length must be known while tracing. Compute its start once, and write [start : start + 8]"
+            "a slice's length must be known while tracing. Compute its start once, and write [start : start + 8]. "
+            "What lies outside an array is skipped; for a shorter end, give T.load or T.store a mask"
         )
     return range(0, length.constant, 1 if subscript.step is None else subscript.step)
 

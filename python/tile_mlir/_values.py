@@ -154,9 +154,9 @@ class Value:
         raise TypeError("a traced value cannot change; for a new tile, write `tile = tile.at[key].set(value)`")
 
     def __iter__(self) -> Iterator["Value"]:
-        if self.type.container != "vector":
-            raise TypeError(f"only a vector can be unpacked, and this is {self!r}")
-        return (self[lane] for lane in range(self.shape[0]))
+        if not self.shape:
+            raise TypeError(f"{self!r} has no axis to unpack or to loop over")
+        return (self[position] for position in range(self.shape[0]))
 
     def __bool__(self) -> NoReturn:
         raise UnknownWhileTracingError(
@@ -413,7 +413,8 @@ def arithmetic(symbol: str, left: Operand, right: Operand) -> Value:
         left, right = as_value(left, weak_int), as_value(right, weak_int)
     a, b = same_floats(left, right) if symbol == "/" else same_dtype(left, right)
     if a.dtype.kind not in ARITHMETIC[symbol]:
-        raise TypeError(f"{symbol} is not defined on {a.dtype}; convert with .astype()")
+        advice = {"/": "write //, or convert", "**": "write << or *, or convert"}.get(symbol, "convert")
+        raise TypeError(f"{symbol} is not defined on {a.dtype}; {advice} with .astype()")
     op = ARITHMETIC[symbol][a.dtype.kind]
     if symbol in ("//", "%", "ceildiv"):
         result = divide(op, a, b)
