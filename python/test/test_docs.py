@@ -4,6 +4,7 @@ import inspect
 import linecache
 import re
 import runpy
+import typing
 from pathlib import Path
 
 import pytest
@@ -11,8 +12,9 @@ import pytest
 import tile_mlir as T
 
 ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "docs/python.md", ROOT / "docs/launching.md"]
-TEXT = "".join(page.read_text() for page in PAGES)
+PAGES = [ROOT / f"docs/{name}.md" for name in ("python", "launching", "tutorial")]
+TEXT = "".join(page.read_text() for page in (*PAGES, ROOT / "docs/porting.md"))
+PUBLIC = {name: value for name, value in vars(T).items() if not name.startswith("_") and not inspect.ismodule(value)}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -30,8 +32,29 @@ def test_snippets(request, page):
 
 
 def test_names():
-    public = {name for name, value in vars(T).items() if not name.startswith("_") and not inspect.ismodule(value)}
-    assert set(re.findall(r"\bT\.(\w+)", TEXT)) == public
+    assert set(re.findall(r"\bT\.(\w+)", TEXT)) == PUBLIC.keys()
+
+
+def options_of(function):
+    """The parameters that may be left out or must be named, and the keys of its `**options`."""
+    target = function if inspect.isfunction(function) else type(function).__call__
+    for signature in typing.get_overloads(target) or [target]:
+        for each in inspect.signature(signature).parameters.values():
+            if each.kind == each.VAR_KEYWORD:
+                yield from typing.get_args(each.annotation)[0].__annotations__
+            elif each.kind == each.KEYWORD_ONLY or each.default is not each.empty:
+                yield each.name
+
+
+def test_every_option_is_listed_beside_its_function():
+    prose = re.sub(r"^```.*?^```", "", "".join(page.read_text() for page in PAGES), flags=re.MULTILINE | re.DOTALL)
+    passages, missing = re.split(r"\n(?=[\n|-])", prose), {}
+    for name, value in PUBLIC.items():
+        if callable(value) and not isinstance(value, type) and typing.get_origin(value) is None:
+            beside = " ".join(each for each in passages if re.search(rf"\bT\.{name}\b", each))
+            if unlisted := set(options_of(value)) - set(re.findall(r"\w+", " ".join(beside.split("`")[1::2]))):
+                missing[name] = unlisted
+    assert not missing
 
 
 def test_ops():

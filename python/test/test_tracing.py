@@ -226,13 +226,17 @@ def test_every_op_can_be_written():
         T.any_sync(T.elect(mask=T.ballot(flag) & T.activemask() & T.match_any_sync(T.shfl_xor(value, 1))))
         T.syncthreads_count(T.syncthreads_or(flag))
         T.sync_warp()
+        T.from_fixed(*T.to_fixed(tile @ tile, 1, terms=8), 1, terms=8)
+        T.grid_reduce(T.grid_scan(T.cluster_reduce(T.cluster_scan(tile, "sum"), "sum"), "sum"), "sum")
+        T.peer(T.alloc_shared(8, x.dtype), 0)
+        T.sync_cluster()
 
     text = T.kernel(everything).trace(FLOATS, INTEGERS)
     generic = subprocess.check_output(["tile-opt", "--mlir-print-op-generic"], input=text, text=True)
     reference = (Path(__file__).resolve().parents[2] / "docs/reference/ops.md").read_text()
     unwritten = set(re.findall(r"^### `(tile\.\w+)`", reference, re.MULTILINE))
     unwritten -= set(re.findall(r'"(tile\.\w+)"\(', generic))
-    assert unwritten == {"tile.multi_access"}, "only the op that distribution makes has no Python spelling"
+    assert unwritten == {"tile.multi_access", "tile.staged_matmul"}, "only what the passes make has no Python spelling"
 
 
 def test_clauses_reach_the_ir():

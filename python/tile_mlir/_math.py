@@ -126,7 +126,7 @@ def relu(operand: Operand) -> Value:
 def sigmoid(operand: Operand, *, fast: bool = False) -> Value:
     """Narrow floats are computed in float32, where the exponential overflows only once the result is next to 0."""
     (value,) = same_floats(operand)
-    return as_value(1 / (1 + exp(-widened(value), fast=fast)), value.dtype)
+    return as_value(divide(1, 1 + exp(-widened(value), fast=fast), fast=fast), value.dtype)
 
 
 def where(condition: Operand, chosen: Operand, otherwise: Operand) -> Value:
