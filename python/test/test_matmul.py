@@ -1,0 +1,70 @@
+"""`@` and `T.matmul`, against NumPy."""
+
+import ml_dtypes
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import tile_mlir as T
+
+
+@T.kernel(threads=64)
+def multiply(a, b, out, *, left, right):
+    product = T.load(a, left) @ T.load(b, right)
+    assert product.dtype == out.dtype
+    T.store(out, product)
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "dtype", "wide"),
+    [
+        ((20, 33), (33, 9), np.float16, np.float32),
+        ((2, 8, 16), (16, 8), ml_dtypes.bfloat16, np.float32),
+        ((5, 7), (7, 1), ml_dtypes.float8_e4m3fn, np.float32),
+        ((7,), (7, 5), np.float64, np.float64),
+        ((1, 7), (7,), np.int8, np.int32),
+        ((7,), (7,), np.uint8, np.uint32),
+    ],
+)
+def test_shapes_and_dtypes(run, random, left, right, dtype, wide):
+    a, b = (random.integers(-4, 5, shape).astype(dtype) for shape in (left, right))
+    wanted = a.astype(wide) @ b.astype(wide)
+    out = np.zeros(wanted.shape, wide)
+    run(multiply, a, b, out, left=left, right=right)
+    assert_array_equal(out, wanted)
+
+
+def test_init_broadcasts_and_carries_a_sum(run, random, target):
+    @T.kernel(threads=128)
+    def linear(x, weights, bias, out):
+        start = T.matmul(T.full((24, 1), 1, T.float16), T.full((1, 40), 2, T.float16), init=T.load(bias, 40))
+
+        @T.loop(0, x.shape[1], 16, init=start)
+        def total(k, so_far):
+            return T.matmul(T.load(x.at[0, k], (24, 16)), T.load(weights.at[0, k], (40, 16)).T, init=so_far)
+
+        T.store(out, total)
+
+    x, weights = (random.integers(-4, 5, (rows, 50)).astype(np.float16) for rows in (24, 40))
+    bias, out = np.arange(40, dtype=np.float32), np.zeros((24, 40), np.float32)
+    run(linear, x, weights, bias, out, target=target)
+    assert_array_equal(out, x.astype(np.float32) @ weights.T + bias + 2)
+
+
+@pytest.mark.parametrize(
+    ("product", "error", "message"),
+    [
+        (lambda t: t @ t, ValueError, "rows of 8 elements by columns of 4"),
+        (lambda t: t @ t.reshape(8, 2, 2), ValueError, "1 or 2 axes on its right"),
+        (lambda t: t @ t.T.astype(T.float32), TypeError, "does not mix"),
+        (lambda t: t @ 2, TypeError, "expected a tile"),
+        (lambda t: (t > 0) @ (t.T > 0), TypeError, "not defined on bool"),
+    ],
+)
+def test_misuse(product, error, message):
+    @T.kernel(threads=32)
+    def kernel(x):
+        product(T.load(x, (4, 8)))
+
+    with pytest.raises(error, match=message):
+        kernel.trace(T.ArrayType(T.float16, 2))
