@@ -20,6 +20,7 @@ add_tile_library(TileRuntime
   WorkspacePool.cpp
   CPU/AMDModels.cpp
   CPU/AtomicModels.cpp
+  CPU/BufferModels.cpp
   CPU/CPUDevice.cpp
   CPU/Float8Models.cpp
   CPU/InlinePTXModels.cpp

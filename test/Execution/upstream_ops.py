@@ -6,7 +6,7 @@ import oracle
 import samples
 import suite
 from checks import atomic_equality, exact, require_equal, require_serial_history
-from elements import BF16, F16, F32, F64, FLOATS, I1, I8, I16, I32, I64
+from elements import BF16, F16, F32, F64, FLOATS, I1, I8, I16, I32, I64, INDEX
 from groups import Grouping, Groups, launches
 from kernel import Case, Launch, clauses
 from memory import Memory
@@ -204,4 +204,43 @@ def shuffles(draw):
             yield shuffle(draw, launch, mode, width, is_dynamic=draw.chance(0.3), others_skip=draw.chance(0.5))
 
 
-suite.main(atomics, generic_atomics, private_memory, reductions, awkward_blocks, odd_integers, shuffles)
+def rotations(draw):
+    launch = Launch((2 * draw.lanes,), known=draw.chance(0.5))
+    for width in (draw.lanes, 8):
+        element, offset = draw.pick([I1, F16, I64]), draw.between(0, width - 1)
+        case = Case(f"rotate {element} by {offset} of {width}", launch)
+        values, thread = samples.any_bits(draw.rng, element, launch.total), np.arange(launch.total)
+        case.input("v", element, values)
+        case.emit(f"""
+            %turned, %valid = gpu.rotate %v, {offset}, {width} : {element}
+            %r = arith.select %valid, %turned, %v : {element}""")
+        source = np.where(thread % draw.lanes < width, thread // width * width + (thread + offset) % width, thread)
+        case.result("r", element, values[source], equality=exact)
+        yield case
+
+
+def broadcasts(draw):
+    """The same op before a branch and in it has another first lane. The last warp is partial."""
+    launch, element = Launch((draw.lanes + 20,)), draw.pick([I1, F16, I64, INDEX])
+    case = Case(f"subgroup_broadcast {element}", launch)
+    values, thread = samples.any_bits(draw.rng, element, launch.total), np.arange(launch.total)
+    lane = thread % draw.lanes
+    case.input("v", element, values)
+    case.input("here", I1, lane % 4 == 3)
+    case.emit(f"""
+        %all = gpu.subgroup_broadcast %v, first_active_lane : {element}
+        %first, %chosen = scf.if %here -> ({element}, {element}) {{
+          %some = gpu.subgroup_broadcast %v, first_active_lane : {element}
+          %one = gpu.subgroup_broadcast %v, specific_lane %c11_i32 : {element}
+          scf.yield %some, %one : {element}, {element}
+        }} else {{
+          scf.yield %all, %v : {element}, {element}
+        }}""")
+    for name, inside, outside in (("first", 3, 0), ("chosen", 11, lane)):
+        case.result(name, element, values[thread - lane + np.where(lane % 4 == 3, inside, outside)], equality=exact)
+    yield case
+
+
+suite.main(
+    atomics, generic_atomics, private_memory, reductions, awkward_blocks, odd_integers, shuffles, rotations, broadcasts
+)

@@ -20,9 +20,10 @@ def ConvertGPUToTile : Pass<"convert-gpu-to-tile"> {
   let summary = "Turn upstream's atomics, reductions and shuffles into tile ops";
   let description = [{
     Rewrites `memref.atomic_rmw`, `memref.generic_atomic_rmw`,
-    `gpu.subgroup_reduce`, `gpu.all_reduce` and `gpu.shuffle`. By default an
-    atomic is `acq_rel` at system scope and checks no bounds, as in upstream's
-    lowering. A reduction without `uniform` combines the threads that execute it.
+    `gpu.subgroup_reduce`, `gpu.all_reduce`, `gpu.shuffle`, `gpu.rotate` and
+    `gpu.subgroup_broadcast`. By default an atomic is `acq_rel` at system scope
+    and checks no bounds, as in upstream's lowering.
+    A reduction without `uniform` combines the threads that execute it.
     The LLVM dialect's `atomicrmw`, `cmpxchg`, `fence` and atomic loads and
     stores are rewritten too, and keep their own order and scope.
 
@@ -42,7 +43,8 @@ def ConvertGPUToTile : Pass<"convert-gpu-to-tile"> {
            "Promise that atomics access ordinary device memory">];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
-    "::mlir::gpu::GPUDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::gpu::GPUDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::math::MathDialect", "::mlir::memref::MemRefDialect",
     "::mlir::scf::SCFDialect", "::mlir::tile::TileDialect",
     "::mlir::ub::UBDialect", "::mlir::vector::VectorDialect"];
 }

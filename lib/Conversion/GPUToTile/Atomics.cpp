@@ -1,12 +1,15 @@
 //===- Atomics.cpp - The memref dialect's atomics as tile ops -------------===//
 
 #include "GPUToTile/GPUToTile.h"
+#include "mlir/Dialect/AMDGPU/IR/AMDGPUDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Utils/Combine.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -58,8 +61,14 @@ FailureOr<bool> tile::isPrivate(Operation *op, Value memory,
   return mayBePrivate;
 }
 
+static bool isFatBuffer(MemRefType memref) {
+  auto space =
+      dyn_cast_if_present<amdgpu::AddressSpaceAttr>(memref.getMemorySpace());
+  return space && space.getValue() == amdgpu::AddressSpace::FatRawBuffer;
+}
+
 static LogicalResult verifyShared(Operation *op, MemRefType memref) {
-  if (!getStatedSpace(memref))
+  if (!getStatedSpace(memref) && !isFatBuffer(memref))
     return op->emitOpError("needs global, workgroup, private or generic "
                            "memory, not the address space of ")
            << memref;
@@ -103,6 +112,25 @@ static Value emitUpdate(ImplicitLocOpBuilder &b, memref::AtomicRMWOp op,
   return update;
 }
 
+/// Tries `swap` from the value `first` on, until it succeeds. It takes the
+/// expected value, and gives the one that it found and whether they were equal.
+static Value emitRetries(
+    ImplicitLocOpBuilder &b, Value first,
+    function_ref<std::pair<Value, Value>(ImplicitLocOpBuilder &, Value)> swap) {
+  auto attempt = [&](OpBuilder &builder, Location loc, ValueRange guess) {
+    ImplicitLocOpBuilder inside(loc, builder);
+    auto [found, won] = swap(inside, guess[0]);
+    Value lost = arith::XOrIOp::create(
+        inside, won, arith::ConstantIntOp::create(inside, 1, 1));
+    scf::ConditionOp::create(inside, lost, found);
+  };
+  auto retry = [](OpBuilder &builder, Location loc, ValueRange seen) {
+    scf::YieldOp::create(builder, loc, seen);
+  };
+  return scf::WhileOp::create(b, first.getType(), first, attempt, retry)
+      .getResult(0);
+}
+
 /// `tile.atomic_cas` compares bits, so the loop also ends on a NaN.
 static Value emitLoop(ImplicitLocOpBuilder &b, Operation *op, Value memory,
                       ValueRange indices, const AtomicClauses &clauses) {
@@ -110,19 +138,66 @@ static Value emitLoop(ImplicitLocOpBuilder &b, Operation *op, Value memory,
   AtomicClauses peek = clauses;
   peek.order = Order::Relaxed;
   Value first = createAtomic<AtomicLoadOp>(b, peek, type, memory, indices);
-  auto attempt = [&](OpBuilder &builder, Location loc, ValueRange guess) {
-    ImplicitLocOpBuilder inside(loc, builder);
-    auto swap = createAtomic<AtomicCASOp>(inside, clauses, guess[0],
-                                          emitNewValue(inside, op, guess[0]),
+  return emitRetries(b, first, [&](ImplicitLocOpBuilder &inside, Value guess) {
+    auto swap = createAtomic<AtomicCASOp>(inside, clauses, guess,
+                                          emitNewValue(inside, op, guess),
                                           memory, indices);
-    Value lost = arith::XOrIOp::create(
-        inside, swap.getSuccess(), arith::ConstantIntOp::create(inside, 1, 1));
-    scf::ConditionOp::create(inside, lost, swap.getResult());
-  };
-  auto retry = [](OpBuilder &builder, Location loc, ValueRange seen) {
-    scf::YieldOp::create(builder, loc, seen);
-  };
-  return scf::WhileOp::create(b, type, first, attempt, retry).getResult(0);
+    return std::pair<Value, Value>(swap.getResult(), swap.getSuccess());
+  });
+}
+
+/// A fat buffer's range check is in the instruction, so its atomics stay with
+/// LLVM. This leaves out the fences that give it its order.
+static Value emitBufferAtomic(ImplicitLocOpBuilder &b, Operation *op,
+                              Value memory, ValueRange indices,
+                              const AtomicClauses &clauses) {
+  constexpr auto relaxed = LLVM::AtomicOrdering::monotonic;
+  StringRef scope = clauses.scope == Scope::System  ? ""
+                    : clauses.scope == Scope::Block ? "workgroup"
+                                                    : "agent";
+  Value address = HwAddressOp::create(
+      b,
+      LLVM::LLVMPointerType::get(b.getContext(),
+                                 llvm::AMDGPUAS::BUFFER_FAT_POINTER),
+      memory, indices);
+  Type type = op->getResult(0).getType();
+  auto update = dyn_cast<memref::AtomicRMWOp>(op);
+  if (std::optional<LLVM::AtomicBinOp> operation =
+          update && LLVM::isCompatibleType(type)
+              ? findLLVMOperation(getCombining(update.getKind()), type)
+              : std::nullopt) {
+    // LLVM turns a relaxed update that changes nothing into a load, which would
+    // not carry the release of the fence before it.
+    auto atomic = LLVM::AtomicRMWOp::create(
+        b, *operation, address, update.getValue(),
+        releases(clauses.order) ? LLVM::AtomicOrdering::release : relaxed,
+        scope);
+    if (clauses.coarseGrained)
+      for (StringRef promise :
+           {"rocdl.no_fine_grained_memory", "rocdl.no_remote_memory"})
+        atomic->setAttr(promise, b.getUnitAttr());
+    if (clauses.flushDenormals && type.isF32())
+      atomic->setAttr("rocdl.ignore_denormal_mode", b.getUnitAttr());
+    return atomic;
+  }
+  Type bits = b.getIntegerType(type.getIntOrFloatBitWidth());
+  auto first =
+      LLVM::LoadOp::create(b, bits, address, type.getIntOrFloatBitWidth() / 8);
+  first.setOrdering(relaxed);
+  first.setSyncscope(scope.empty() ? std::nullopt : std::optional(scope));
+  Value old =
+      emitRetries(b, first, [&](ImplicitLocOpBuilder &inside, Value guess) {
+        Value next = emitNewValue(
+            inside, op, inside.createOrFold<arith::BitcastOp>(type, guess));
+        Value pair = LLVM::AtomicCmpXchgOp::create(
+            inside, address, guess,
+            inside.createOrFold<arith::BitcastOp>(bits, next), relaxed, relaxed,
+            scope);
+        Value found = LLVM::ExtractValueOp::create(inside, pair, 0);
+        return std::pair<Value, Value>(
+            found, LLVM::ExtractValueOp::create(inside, pair, 1));
+      });
+  return b.createOrFold<arith::BitcastOp>(type, old);
 }
 
 LogicalResult tile::convertAtomic(Operation *op, const AtomicClauses &clauses,
@@ -136,8 +211,9 @@ LogicalResult tile::convertAtomic(Operation *op, const AtomicClauses &clauses,
       isa<FloatType>(type) &&
       !isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type))
     return op->emitOpError("needs f16, bf16, f32 or f64, not ") << type;
-  if (op->walk([](gpu::ShuffleOp) {
-          return WalkResult::interrupt();
+  if (op->walk([](Operation *inner) {
+          return isUpstreamShuffle(inner) ? WalkResult::interrupt()
+                                          : WalkResult::advance();
         }).wasInterrupted())
     return op->emitOpError("cannot hold a shuffle, since each lane runs the "
                            "body a different number of times");
@@ -152,6 +228,11 @@ LogicalResult tile::convertAtomic(Operation *op, const AtomicClauses &clauses,
     // No other thread can see the write, so it synchronises with none.
     old = memref::LoadOp::create(b, memory, indices);
     memref::StoreOp::create(b, emitNewValue(b, op, old), memory, indices);
+  } else if (isFatBuffer(cast<MemRefType>(memory.getType()))) {
+    emitFenceBefore(b, clauses.order, clauses.scope);
+    old = emitBufferAtomic(b, op, memory, indices, clauses);
+    if (acquires(clauses.order))
+      FenceOp::create(b, Order::Acquire, clauses.scope);
   } else {
     old = update ? emitUpdate(b, update, clauses)
                  : emitLoop(b, op, memory, indices, clauses);

@@ -2,6 +2,7 @@
 
 #include "GPUToTile/GPUToTile.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
 #include "tile/Utils/Combine.h"
@@ -51,11 +52,11 @@ static Value narrow(ImplicitLocOpBuilder &b, Value value, Type type) {
 // Shuffles
 //===----------------------------------------------------------------------===//
 
-/// The kind of `op`, and the lane that it reads.
+/// The kind of a shuffle, and the lane that it reads.
 static std::pair<ShuffleKind, Value> getSource(ImplicitLocOpBuilder &b,
-                                               gpu::ShuffleOp op, Value lane) {
-  Value offset = op.getOffset();
-  switch (op.getMode()) {
+                                               gpu::ShuffleMode mode,
+                                               Value offset, Value lane) {
+  switch (mode) {
   case gpu::ShuffleMode::XOR:
     return {ShuffleKind::Xor, arith::XOrIOp::create(b, lane, offset)};
   case gpu::ShuffleMode::UP:
@@ -97,23 +98,24 @@ static bool spansWarp(Value width, const Chip *chip) {
          cast->getOperand(0).getDefiningOp<gpu::SubgroupSizeOp>();
 }
 
-LogicalResult tile::convertShuffle(gpu::ShuffleOp op, const Chip *chip,
-                                   bool isReachedByAll) {
-  // Upstream's op is pure, but nothing would remove ours.
-  if (op->use_empty()) {
-    op.erase();
-    return success();
-  }
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  Value value = widen(b, op, op.getValue(), /*isSigned=*/false);
+static Value emitLane(ImplicitLocOpBuilder &b) {
+  return arith::IndexCastUIOp::create(
+      b, b.getI32Type(), gpu::LaneIdOp::create(b, /*upper_bound=*/nullptr));
+}
+
+/// Replaces `op`, which has the first operand and the results of `gpu.shuffle`.
+static LogicalResult replaceByShuffle(ImplicitLocOpBuilder &b, Operation *op,
+                                      gpu::ShuffleMode mode, Value offset,
+                                      Value width, const Chip *chip,
+                                      bool isReachedByAll) {
+  Value value = widen(b, op, op->getOperand(0), /*isSigned=*/false);
   if (!value)
     return failure();
 
-  Value width = op.getWidth();
   IntegerAttr segment;
   if (APInt lanes; matchPattern(width, m_ConstantInt(&lanes))) {
     if (unsigned limit = chip ? chip->warpSize : 64; lanes.ugt(limit))
-      return op.emitOpError("has a width of ")
+      return op->emitOpError("has a width of ")
              << lanes.getSExtValue() << ", but a warp of "
              << (chip ? StringRef(chip->name) : "any chip") << " has at most "
              << limit << " lanes";
@@ -124,20 +126,76 @@ LogicalResult tile::convertShuffle(gpu::ShuffleOp op, const Chip *chip,
   auto isInside = [&](Value lane) -> Value {
     return arith::CmpIOp::create(b, arith::CmpIPredicate::ult, lane, width);
   };
-  Value lane = arith::IndexCastUIOp::create(
-      b, b.getI32Type(), gpu::LaneIdOp::create(b, /*upper_bound=*/nullptr));
-  auto [kind, source] = getSource(b, op, lane);
+  Value lane = emitLane(b);
+  auto [kind, source] = getSource(b, mode, offset, lane);
   Value isLow = isInside(lane);
   Value members = spansWarp(width, chip) || isReachedByAll
                       ? Value()
                       : emitMembers(b, width, isLow);
-  Value moved =
-      ShuffleOp::create(b, kind, value, op.getOffset(), segment, members);
+  Value moved = ShuffleOp::create(b, kind, value, offset, segment, members);
   Value valid = arith::AndIOp::create(b, isLow, isInside(source));
   op->replaceAllUsesWith(
-      ValueRange{narrow(b, moved, op.getValue().getType()), valid});
+      ValueRange{narrow(b, moved, op->getOperand(0).getType()), valid});
+  op->erase();
+  return success();
+}
+
+static LogicalResult convertBroadcast(ImplicitLocOpBuilder &b,
+                                      gpu::SubgroupBroadcastOp op,
+                                      bool isReachedByAll) {
+  Value value = op.getSrc();
+  auto vector = dyn_cast<VectorType>(op.getType());
+  Type element = vector ? vector.getElementType() : op.getType();
+  if ((vector && vector.getRank() != 1) ||
+      !(element.isIntOrIndexOrFloat() || isPointer(element)))
+    return op.emitOpError("needs a number, a pointer or a 1-D vector, not ")
+           << op.getType();
+  if (element.isIntOrFloat())
+    value = widen(b, op, value, /*isSigned=*/false);
+  if (!value)
+    return failure();
+
+  Value members = isReachedByAll ? Value() : ActiveMaskOp::create(b);
+  Value lane = op.getLane();
+  if (!lane && members)
+    lane = arith::TruncIOp::create(
+        b, b.getI32Type(), math::CountTrailingZerosOp::create(b, members));
+  else if (!lane)
+    lane = arith::ConstantIntOp::create(b, 0, 32);
+  Value moved = ShuffleOp::create(b, ShuffleKind::Idx, value, lane,
+                                  /*width=*/nullptr, members);
+  op.replaceAllUsesWith(narrow(b, moved, op.getType()));
   op.erase();
   return success();
+}
+
+bool tile::isUpstreamShuffle(Operation *op) {
+  return isa<gpu::ShuffleOp, gpu::RotateOp, gpu::SubgroupBroadcastOp>(op);
+}
+
+LogicalResult tile::convertShuffle(Operation *op, const Chip *chip,
+                                   bool isReachedByAll) {
+  // Upstream's op is pure, but nothing would remove ours.
+  if (op->use_empty()) {
+    op->erase();
+    return success();
+  }
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  if (auto shuffle = dyn_cast<gpu::ShuffleOp>(op))
+    return replaceByShuffle(b, op, shuffle.getMode(), shuffle.getOffset(),
+                            shuffle.getWidth(), chip, isReachedByAll);
+  auto rotate = dyn_cast<gpu::RotateOp>(op);
+  if (!rotate)
+    return convertBroadcast(b, cast<gpu::SubgroupBroadcastOp>(op),
+                            isReachedByAll);
+  auto i32 = [&](int64_t value) -> Value {
+    return arith::ConstantIntOp::create(b, value, 32);
+  };
+  Value lane = emitLane(b);
+  Value ahead = arith::AddIOp::create(b, lane, i32(rotate.getOffset()));
+  Value place = arith::AndIOp::create(b, ahead, i32(rotate.getWidth() - 1));
+  return replaceByShuffle(b, op, gpu::ShuffleMode::IDX, place,
+                          i32(rotate.getWidth()), chip, isReachedByAll);
 }
 
 //===----------------------------------------------------------------------===//

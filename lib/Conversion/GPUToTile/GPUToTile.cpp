@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -36,11 +37,13 @@ static bool isOnDevice(Operation *op) {
 }
 
 /// Each shuffle, and whether the whole block is proved to reach it together.
-static SmallVector<std::pair<gpu::ShuffleOp, bool>>
+static SmallVector<std::pair<Operation *, bool>>
 findShuffles(Operation *root, std::optional<int64_t> warpSize) {
-  SmallVector<std::pair<gpu::ShuffleOp, bool>> shuffles;
+  SmallVector<std::pair<Operation *, bool>> shuffles;
   DenseMap<Operation *, UniformityAnalysis> analyses;
-  root->walk([&](gpu::ShuffleOp op) {
+  root->walk([&](Operation *op) {
+    if (!isUpstreamShuffle(op))
+      return;
     Operation *body = getEnclosingBody(op);
     shuffles.emplace_back(op, body && isKernel(body) &&
                                   isProvedUniformInBlock(

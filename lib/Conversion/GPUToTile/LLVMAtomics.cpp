@@ -77,32 +77,48 @@ static FailureOr<Scope> getScope(Operation *op, const Chip *chip) {
   return *scope;
 }
 
-static std::optional<Combining> getCombining(LLVM::AtomicBinOp operation) {
-  using Op = LLVM::AtomicBinOp;
-  static constexpr std::pair<Op, Combining> kEquivalents[] = {
-      {Op::xchg, {Kind::Xchg, {}}},
-      {Op::add, {Kind::Add, {}}},
-      {Op::sub, {Kind::Sub, {}}},
-      {Op::_and, {Kind::And, {}}},
-      {Op::_or, {Kind::Or, {}}},
-      {Op::_xor, {Kind::Xor, {}}},
-      {Op::max, {Kind::Max, {}}},
-      {Op::min, {Kind::Min, {}}},
-      {Op::umax, {Kind::UMax, {}}},
-      {Op::umin, {Kind::UMin, {}}},
-      {Op::uinc_wrap, {Kind::Inc, {}}},
-      {Op::udec_wrap, {Kind::Dec, {}}},
-      {Op::fadd, {Kind::Add, {}}},
-      {Op::fsub, {Kind::Sub, {}}},
-      {Op::fmax, {Kind::Max, NanPolicy::Ignore}},
-      {Op::fmin, {Kind::Min, NanPolicy::Ignore}},
-      {Op::fmaximum, {Kind::Max, NanPolicy::Propagate}},
-      {Op::fminimum, {Kind::Min, NanPolicy::Propagate}},
-  };
+using BinOp = LLVM::AtomicBinOp;
+constexpr std::pair<BinOp, Combining> kEquivalents[] = {
+    {BinOp::xchg, {Kind::Xchg, {}}},
+    {BinOp::add, {Kind::Add, {}}},
+    {BinOp::sub, {Kind::Sub, {}}},
+    {BinOp::_and, {Kind::And, {}}},
+    {BinOp::_or, {Kind::Or, {}}},
+    {BinOp::_xor, {Kind::Xor, {}}},
+    {BinOp::max, {Kind::Max, {}}},
+    {BinOp::min, {Kind::Min, {}}},
+    {BinOp::umax, {Kind::UMax, {}}},
+    {BinOp::umin, {Kind::UMin, {}}},
+    {BinOp::uinc_wrap, {Kind::Inc, {}}},
+    {BinOp::udec_wrap, {Kind::Dec, {}}},
+    {BinOp::fadd, {Kind::Add, {}}},
+    {BinOp::fsub, {Kind::Sub, {}}},
+    {BinOp::fmax, {Kind::Max, NanPolicy::Ignore}},
+    {BinOp::fmin, {Kind::Min, NanPolicy::Ignore}},
+    {BinOp::fmaximum, {Kind::Max, NanPolicy::Propagate}},
+    {BinOp::fminimum, {Kind::Min, NanPolicy::Propagate}},
+};
+
+static std::optional<Combining> getCombining(BinOp operation) {
   for (auto [upstream, ours] : kEquivalents)
     if (upstream == operation)
       return ours;
   return std::nullopt;
+}
+
+std::optional<BinOp> tile::findLLVMOperation(Combining how, Type type) {
+  for (auto [upstream, ours] : kEquivalents)
+    if (ours.kind == how.kind && ours.nan == how.nan &&
+        (upstream == BinOp::xchg ||
+         LLVM::stringifyAtomicBinOp(upstream).starts_with("f") ==
+             isa<FloatType>(type)))
+      return upstream;
+  return std::nullopt;
+}
+
+void tile::emitFenceBefore(ImplicitLocOpBuilder &b, Order order, Scope scope) {
+  if (releases(order))
+    FenceOp::create(b, order == Order::SeqCst ? order : Order::Release, scope);
 }
 
 /// Whether a tile op can do this access. A vector stays with LLVM, for which it
@@ -143,8 +159,7 @@ static void replace(Operation *op, ValueRange results) {
 }
 
 void Converter::surroundWithFences(Operation *op, Order order) {
-  if (releases(order))
-    FenceOp::create(b, order == Order::SeqCst ? order : Order::Release, scope);
+  emitFenceBefore(b, order, scope);
   b.setInsertionPointAfter(op);
   if (acquires(order) && !isa<LLVM::StoreOp>(op))
     FenceOp::create(b, Order::Acquire, scope);

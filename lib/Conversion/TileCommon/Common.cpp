@@ -2,6 +2,7 @@
 
 #include "TileCommon/Common.h"
 
+#include "mlir/Conversion/AMDGPUToROCDL/AMDGPUToROCDL.h"
 #include "mlir/Conversion/GPUCommon/GPUCommonPass.h"
 #include "mlir/Conversion/LLVMCommon/VectorPattern.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -169,6 +170,8 @@ tile::convertTileOps(Operation *root, StringRef chipName, Vendor vendor,
   LLVMTypeConverter converter(
       context, LowerToLLVMOptions(context, DataLayout::closest(root)));
   addAddressSpaceConversions(converter);
+  if (vendor == Vendor::AMD)
+    populateAMDGPUTypeAndAttributeConversions(converter);
   RewritePatternSet patterns(context);
   populate(converter, patterns, *chip);
   ConversionTarget target(*context);

@@ -2,6 +2,7 @@
 
 #include "Translator.h"
 
+#include "BufferModels.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/CycleAnalysis.h"
 #include "llvm/Analysis/LazyValueInfo.h"
@@ -64,4 +65,5 @@ void mlir::tile::cpu::simplifyForTranslation(Function &function) {
   passes.addPass(LowerSwitchPass());
   passes.addPass(FixIrreduciblePass());
   passes.run(function, analyses);
+  expandBufferAccesses(function);
 }
