@@ -69,10 +69,9 @@ MlirModule mlirTileModuleCreateParse(MlirContext context, MlirStringRef source,
   OwningOpRef<ModuleOp> module = parseKernels(sources, *unwrap(context));
   if (!module)
     return {nullptr};
-  module->walk([&](gpu::GPUFuncOp function) {
-    for (BlockArgument argument : function.getArguments())
+  for (auto &[kernel, itsName] : getKernelNames(*module))
+    for (BlockArgument argument : kernel->getRegion(0).getArguments())
       keepName(argument, sources);
-  });
   return wrap(module.release());
 }
 

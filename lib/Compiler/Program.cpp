@@ -30,17 +30,16 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// The kernel's own attribute `name`, or else its twin of the `gpu` dialect.
+/// From the first of the attributes `names` that the kernel has.
 static std::optional<std::array<unsigned, 3>>
-getKnownSize(gpu::GPUFuncOp kernel, StringRef name) {
-  auto size = kernel->getAttrOfType<DenseI32ArrayAttr>(name);
-  if (!size)
-    size = kernel->getAttrOfType<DenseI32ArrayAttr>(("gpu." + name).str());
-  if (!size)
-    return std::nullopt;
-  return std::array{static_cast<unsigned>(size[0]),
-                    static_cast<unsigned>(size[1]),
-                    static_cast<unsigned>(size[2])};
+getKnownSize(Operation *kernel, ArrayRef<StringRef> names) {
+  for (StringRef name : names)
+    if (auto size = kernel->getAttrOfType<DenseI32ArrayAttr>(name)) {
+      std::array<unsigned, 3> extents = {1, 1, 1};
+      llvm::copy(size.asArrayRef().take_front(3), extents.begin());
+      return extents;
+    }
+  return std::nullopt;
 }
 
 std::vector<std::pair<Operation *, std::string>>
@@ -50,9 +49,9 @@ tile::getKernelNames(ModuleOp source) {
   source.walk([&](gpu::GPUModuleOp module) {
     for (auto symbol : module.getOps<SymbolOpInterface>()) {
       symbols.insert(symbol.getName());
-      if (auto function = dyn_cast<gpu::GPUFuncOp>(*symbol);
-          function && function.isKernel())
-        kernels.emplace_back(function, symbol.getName());
+      if (isa<gpu::GPUFuncOp, LLVM::LLVMFuncOp>(*symbol) && isKernel(symbol) &&
+          !symbol->getRegion(0).empty())
+        kernels.emplace_back(symbol, symbol.getName());
     }
   });
   for (auto &[kernel, name] : kernels) {
@@ -67,7 +66,7 @@ tile::getKernelNames(ModuleOp source) {
 
 /// A launch cannot pass an address for an argument that is copied by value, so
 /// its type is that of the copy, as an aggregate.
-static SmallVector<Type> getPassedTypes(gpu::GPUFuncOp kernel) {
+static SmallVector<Type> getPassedTypes(FunctionOpInterface kernel) {
   SmallVector<Type> types(kernel.getArgumentTypes());
   for (auto [position, type] : llvm::enumerate(types))
     for (StringRef name : {LLVM::LLVMDialect::getByValAttrName(),
@@ -82,14 +81,15 @@ static SmallVector<Type> getPassedTypes(gpu::GPUFuncOp kernel) {
 static LogicalResult collectKernels(ModuleOp module,
                                     std::vector<KernelSignature> &kernels) {
   for (auto &[op, name] : getKernelNames(module)) {
-    auto kernel = cast<gpu::GPUFuncOp>(op);
+    auto kernel = cast<FunctionOpInterface>(op);
     if (kernel.getName() != name &&
         failed(SymbolTable(kernel->getParentOp()).rename(kernel, name)))
       return kernel.emitOpError("cannot be renamed to ") << name;
     kernels.push_back(
         {name, kernel.getLoc(), getPassedTypes(kernel),
-         getKnownSize(kernel, kernel.getKnownBlockSizeAttrName()),
-         getKnownSize(kernel, kernel.getKnownGridSizeAttrName()),
+         getKnownSize(kernel, {"known_block_size", "gpu.known_block_size",
+                               "nvvm.reqntid", "rocdl.reqd_work_group_size"}),
+         getKnownSize(kernel, {"known_grid_size", "gpu.known_grid_size"}),
          static_cast<unsigned>(DataLayout::closest(kernel).getTypeSizeInBits(
              IndexType::get(module.getContext())))});
     for (unsigned position : llvm::seq(kernel.getNumArguments()))

@@ -1,7 +1,7 @@
 add_tile_library(TileConversionCommon
   SOURCES TileCommon/Common.cpp TileCommon/OnChip.cpp
   LINK_LIBS TileIR TileTarget
-  MLIR_LIBS MLIRGPUToGPURuntimeTransforms MLIRLLVMCommonConversion MLIRPass)
+  MLIR_LIBS MLIRAMDGPUToROCDL MLIRGPUToGPURuntimeTransforms MLIRLLVMCommonConversion MLIRPass)
 target_include_directories(TileConversionCommon PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 
 add_tile_library(TileToNVVM
@@ -29,7 +29,7 @@ add_tile_library(TileFromGPU
     GPUToTile/Predication.cpp
     GPUToTile/Structure.cpp
   LINK_LIBS TileAnalysis TileTarget TileUtils
-  MLIR_LIBS MLIRAffineToStandard MLIRAffineTransforms MLIRControlFlowToSCF MLIRPass MLIRUBDialect)
+  MLIR_LIBS MLIRAMDGPUDialect MLIRAffineToStandard MLIRAffineTransforms MLIRControlFlowToSCF MLIRMathDialect MLIRPass MLIRUBDialect)
 target_include_directories(TileFromGPU PRIVATE .)
 
 add_tile_library(TileFromTensor
@@ -79,6 +79,7 @@ add_tile_library(TileKernelsToLLVM
     KernelsToLLVM/HostAttributes.cpp
     KernelsToLLVM/KernelsToLLVM.cpp
     KernelsToLLVM/LaunchBounds.cpp
+    KernelsToLLVM/LineTables.cpp
     KernelsToLLVM/MemoryPatterns.cpp
     KernelsToLLVM/PTXVersion.cpp
     KernelsToLLVM/Printf.cpp

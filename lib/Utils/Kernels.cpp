@@ -8,7 +8,8 @@ using namespace mlir;
 
 bool tile::isKernel(Operation *op) {
   return isa<gpu::LaunchOp>(op) ||
-         op->hasAttr(gpu::GPUDialect::getKernelFuncAttrName());
+         op->hasAttr(gpu::GPUDialect::getKernelFuncAttrName()) ||
+         op->hasAttr("nvvm.kernel") || op->hasAttr("rocdl.kernel");
 }
 
 Operation *tile::getEnclosingBody(Operation *op) {

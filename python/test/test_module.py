@@ -1,6 +1,7 @@
 """Compiling MLIR source, and what a launch accepts and refuses."""
 
 import gc
+import re
 import shutil
 import subprocess
 import weakref
@@ -271,3 +272,13 @@ def test_read_only_is_refused_only_if_written(body, written):
     else:
         module.launch("k", read_only(m), np.zeros(4, np.int32), 1, True)
     assert (m == 5).all()
+
+
+def test_line_tables_name_python_lines():
+    def increment(x):
+        x[0] = x[0] + 1
+
+    array, line = T.ArrayType(T.int32, 1), increment.__code__.co_firstlineno + 1
+    asm = T.kernel(line_tables=True)(increment).compile(array, target="sm_90").asm
+    assert re.search(rf"\.loc\s+\d+ {line} ", asm) and "test_module.py" in asm
+    assert ".file" not in T.kernel(increment).compile(array, target="sm_90").asm

@@ -46,6 +46,7 @@ class Kernel(Launcher):
         cache_size: int = DEFAULT_CACHE_SIZE,
         check_races: bool = False,
         cluster: Size | None = None,
+        line_tables: bool = False,
     ) -> None:
         if not inspect.isfunction(function) and not inspect.ismethod(function):
             raise TypeError(f"a kernel is made from a function, not from {function!r}")
@@ -54,6 +55,7 @@ class Kernel(Launcher):
         update_wrapper(self, function)
         self._body = with_statements(function)
         self.function, self.threads, self.cluster = function, threads, cluster
+        self._line_tables = bool(line_tables)
         self._options = partial(Options, seed=seed, check_races=check_races)
         name = re.sub(r"\W", "_", function.__name__, flags=re.ASCII).strip("_").lstrip("0123456789") or "kernel"
         self._signature = inspect.signature(function)
@@ -133,7 +135,7 @@ class Kernel(Launcher):
         attributes = [f"known_block_size = array<i32: {commas(block_size)}>"]
         if cluster_size := self._cluster_size(cluster):
             attributes.append(f"known_cluster_size = array<i32: {commas(cluster_size)}>")
-        return KernelSource(self.name, parameters, tuple(attributes), str(body), place)
+        return KernelSource(self.name, parameters, tuple(attributes), str(body), place, self._line_tables)
 
     def _variants(self, source: KernelSource, target: str) -> Variants:
         with self._lock():
@@ -251,6 +253,7 @@ def kernel(
     cache_size: int = DEFAULT_CACHE_SIZE,
     check_races: bool = False,
     cluster: Size | None = None,
+    line_tables: bool = False,
 ) -> Callable[[Callable[..., None]], Kernel]: ...
 def kernel(
     function: Callable[..., None] | None = None,
@@ -261,12 +264,20 @@ def kernel(
     cache_size: int = DEFAULT_CACHE_SIZE,
     check_races: bool = False,
     cluster: Size | None = None,
+    line_tables: bool = False,
 ) -> Kernel | Callable[[Callable[..., None]], Kernel]:
     """Makes a `Kernel` whose blocks have `threads` threads, and which keeps the code of its last `cache_size` traces.
 
-    `cluster` is the number of blocks in a cluster. `seed` and `check_races` are those of `compile`.
+    `cluster` is the number of blocks in a cluster. `seed` and `check_races` are those of `compile`. With
+    `line_tables`, a profiler can show the Python line of each instruction.
     """
     decorate = partial(
-        Kernel, threads=threads, seed=seed, cache_size=cache_size, check_races=check_races, cluster=cluster
+        Kernel,
+        threads=threads,
+        seed=seed,
+        cache_size=cache_size,
+        check_races=check_races,
+        cluster=cluster,
+        line_tables=line_tables,
     )
     return decorate if function is None else decorate(function)

@@ -22,6 +22,7 @@ class KernelSource:
     attributes: tuple[str, ...]
     body: str
     place: str
+    line_tables: bool
 
     def text(self, on_parameters: Sequence[Sequence[str]] = (), on_kernel: Sequence[str] = ()) -> str:
         """The MLIR, with more attributes on each parameter and on the kernel."""
@@ -31,4 +32,5 @@ class KernelSource:
         ]
         attributes = f"attributes {{{commas([*self.attributes, *on_kernel])}}}"
         function = f"gpu.func @{self.name}({commas(parameters)}) kernel {attributes} {self.body} loc({self.place})"
-        return f"gpu.module @kernels {{\n{function}\n}} loc({self.place})\n"
+        module = "gpu.module @kernels" + " attributes {tile.line_tables}" * self.line_tables
+        return f"{module} {{\n{function}\n}} loc({self.place})\n"

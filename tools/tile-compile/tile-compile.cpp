@@ -1,7 +1,9 @@
 //===- tile-compile.cpp - Compiles kernels for one chip -------------------===//
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "tile/Compiler/Program.h"
 #include "tile/Compiler/Source.h"
+#include "tile/IR/LineTables.h"
 #include "tile/Target/ModuleTargets.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
@@ -40,6 +42,9 @@ struct Options {
   cl::opt<bool> barePointers{"bare-pointers",
                              cl::desc("Pass each memref as one pointer"),
                              cl::cat(category)};
+  cl::opt<bool> lineTables{
+      "g", cl::desc("Say which source line each instruction is from"),
+      cl::cat(category)};
   cl::opt<bool> remarks{
       "remarks", cl::desc("Print the compiler's remarks on what it chose"),
       cl::cat(category)};
@@ -97,6 +102,10 @@ static LogicalResult compile(const Options &options) {
     return emitError(
         source->getLoc(),
         "this file's targets do not name one supported chip; give --target");
+  if (options.lineTables)
+    source->walk([&](gpu::GPUModuleOp module) {
+      module->setAttr(kLineTablesAttr, UnitAttr::get(&context));
+    });
   CompileOptions settings;
   settings.barePointers = options.barePointers;
   FailureOr<Program> program = Program::lower(*source, *chip, settings);

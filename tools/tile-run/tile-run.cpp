@@ -91,13 +91,12 @@ openDevice(const Options &options) {
 
 /// Erases all kernels but the chosen one, so that only it is compiled.
 static LogicalResult keepKernel(ModuleOp source, StringRef name) {
-  SmallVector<gpu::GPUFuncOp> chosen;
-  SmallVector<gpu::GPUFuncOp> others;
+  SmallVector<Operation *> chosen;
+  SmallVector<Operation *> others;
   SmallVector<std::string> names;
   for (auto &[kernel, itsName] : getKernelNames(source)) {
     names.push_back(itsName);
-    (name.empty() || itsName == name ? chosen : others)
-        .push_back(cast<gpu::GPUFuncOp>(kernel));
+    (name.empty() || itsName == name ? chosen : others).push_back(kernel);
   }
   if (names.empty())
     return emitError(source.getLoc()) << "the file has no kernel";
@@ -105,10 +104,10 @@ static LogicalResult keepKernel(ModuleOp source, StringRef name) {
     return emitError(source.getLoc())
            << "no kernel is called '" << name << "'; the file has " << names;
   if (chosen.size() > 1)
-    return emitError(chosen[1].getLoc())
+    return emitError(chosen[1]->getLoc())
            << "--kernel must name exactly one of " << names;
-  for (gpu::GPUFuncOp function : others)
-    function.erase();
+  for (Operation *function : others)
+    function->erase();
   return success();
 }
 

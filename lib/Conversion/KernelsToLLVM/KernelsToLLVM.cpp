@@ -2,6 +2,7 @@
 
 #include "KernelsToLLVM/HostAttributes.h"
 #include "KernelsToLLVM/LaunchBounds.h"
+#include "KernelsToLLVM/LineTables.h"
 #include "KernelsToLLVM/MemoryPatterns.h"
 #include "KernelsToLLVM/PromisedArguments.h"
 #include "KernelsToLLVM/Refusals.h"
@@ -25,6 +26,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/IR/LineTables.h"
 #include "tile/Target/ModuleTargets.h"
 #include "llvm/Support/xxhash.h"
 
@@ -199,6 +201,8 @@ void ConvertKernelsToLLVM::runOnOperation() {
   completeLaunchBounds(module, *target);
   finishModule(module, *target);
   declareDynamicMemory(module);
+  if (module->removeAttr(kLineTablesAttr))
+    addLineTables(module, *target);
   if (failed(legalizeSymbols(module, *target)) ||
       failed(attachTargets(module, *target)))
     signalPassFailure();
