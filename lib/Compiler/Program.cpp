@@ -92,6 +92,8 @@ static LogicalResult collectKernels(ModuleOp module,
          getKnownSize(kernel, {"known_grid_size", "gpu.known_grid_size"}),
          static_cast<unsigned>(DataLayout::closest(kernel).getTypeSizeInBits(
              IndexType::get(module.getContext())))});
+    // If an earlier run of the passes added a workspace, it is listed already.
+    kernel->removeAttr(kWorkspaceAddedAttr);
     for (unsigned position : llvm::seq(kernel.getNumArguments()))
       kernels.back().promises.push_back(
           std::make_shared<Promises>(Promises::of(kernel, position)));
@@ -382,11 +384,18 @@ FailureOr<std::string> Program::emitAssembly() const {
     return failure();
   // PTX has no directive for this, and whoever launches the text must know.
   std::string notes;
-  for (const KernelSignature &kernel : signatures)
+  for (const KernelSignature &kernel : signatures) {
     if (kernel.dynamicWorkgroupBytes != 0)
       notes += "// Launch " + kernel.name + " with " +
                std::to_string(kernel.dynamicWorkgroupBytes) +
                " bytes of dynamic shared memory, beside any of its own.\n";
+    if (kernel.workspace)
+      notes += "// The last argument of " + kernel.name + " is " +
+               std::to_string(kernel.workspace->fixedBytes) +
+               " bytes of zeros, and " +
+               std::to_string(kernel.workspace->bytesPerBlock) +
+               " more for each block.\n";
+  }
   return notes + *code;
 }
 

@@ -17,7 +17,9 @@ TEXT = "".join(page.read_text() for page in (*PAGES, ROOT / "docs/porting.md"))
 PUBLIC = {name: value for name, value in vars(T).items() if not name.startswith("_") and not inspect.ismodule(value)}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "docs/across-blocks.md", ROOT / "docs/array-functions.md"], ids=lambda page: page.name
+)
 def test_snippets(request, page):
     text, names = page.read_text(), {}
     snippets = list(re.finditer(r"^```python\n(.*?)^```", text, re.MULTILINE | re.DOTALL))

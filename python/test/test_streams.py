@@ -184,3 +184,33 @@ def test_errors(kernel, x, out, options, message):
 def test_a_gpu_cannot_check_races():
     with pytest.raises(T.LaunchError, match="only the CPU device can check races"):
         T.kernel(check_races=True)(lambda x: None).launch(Streamless(), grid=1)
+
+
+def test_a_workspace_is_shared_only_by_launches_that_cannot_overlap():
+    @T.kernel(threads=4)
+    def count(x):
+        T.grid_reduce(T.full((), 1, T.int32), "sum")
+
+    capture, new_streams = (ctypes.c_long.in_dll(driver, name) for name in ("captureId", "newStreams"))
+
+    def launch(stream, blocks=1):
+        """The calls that come between loading and launching."""
+        calls.value = b""
+        count.launch(Exchanged(), grid=blocks, stream=stream)
+        return calls.value.decode().replace("load on 0;", "").partition("launch")[0]
+
+    small, large = (f"allocate;fill {size} with 0 on -1;wait -1;" for size in (1 << 16, 1 << 20))
+    assert [launch(16), launch(16), launch(32), launch(16, 100_000), launch(16)] == [small, "", small, large, ""]
+    new_streams.value += 1
+    assert launch(16) == small
+    try:
+        capture.value = 7
+        assert [launch(16), launch(16), launch(32)] == [small + "give to graph 7;", "", small + "give to graph 7;"]
+        capture.value = 8
+        assert launch(16) == small + "give to graph 8;"
+        driver.destroyGraphs()
+        capture.value = 9
+        assert [launch(16), launch(32, 100_000)] == ["give to graph 9;", large + "give to graph 9;"]
+    finally:
+        capture.value = 0
+    assert launch(16) == ""

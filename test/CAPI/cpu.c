@@ -36,6 +36,16 @@ static const char *const kLarge =
     "  }\n"
     "}\n";
 
+static const char *const kGrid =
+    "gpu.module @m {\n"
+    "  gpu.func @count() kernel\n"
+    "      attributes {known_block_size = array<i32: 8, 1, 1>} {\n"
+    "    %one = arith.constant dense<1> : tensor<i64>\n"
+    "    %blocks, %is_last = tile.grid_reduce add %one : tensor<i64>\n"
+    "    gpu.return\n"
+    "  }\n"
+    "}\n";
+
 static bool stopOnSecondCall(void *calls) { return ++*(int *)calls == 2; }
 
 /// The two arguments are the halves of one array.
@@ -110,6 +120,17 @@ int main(void) {
       mlirTileProgramGetWorkgroupMemory(program, 0);
   printf("%d static, %d dynamic\n", (int)memory.staticBytes,
          (int)memory.dynamicBytes);
+  mlirTileProgramDestroy(program);
+  mlirModuleDestroy(module);
+
+  // CHECK: 1 argument; 48 bytes, and 12 for each block
+  module = mlirTileModuleCreateParse(context, STRING(kGrid), STRING("k.mlir"));
+  program = mlirTileProgramCreate(
+      module, (MlirTileCompileOptions){.chip = STRING("gfx90a")});
+  MlirTileWorkspaceSize size = mlirTileProgramGetWorkspaceSize(program, 0);
+  printf("%d argument; %d bytes, and %d for each block\n",
+         (int)mlirTileProgramGetNumArguments(program, 0), (int)size.fixedBytes,
+         (int)size.bytesPerBlock);
   mlirTileProgramDestroy(program);
 
   mlirModuleDestroy(module);

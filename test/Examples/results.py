@@ -104,8 +104,8 @@ def quantize_rows(run, rng):
 
 
 def split_k(run, rng):
-    a, b, c, flags = normal(rng, 40, 200), normal(rng, 200, 25), normal(rng, 40, 25), np.zeros((3, 2), np.int32)
-    first, second = (run(a, b, c, flags, flags, grid="3,2,5")[2] for _ in range(2))
+    a, b, c = normal(rng, 40, 200), normal(rng, 200, 25), normal(rng, 40, 25)
+    first, second = (run(a, b, c, grid="3,2,5")[2] for _ in range(2))
     require_near("c", first, c + a.astype(np.float64) @ b)
     require_equal("c on a second run", second, first)
 
@@ -115,10 +115,7 @@ def argmax(run, rng):
     tied[[9_000, 9_500, 10_500, 20_000]] = -1
     with_nans[[100, 12_000, 13_500, 19_000]] = np.inf, np.nan, np.nan, np.nan
     for x in tied, with_nans:
-        scratch = junk(7), junk(7, dtype=np.int64), np.zeros((), np.int64)
-        _, place, _, _, finished = run(x, junk(dtype=np.int64), *scratch, grid=7)
-        require_equal("place", place, x.argmax())
-        require_equal("finished", finished, 0)
+        require_equal("place", run(x, junk(dtype=np.int64), grid=7)[1], x.argmax())
 
 
 def top_k(run, rng):

@@ -74,11 +74,13 @@ def with_combiner(draw, op, combiner, launch, shape, explicit):
 
 
 def across_a_grid(draw):
+    """On the CPU device the main chips share out the kinds, each for one of the ops. The seed moves both choices."""
     ops = ("grid_reduce", "grid_scan")
-    kinds = [(with_kind, op, *row) for op in ops for row in REDUCTIONS + FLOAT8_REDUCTIONS]
-    combiners = [(with_combiner, op, combiner) for op in ops for combiner in COMBINERS]
-    for (make, *row), form in forms(draw, draw.share(kinds, 4) + draw.share(combiners, 4)):
-        case = make(draw, *row, **form)
+    rows = draw.share([(with_kind, *row) for row in REDUCTIONS + FLOAT8_REDUCTIONS], 4)
+    rows += draw.share([(with_combiner, combiner) for combiner in COMBINERS], 2)
+    chosen = [(op, *row) for row in rows for op in (ops if draw.full or draw.on_gpu else [draw.pick(ops)])]
+    for (op, make, *row), form in forms(draw, chosen):
+        case = make(draw, op, *row, **form)
         case.tile_scratch_bytes = 16 * 1024
         yield case
 

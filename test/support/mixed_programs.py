@@ -16,7 +16,8 @@ class MixedProgram(Program):
 
     def ops(self):
         crossings = [self.through_registers, self.through_memory, self.privatize]
-        return super().ops() + (crossings * 4 if len(self.case.buffers) < 40 else [])
+        once_in_each_block = [self.scan_grid] * 2 if self.depth == 0 else []
+        return super().ops() + once_in_each_block + (crossings * 4 if len(self.case.buffers) < 40 else [])
 
     def region(self, *arguments, **options):
         outer = self.threads.place
@@ -34,6 +35,18 @@ class MixedProgram(Program):
         self.case.emit(f"%{tile.name} = tensor.splat %{result} : {self.type(x.axes)}")
         self.steps.append(lambda state: state.update({tile.name: np.full(self.extents(x.axes), state[result][0])}))
         return self.binary(x, tile)
+
+    def scan_grid(self, x):
+        """The oracle runs the blocks in order, so `earlier` holds their tiles."""
+        earlier = []
+
+        def total_before(own):
+            earlier.append(own)
+            return np.sum(earlier, 0, np.int32) - own
+
+        return self.binary(
+            x, self.define(x.axes, f"$ = tile.grid_scan add %{x.name} : {self.type(x.axes)}", total_before, x)
+        )
 
     def places(self, x, size):
         """A tile of indices below `size`."""

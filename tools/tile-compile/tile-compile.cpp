@@ -55,6 +55,11 @@ static llvm::json::Value describe(const KernelSignature &kernel) {
   auto size = [](const std::optional<std::array<unsigned, 3>> &known) {
     return known ? llvm::json::Value(llvm::json::Array(*known)) : nullptr;
   };
+  llvm::json::Value workspace = nullptr;
+  if (kernel.workspace)
+    workspace = llvm::json::Object{
+        {"fixed_bytes", kernel.workspace->fixedBytes},
+        {"bytes_per_block", kernel.workspace->bytesPerBlock}};
   return llvm::json::Object{
       {"name", kernel.name},
       {"block_size", size(kernel.knownBlockSize)},
@@ -62,7 +67,8 @@ static llvm::json::Value describe(const KernelSignature &kernel) {
       {"cluster_size", size(kernel.knownClusterSize)},
       {"static_workgroup_bytes", kernel.staticWorkgroupBytes},
       {"dynamic_workgroup_bytes", kernel.dynamicWorkgroupBytes},
-      {"own_dynamic_memory", kernel.usesDynamicWorkgroupMemory}};
+      {"own_dynamic_memory", kernel.usesDynamicWorkgroupMemory},
+      {"workspace", std::move(workspace)}};
 }
 
 static FailureOr<std::string> emit(const Program &program, Format format) {
