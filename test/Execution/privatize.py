@@ -65,7 +65,7 @@ class Destination:
         self.width = {"vector": draw.pick([2, 3, 4]), "rows": draw.pick([8, 20, 64]), "region": 32}.get(form)
         self.width = width or self.width
         self.length = {"scatter": 2 * launch.threads, "rows": 8, "region": 4}.get(form, launch.threads)
-        count = {"tiny": 5, "small": 200, "large": 20000}[size] // (self.width or 1) + 4
+        count = {"tiny": 5, "small": 200, "large": 20000, "huge": 70000}[size] // (self.width or 1) + 4
         extents = (count, self.width) if self.width else (count,)
         self.memory = memory = Memory(case, name, element, extents, layout)
         self.budget = "" if budget is None else f"budget({budget})"
@@ -297,6 +297,16 @@ def keys_into_dynamic_sizes(draw):
         yield single(draw, *row, Launch((64,), 2), **form)
 
 
+def past_the_static_limit(draw):
+    """With enough keys a turn, a copy takes all that the chip has. If that is not enough, a cache serves the rest."""
+    rows = [(Operation("add"), I32), (Operation("add"), I64), (Operation("max", "propagate"), F32)]
+    factors = {"keys": ("uniform", "zipf"), "size": ("large", "huge"), "layout": ("static", "dynamic")}
+    for row, form in draw.covering(draw.share(rows, 2), **factors):
+        case = single(draw, *row, Launch((512,), 2), form="scatter", masked=False, budget=None, **form)
+        case.workgroup_bytes = 227 * 1024
+        yield case
+
+
 def tickets(draw):
     """Results form a serial history, also where a block's updates of an element sum to 0."""
     factors = {
@@ -319,4 +329,4 @@ def tickets(draw):
         yield case
 
 
-suite.main(regions, long_rows, swapped_rows, keys_into_dynamic_sizes, tickets)
+suite.main(regions, long_rows, swapped_rows, keys_into_dynamic_sizes, past_the_static_limit, tickets)

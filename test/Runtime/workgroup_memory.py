@@ -123,7 +123,7 @@ def test_a_private_attribution_may_give_its_space_as_a_number():
         check(kernel(f"%out: {OUT}", body, f"private(%own: {own})"), RANK, chip=chip)
 
 
-def test_a_table_takes_dynamic_memory_only_on_a_budget():
+def test_a_table_with_no_loop_takes_dynamic_memory_only_on_a_budget():
     bins = "memref<20000xi32>"
 
     def histogram(budget):

@@ -174,6 +174,22 @@ class Program:
 
         return self.ragged(x, F32, lambda shape: self.draw.rng.choice([-4, -0.25, 0, 0.5, 1, 1024], shape), compute)
 
+    def fixed_point(self, x):
+        """The unit is 16. A term past the bound comes back as NaN, which converts to 0."""
+        type, floats = self.type(x.axes), self.type(x.axes, F32)
+        text = f"""
+            $.float = arith.sitofp %{x.name} : {type} to {floats}
+            $.bound = arith.constant dense<{2.0**30}> : {floats}
+            $.fixed, $.flags = tile.to_fixed $.float bound($.bound) terms({2**35}) : {floats}
+            $.back = tile.from_fixed $.fixed, $.flags bound($.bound) terms({2**35}) : {floats}
+            $.whole = arith.fptosi $.back : {floats} to {type}
+            $ = arith.xori $.whole, %{x.name} : {type}"""
+
+        def compute(a):
+            return I32.array(np.where(abs(F32.array(a)) <= 2**30, np.rint(F32.array(a) / 16) * 16, 0)) ^ a
+
+        return self.define(x.axes, text, compute, x)
+
     def change_width(self, x):
         """Other element sizes prefer other layouts."""
         element, type = self.draw.pick([I8, I16, I64, INDEX]), self.type(x.axes)
@@ -305,7 +321,7 @@ class Program:
         return self.merge(results)
 
     def ops(self):
-        once = [self.binary, self.select, self.change_width, self.scan, self.top_k, self.pin_layout]
+        once = [self.binary, self.select, self.change_width, self.fixed_point, self.scan, self.top_k, self.pin_layout]
         ragged = [self.divide_or_shift, self.divide_or_shift, self.convert] if len(self.case.buffers) < 16 else []
         return once + ragged + [self.normalize] * 3
 

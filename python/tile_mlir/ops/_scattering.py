@@ -143,5 +143,5 @@ class Scatter:
         self.way, self.options = plan_scatter(values.shape, rows, index.ndim, values.dtype.bits // 8)
         self.sources = (group(index, rows) if self.way.is_grouped else index).argument, values.argument
 
-    def launch(self, kernel: T.Kernel, *arrays: Strided, **constants: object) -> None:
+    def launch(self, kernel: T.Kernel, *arrays: Strided, **constants: Any) -> None:
         kernel.launch(*self.sources, *(each.argument for each in arrays), way=self.way, **self.options, **constants)
