@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -127,6 +128,17 @@ def test_a_write_that_was_not_declared_is_refused(numbers):
     with pytest.raises(T.LaunchError, match="now writes an array that it only read"):
         function(a, b)
     assert (a.item(), b.item()) == (1, 0)
+
+
+def test_what_the_graph_cannot_hold_runs_outside_it():
+    def function(x, out):
+        axpy.launch(x, None, out, 2.0, 0, grid=1)
+
+    x, out = np.ones(4, np.float32), np.zeros(4, np.float32)
+    with pytest.raises(Exception, match="takes only tensors"):
+        compiled(function)(x, out)
+    torch.compile(function, backend="eager")(x, out)
+    assert out.tolist() == [2] * 4
 
 
 def test_the_manual():

@@ -213,6 +213,14 @@ def test_a_restored_kernel_runs_and_locates_faults(cache, lowered):
     assert len(lowered) == 1
 
 
+def test_other_bytes_are_not_taken_for_a_program(cache):
+    describe("sm_90")
+    (entry,) = cache()
+    entry.write_bytes(_disk.checksum(entry, data := b"[]\njunk") + b"\n" + data)
+    with pytest.raises(T.CompileError, match="not a saved program"):
+        describe("sm_90")
+
+
 def test_the_target_and_the_build_are_in_the_key(cache, lowered, monkeypatch):
     describe("sm_90"), describe("sm_80")
     monkeypatch.setattr(_disk, "BUILD", "another")

@@ -76,10 +76,7 @@ class TunedKernel(Launcher):
         sizes = self._sizes(arguments, gathered)
         key: Key = (gathered.place, signature_key(arguments, gathered.values), sizes)
         for name, option in options.items():
-            key += (
-                name,
-                key_of_constant(tuple(option) if name in ("threads", "cluster") and type(option) is list else option),
-            )
+            key += name, key_of_constant(tuple(option) if type(option) is list else option)
         if (config := self._choices.get(key)) is None:
             with self._lock():
                 if key not in self._choices:
@@ -112,6 +109,10 @@ class TunedKernel(Launcher):
         device.synchronize(launch.stream)
         written: set[int] = set()
 
+        def settle() -> None:
+            """Gathering makes the stream wait for a library that restores its arrays on another one."""
+            device.synchronize(self._gather(arguments, None).stream)
+
         def load(config: Config) -> Callable[[], None]:
             module, blocks = self.kernel._choose(arguments, gathered, grid, **options, **config)
             written.update(module._load(self.name, gathered.place)[1])
@@ -126,7 +127,7 @@ class TunedKernel(Launcher):
                 break
             for number, run in runs.items():
                 try:
-                    device.synchronize(gathered.stream)
+                    settle()
                     start = time.perf_counter()
                     run()
                     device.synchronize(gathered.stream)
@@ -134,7 +135,7 @@ class TunedKernel(Launcher):
                 finally:
                     for restore in restorers:
                         restore()
-        device.synchronize(gathered.stream)
+        settle()
         return min(best, key=best.__getitem__)
 
     def _choose(

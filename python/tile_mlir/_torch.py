@@ -40,7 +40,7 @@ def describe_argument(argument: Any) -> Described:
         return "fixed", argument
     if isinstance(argument, (int, float)):
         return ("int",) if isinstance(argument, int) else ("float",)
-    raise TypeError("in torch.compile, a launch takes only tensors, Python's numbers and None")
+    return ("other",)
 
 
 def describe_constant(constant: Any) -> Described:
@@ -133,13 +133,18 @@ def run_plan(
 
 torch.library.custom_op("tile_mlir::launch", run_plan, mutates_args=["written"])
 
+launch_outside_graph = torch.compiler.disable(
+    Launcher.launch, reason="a launch in a graph takes only tensors, Python's numbers and None, and no stream"
+)
+
 
 def launch_in_graph(
     launcher: Launcher, arguments: tuple[Any, ...], grid: Grid, stream: object, options: Config
 ) -> None:
-    if stream is not None:
-        raise TypeError("in torch.compile, a launch runs on the current stream, and takes no other")
     parameters = tuple([describe_argument(each) for each in arguments])
+    if stream is not None or any(each[0] == "other" for each in parameters):
+        launch_outside_graph(launcher, *arguments, grid=grid, stream=stream, **options)
+        return
     described = tuple([(name, describe_constant(each)) for name, each in options.items()])
     name, is_written = add_plan(launcher._handle, parameters, described)
 

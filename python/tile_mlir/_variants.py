@@ -1,7 +1,6 @@
 """The modules that one trace is compiled to, each for the launches that keep its promises."""
 
 from dataclasses import replace
-from functools import cached_property
 
 from . import _native
 from ._arguments import Arguments, Place, Values
@@ -25,12 +24,15 @@ class Variants:
         self.last_use = 0
         self._promises: list[Promises] = []
         self._launches: list[Facts] = []
+        self._general: Module | None = None
         self._shown: dict[Promises, Module] = {}
         self._lock = ProcessLock()
 
-    @cached_property
+    @property
     def general(self) -> Module:
-        return TracedModule(self.source.text(), self._options)
+        with self._lock():
+            self._general = self._general or TracedModule(self.source.text(), self._options)
+            return self._general
 
     def _append(self, promises: Promises, module: Module) -> None:
         self.modules.append(module)
@@ -82,26 +84,26 @@ class Specialized(TracedModule):
         renamed = replace(source, name=f"{source.name}_specialized")
         super().__init__(with_promises(renamed, promises), options)
         self._traced, self._promises = source, promises
+        self._modules: dict[bool, Module] = {}
         self._table = _native.VariantTable()
         self._table.append([each.lenient() for each in promises])
 
     def __reduce__(self) -> tuple[object, ...]:
         return Specialized, (self._traced, self._promises, self._options)
 
-    @cached_property
-    def _variant(self) -> Module:
-        return TracedModule(with_promises(self._traced, self._promises), self._options)
-
-    @cached_property
-    def _general(self) -> Module:
-        return TracedModule(self._traced.text(), self._options)
+    def _launched(self, is_admitted: bool) -> Module:
+        """The variant or the general code, under the kernel's own name."""
+        if is_admitted not in self._modules:
+            text = with_promises(self._traced, self._promises) if is_admitted else self._traced.text()
+            self._modules.setdefault(is_admitted, TracedModule(text, self._options))
+        return self._modules[is_admitted]
 
     def _by_kernel(self, table: dict[str, Entry]) -> dict[str, Entry]:
         (entry,) = table.values()
         return {self._traced.name: entry}
 
     def _load(self, name: str, place: Place) -> LoadedKernel:
-        return self._variant._load(name, place)
+        return self._launched(is_admitted=True)._load(name, place)
 
     def _start(
         self,
@@ -113,4 +115,4 @@ class Specialized(TracedModule):
         cluster: Dim3 | None = None,
     ) -> None:
         is_admitted = self._table.find(arguments.values, grid or UNKNOWN_GRID) is not None
-        (self._variant if is_admitted else self._general)._start(name, arguments, grid, block, shared_bytes, cluster)
+        self._launched(is_admitted)._start(name, arguments, grid, block, shared_bytes, cluster)
