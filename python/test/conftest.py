@@ -38,10 +38,30 @@ def run(request):
         if request.config.getoption("--gpu"):
             launch_on_copies(kernel, *arguments, grid=grid, **options)
         else:
-            checked = T.Kernel(kernel.function, kernel.threads, check_races=check_races)
+            checked = T.Kernel(kernel.function, kernel.threads, check_races=check_races, cluster=kernel.cluster)
             checked.launch(*arguments, grid=grid, **options)
 
     return run
+
+
+@pytest.fixture
+def call(request):
+    """Calls a function of `ops` on a view of a NumPy array, and gives NumPy arrays."""
+
+    def call(function, x, *arguments, view=lambda x: x, **options):
+        if not request.config.getoption("--gpu"):
+            return function(view(x), *arguments, **options)
+        import torch
+
+        def to_numpy(result):
+            bits = result.reshape(-1).view(torch.uint8).cpu().numpy() if result.numel() else np.empty(0, np.uint8)
+            return bits.view(np.dtype(str(result.dtype).removeprefix("torch."))).reshape(result.shape)
+
+        flat = torch.from_numpy(x.reshape(-1).view(np.uint8).copy()).cuda() if x.size else torch.empty(0, device="cuda")
+        results = function(view(flat.view(getattr(torch, x.dtype.name)).reshape(x.shape)), *arguments, **options)
+        return tuple(map(to_numpy, results)) if isinstance(results, tuple) else to_numpy(results)
+
+    return call
 
 
 @pytest.fixture(params=["sm_90", "gfx942"])

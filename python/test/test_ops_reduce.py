@@ -18,24 +18,6 @@ UFUNCS = {
 SKIPPING_NAN = {np.maximum: np.fmax, np.minimum: np.fmin}
 
 
-@pytest.fixture
-def call(request):
-    """Calls a function on a view of a NumPy array, and gives a NumPy array."""
-
-    def call(function, x, *arguments, view=lambda x: x, **options):
-        if not request.config.getoption("--gpu"):
-            return function(view(x), *arguments, **options)
-        import torch
-
-        flat = torch.from_numpy(x.reshape(-1).view(np.uint8).copy()).cuda() if x.size else torch.empty(0, device="cuda")
-        result = function(view(flat.view(getattr(torch, x.dtype.name)).reshape(x.shape)), *arguments, **options)
-        dtype = np.dtype(str(result.dtype).removeprefix("torch."))
-        bits = result.reshape(-1).view(torch.uint8).cpu().numpy() if result.numel() else np.empty(0, np.uint8)
-        return bits.view(dtype).reshape(result.shape)
-
-    return call
-
-
 def assert_same(got, wanted):
     assert (got.dtype, got.shape) == (wanted.dtype, wanted.shape)
     np.testing.assert_array_equal(*(x if x.dtype.kind in "biu" else x.astype(np.float64) for x in (got, wanted)))

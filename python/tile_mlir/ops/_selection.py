@@ -1,0 +1,125 @@
+"""The best elements along one axis of a whole array, and sorts."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import tile_mlir as T
+
+from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, check_choice, integer, next_power_of_two, strided
+from ._combining import THREADS, choose_monoid, count_tiles, locate_line, place
+from ._radix_sort import Order, radix_sort
+from ._tiles import MOST_THREADS, MULTIPROCESSORS, SECTOR_BYTES, as_lines, count_threads, group_lines, with_extent
+
+SHARE = 32
+"""The most elements of up to 32 bits that a thread holds."""
+MOST_KEPT = 2048
+"""The most such elements that `T.top_k` finds by radix selection, and so without sorting all."""
+SORTED_BY_ONE_BLOCK = 4096
+"""Up to this length, one block sorts a line sooner than the launches of a radix sort can."""
+
+
+@T.kernel
+def select(
+    x: T.Buffer,
+    origins: T.Buffer | None,
+    values: T.Buffer,
+    indices: T.Buffer,
+    *,
+    order: Order,
+    k: int,
+    tile: Shape,
+    axis: int,
+    is_ragged: bool,
+) -> None:
+    """Writes the best `k` of each tile along its lines, one tile's after another's.
+
+    If `x` is what an earlier launch wrote, `origins` are its indices.
+    """
+    width = tile[axis]
+    parts = T.ceildiv(x.shape[axis], width)
+    origin, part = locate_line(x, tile, axis, T.block_id() // parts), T.block_id() % parts
+    chunk = T.load(place(x, origin, axis, part * width), tile)
+    length = T.minimum(x.shape[axis] - part * width, width).astype(T.int32)
+    mask = T.iota(tile, axis, T.int32) < length if is_ragged else None
+    best, at = T.top_k(chunk, k, order.op, axis, mask=mask, nan_propagate=order.nan_propagate)
+    if origins is None:
+        at = at.astype(indices.dtype) + (part * width).astype(indices.dtype)
+    else:
+        others = [each for each in range(3) if each != axis]
+        lines = [start + T.iota(at.shape, each, T.index) for start, each in zip(origin, others, strict=True)]
+        at = T.load(place(origins, (lines[0], lines[1]), axis, at.astype(T.index) + part * width))
+    T.store(place(values, origin, axis, part * k), best)
+    T.store(place(indices, origin, axis, part * k), at)
+
+
+@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
+def plan_selection(shape: Shape, axis: int, k: int, element_bytes: int) -> tuple[int, dict[str, Any]] | None:
+    """How many of each line remain after a launch of `select`, and its options. None if a radix sort must do."""
+    words = T.ceildiv(element_bytes, 4)
+    share, extent = SHARE // words, shape[axis]
+    lines, widest, width = math.prod(shape) // extent, MOST_THREADS * share, next_power_of_two(extent)
+    if k > MOST_KEPT // words:
+        if width > (widest // 2 if lines >= MULTIPROCESSORS // 2 else SORTED_BY_ONE_BLOCK):
+            return None
+    elif width > widest or (lines < MULTIPROCESSORS and width > max(widest // 2, 8 * k)):
+        # The first launch reads everything, so it gets many blocks, and drops most elements.
+        width = min(max(THREADS * share, 16 * next_power_of_two(k)), widest, width // 2)
+
+    columns = min(SECTOR_BYTES // element_bytes, max(THREADS * share // width, 1)) if axis == 1 else 1
+    tile = group_lines(shape, axis, width, columns, THREADS * share // 4)
+    groups, parts = count_tiles(shape, tile, axis)
+    threads = count_threads(tile, groups * parts, share if 4 * k <= width else share // 2)
+    options = {"grid": groups * parts, "threads": min(threads, MOST_THREADS), "tile": tile, "axis": axis}
+    remaining = (parts - 1) * k + min(k, extent - (parts - 1) * width)
+    return remaining, {**options, "k": k, "is_ragged": extent % width != 0}
+
+
+def select_best(source: Strided, k: int, order: Order, axis: int) -> tuple[Any, Any]:
+    shape = with_extent(source.shape, axis, k)
+    values = source.empty(shape)
+    indices = source.empty(shape, T.int32 if source.shape[axis] <= T.int32.highest else T.int64)
+    if 0 in shape:
+        return values.array, indices.array
+
+    (left, along), origins = as_lines(source, axis), None
+    results = as_lines(values, axis)[0], as_lines(indices, axis)[0]
+    while left is not results[0]:
+        plan = plan_selection(left.shape, along, k, T.ceildiv(source.dtype.bits, 8))
+        if plan is None:
+            radix_sort(left, *results, order, along)
+            break
+        remaining, options = plan
+        kept = results
+        if remaining > k:
+            shape = with_extent(left.shape, along, remaining)
+            kept = source.empty(shape), source.empty(shape, indices.dtype)
+        select.launch(left.argument, origins, kept[0].argument, kept[1].argument, order=order, **options)
+        left, origins = kept[0], kept[1].argument
+    return values.array, indices.array
+
+
+def choose_order(op: str, nan_propagate: bool | None, element: T.DType) -> Order:
+    check_choice(op, "op", ("min", "max", "absmax"))
+    monoid = choose_monoid(op, nan_propagate, element, None)
+    return Order(monoid.op, monoid.nan_propagate)
+
+
+def top_k(x: Any, k: int, op: str, axis: int = -1, *, nan_propagate: bool | None = None) -> tuple[Any, Any]:
+    """The `k` best elements along `axis`, best first, and their indices. Of equals, the first comes first.
+
+    `op` is "max", "min" or "absmax". NaNs are the best if `nan_propagate`, and else the worst.
+    """
+    source = strided(x, "x")
+    axis, k = source.axis(axis), integer(k, "k")
+    if not 0 <= k <= source.shape[axis]:
+        raise ValueError(f"k must be from 0 to the extent of the axis, {source.shape[axis]}, not {k}")
+    return select_best(source, k, choose_order(op, nan_propagate, source.dtype), axis)
+
+
+def sort(x: Any, axis: int = -1, descending: bool = False, *, nan_propagate: bool | None = None) -> tuple[Any, Any]:
+    """`top_k` of the whole extent: a stable sort, and the index that each element came from."""
+    source = strided(x, "x")
+    axis = source.axis(axis)
+    order = choose_order("max" if descending else "min", nan_propagate, source.dtype)
+    return select_best(source, source.shape[axis], order, axis)

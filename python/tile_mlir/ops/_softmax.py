@@ -1,0 +1,175 @@
+"""Softmax along one axis of a whole array."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import tile_mlir as T
+
+from ._arrays import LAYOUT_CACHE_SIZE, Shape, next_power_of_two, strided
+from ._combining import FULL_GRID, THREADS, count_tiles, fill_tile, locate_line, place
+from ._tiles import (
+    MULTIPROCESSORS,
+    SECTOR_BYTES,
+    as_lines,
+    count_threads,
+    fit_extent,
+    group_lines,
+    largest_cluster,
+    with_extent,
+)
+
+Summary = tuple[T.Value, T.Value]
+"""For some of each line's elements: their maximum, and the sum of exp(element - maximum)."""
+
+SHARE = 32
+"""The most 32-bit terms that a thread holds."""
+HELD_THREADS = 512
+"""Two such blocks fit a multiprocessor, so that one computes while the other loads."""
+
+
+def exponential(exponent: T.Value, element: T.DType) -> T.Value:
+    """Rounding to 16 bits hides the error of the fast one."""
+    return T.exp(exponent, fast=element.bits < 32)
+
+
+def widen(tile: T.Value) -> T.Value:
+    return tile.astype(T.float64 if tile.dtype.bits == 64 else T.float32)
+
+
+def load_powers(address: T.Address, tile: Shape, axis: int) -> tuple[T.Value, Summary]:
+    chunk = T.load(address, tile, pad=-math.inf)
+    peak = widen(T.reduce_max(chunk, axis, nan_propagate=False, keepdims=True))
+    # A finite peak gives a chunk of -inf powers of 0. A NaN still reaches the sum.
+    peak = T.maximum(peak, -peak.dtype.largest, nan_propagate=False)
+    powers = exponential(widen(chunk) - peak, chunk.dtype)
+    return powers, (peak, T.reduce_sum(powers, axis, keepdims=True))
+
+
+def merge(first: Summary, second: Summary) -> Summary:
+    peak = T.maximum(first[0], second[0], nan_propagate=False)
+    return peak, first[1] * T.exp(first[0] - peak) + second[1] * T.exp(second[0] - peak)
+
+
+@T.kernel
+def softmax_held(x: T.Buffer, out: T.Buffer, *, tile: Shape, axis: int, parts: int) -> None:
+    """A cluster of `parts` blocks holds whole lines in registers, and so reads them once."""
+    origin, first = locate_line(x, tile, axis, T.block_id() // parts), T.block_id() % parts * tile[axis]
+    powers, own = load_powers(place(x, origin, axis, first), tile, axis)
+    if parts == 1:
+        scale = 1 / own[1]
+    else:
+        peak, total = T.cluster_reduce(own, merge)
+        scale = T.exp(own[0] - peak) / total
+    T.store(place(out, origin, axis, first), (powers * scale).astype(out.dtype))
+
+
+class Span:
+    """The tiles of a block's lines that fall to it, if `parts` blocks take turns."""
+
+    def __init__(self, x: T.Buffer, tile: Shape, axis: int, parts: int) -> None:
+        self.x, self.tile, self.axis = x, tile, axis
+        self.origin, self.part = locate_line(x, tile, axis, T.block_id() // parts), T.block_id() % parts
+        self.starts = T.range(self.part * tile[axis], x.shape[axis], parts * tile[axis])
+
+    def at(self, array: T.Buffer, position: T.Value | int) -> T.Address:
+        return place(array, self.origin, self.axis, position)
+
+
+@T.function
+def summarize(span: Span) -> Summary:
+    zeros = widen(T.full(with_extent(span.tile, span.axis, 1), 0, span.x.dtype))
+    peak, total = zeros - zeros.dtype.largest, zeros
+    for start in span.starts:
+        peak, total = merge((peak, total), load_powers(span.at(span.x, start), span.tile, span.axis)[1])
+    return peak, total
+
+
+@T.function
+def normalize(span: Span, out: T.Buffer, peak: T.Value, total: T.Value) -> None:
+    scale = 1 / total
+    # The tiles that were read last are the likeliest to be in the cache.
+    for start in reversed(span.starts):
+        chunk = widen(T.load(span.at(span.x, start), span.tile))
+        T.store(span.at(out, start), (exponential(chunk - peak, out.dtype) * scale).astype(out.dtype))
+
+
+@T.kernel(threads=2 * THREADS)
+def softmax_streamed(x: T.Buffer, out: T.Buffer, *, tile: Shape, axis: int, parts: int) -> None:
+    """A cluster of `parts` blocks reads its lines twice."""
+    span = Span(x, tile, axis, parts)
+    normalize(span, out, *T.cluster_reduce(summarize(span), merge))
+
+
+@T.kernel(threads=2 * THREADS)
+def summarize_parts(x: T.Buffer, peaks: T.Buffer, totals: T.Buffer, *, tile: Shape, axis: int, parts: int) -> None:
+    span = Span(x, tile, axis, parts)
+    for array, summary in zip((peaks, totals), summarize(span), strict=True):
+        T.store(span.at(array, span.part), summary)
+
+
+@T.kernel(threads=2 * THREADS)
+def normalize_parts(
+    x: T.Buffer, out: T.Buffer, peaks: T.Buffer, totals: T.Buffer, *, tile: Shape, axis: int, parts: int
+) -> None:
+    span, shape = Span(x, tile, axis, parts), with_extent(tile, axis, parts)
+    each = T.load(span.at(peaks, 0), shape)
+    peak = T.reduce_max(each, axis, nan_propagate=False, keepdims=True)
+    total = T.reduce_sum(T.load(span.at(totals, 0), shape) * T.exp(each - peak), axis, keepdims=True)
+    normalize(span, out, peak, total)
+
+
+@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
+def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -> tuple[T.Kernel, dict[str, Any]]:
+    """The last kernel to launch, and its options."""
+    share = SHARE * 4 // max(element_bytes, 4)
+    extent, largest = shape[axis], HELD_THREADS * share
+    columns = min(next_power_of_two(shape[2]), 2 * SECTOR_BYTES // element_bytes) if axis == 1 else 1
+    size = next_power_of_two(extent * columns)
+
+    if size <= most_parts * largest:
+        parts, lines = max(size // largest, 1), math.prod(shape) // (extent * columns)
+        while 2 * parts <= most_parts and 2 * parts * lines <= MULTIPROCESSORS and size // parts >= largest:
+            parts *= 2
+        tile = group_lines(shape, axis, fit_extent(T.ceildiv(extent, parts)), columns, THREADS * share // 2)
+        grid = count_tiles(shape, tile, axis)[0] * parts
+        threads = count_threads(tile, grid, share)
+        return softmax_held, {
+            "grid": grid,
+            "threads": threads,
+            "cluster": parts,
+            "tile": tile,
+            "axis": axis,
+            "parts": parts,
+        }
+
+    tile = fill_tile(shape, largest // 2, [(2, columns), (axis, largest)])
+    lines, chunks = count_tiles(shape, tile, axis)
+    if lines * most_parts >= MULTIPROCESSORS // 2:
+        parts = most_parts
+        return softmax_streamed, {"grid": lines * parts, "cluster": parts, "tile": tile, "axis": axis, "parts": parts}
+    parts = min(next_power_of_two(chunks), next_power_of_two(FULL_GRID // 2 // lines), largest // 2 // columns)
+    return normalize_parts, {"grid": lines * parts, "tile": tile, "axis": axis, "parts": parts}
+
+
+def softmax(x: Any, axis: int = -1) -> Any:
+    """exp(x) over its sum along `axis`. A line that holds a NaN or +inf, or only -inf, becomes NaN."""
+    source = strided(x, "x")
+    axis = source.axis(axis)
+    source.require("float")
+    if source.dtype.bits == 8:
+        raise TypeError(f"x has dtype {source.dtype}, but needs a float of at least 16 bits")
+    out = source.empty(source.shape)
+    if 0 in source.shape:
+        return out.array
+
+    (source, along), target = as_lines(source, axis), as_lines(out, axis)[0]
+    kernel, options = plan_softmax(source.shape, along, source.dtype.bits // 8, largest_cluster(x))
+    summaries = []
+    if kernel is normalize_parts:
+        shape = with_extent(source.shape, along, options["parts"])
+        dtype = T.float64 if source.dtype.bits == 64 else T.float32
+        summaries = [source.empty(shape, dtype).argument for _ in range(2)]
+        summarize_parts.launch(source.argument, *summaries, **options)
+    kernel.launch(source.argument, target.argument, *summaries, **options)
+    return out.array

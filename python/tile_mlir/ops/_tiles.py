@@ -1,0 +1,52 @@
+"""Choosing tiles and blocks for the functions that hold whole lines: `softmax`, `top_k` and `sort`."""
+
+import math
+
+import tile_mlir as T
+
+from ._arrays import Shape, Strided, next_power_of_two
+from ._combining import FULL_GRID, THREADS, fill_tile
+
+MULTIPROCESSORS = 128
+"""About those of a large GPU."""
+SECTOR_BYTES = 32
+MOST_THREADS = 1024
+MOST_CLUSTER_BLOCKS = 8
+FIRST_CHIP_WITH_CLUSTERS = 90
+
+
+def as_lines(array: Strided, axis: int) -> tuple[Strided, int]:
+    """Three axes, and which of them is `axis`. The last has no extent of 1 unless `axis` does."""
+    outer, extent, inner = array.around(axis)
+    return (array.reshape((1, outer, extent)), 2) if inner == 1 else (array.reshape((outer, extent, inner)), 1)
+
+
+def with_extent(shape: Shape, axis: int, extent: int) -> Shape:
+    return (*shape[:axis], extent, *shape[axis + 1 :])
+
+
+def largest_cluster(array: object) -> int:
+    vendor, _, number = T.target_of(array).partition("_")
+    return MOST_CLUSTER_BLOCKS if vendor == "sm" and int(number.rstrip("a")) >= FIRST_CHIP_WITH_CLUSTERS else 1
+
+
+def fit_extent(extent: int) -> int:
+    """The least power of two, or three times one, that holds `extent`. Few sizes mean few kernels."""
+    whole = next_power_of_two(extent)
+    return whole // 4 * 3 if extent <= whole // 4 * 3 else whole
+
+
+def group_lines(shape: Shape, axis: int, width: int, columns: int, largest: int) -> Shape:
+    """A tile of `width` along `axis`, with at least `columns` lines. More join it while enough blocks remain."""
+    size = max(min(next_power_of_two(math.prod(shape) // FULL_GRID), largest), THREADS)
+    lines = max(size // next_power_of_two(width), columns)
+    return with_extent(fill_tile(with_extent(shape, axis, 1), lines, [(2, lines), (1, lines), (0, lines)]), axis, width)
+
+
+def count_threads(tile: Shape, blocks: int, share: int) -> int:
+    """Each holds `share` elements, or fewer where blocks are too few to fill the GPU."""
+    size = next_power_of_two(math.prod(tile))
+    threads = max(size // share, min(size // 4, THREADS // 2), 32)
+    while 2 * threads <= min(MOST_THREADS, size // 4) and 2 * threads * blocks <= FULL_GRID * THREADS // 2:
+        threads *= 2
+    return threads
