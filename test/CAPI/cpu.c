@@ -98,6 +98,11 @@ int main(void) {
   launch(module, plain, "fill",
          (MlirTileLaunchOptions){.dynamicWorkgroupBytes = 1000000});
 
+  // CHECK-NEXT: grid size (5, 1, 1) is not a multiple of the cluster size (4, 1, 1)
+  // CHECK-NEXT: fill 0: 0 0
+  launch(module, plain, "fill",
+         (MlirTileLaunchOptions){.grid = five, .cluster = four});
+
   // Neither loop ends, and the second never leaves its own arithmetic.
   int calls = 0;
   MlirTileLaunchOptions stopping = {.shouldStop = stopOnSecondCall,

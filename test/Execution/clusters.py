@@ -13,6 +13,7 @@ from combiners import COMBINERS
 from elements import F32, FLOATS, I1, I32, INDEX
 from groups import Grouping
 from kernel import Case, Launch, clauses, junk, memref
+from mixed_programs import MixedProgram
 from operations import ATOMIC_UPDATES, FLOAT8_REDUCTIONS, REDUCTIONS
 from tiles import TileCase, describe, draw_shape
 
@@ -239,7 +240,20 @@ def peer_tiles(draw):
         yield case
 
 
+def random_programs(draw):
+    """The exchange shares a kernel with code of both levels, and with tables that take the spare workgroup memory."""
+    for launch in share(draw, tile_launches(draw), 1):
+        program = MixedProgram(draw, launch, 2)
+        tile = program.grow(program.load((0, 1), samples.any_bits(draw.rng, I32, (launch.grid, *program.shape))), 3)
+        case, shape = program.finish([tile]), program.extents(tile.axes)
+        case.emit(f"%summed = tile.cluster_scan add %{tile.name} : {program.type(tile.axes)}")
+        sums = program.wanted(tile.name)().reshape(2, launch.cluster, *shape).cumsum(1, np.int32)
+        case.tile_result("summed", I32, shape, sums.reshape(launch.grid, *shape))
+        case.workgroup_bytes = 48 * 1024
+        yield case
+
+
 suite.main(
     *(threads_by_kind, threads_by_combiner, tiles_by_kind, tiles_by_combiner, large_tiles),
-    *(repeatable, repeated, peer_atomics, peer_tiles),
+    *(repeatable, repeated, peer_atomics, peer_tiles, random_programs),
 )
