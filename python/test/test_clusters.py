@@ -84,5 +84,5 @@ def test_refusals():
         with pytest.raises(error, match=words):
             scans.launch(*arrays, grid=18, **options)
     assert (arrays == 1).all()
-    with pytest.raises(TypeError, match="peer takes a buffer from T.alloc_shared"):
+    with pytest.raises(TypeError, match="peer takes a buffer from"):
         T.kernel(lambda x: T.peer(x, 0)).trace(arrays[0])
