@@ -34,24 +34,28 @@ def define(text, name, **scope):
 
 @dataclass
 class Row:
+    """A thread's row, whose elements are scalars, or a block's, whose elements are tiles."""
+
     array: T.Buffer
+    of_block: bool
 
     def __getitem__(self, column):
-        return self.array[T.thread_id(), column]
+        return T.load(self.array.at[T.block_id(), column]) if self.of_block else self.array[T.thread_id(), column]
 
 
-def check_like_python(run, function, marked=None):
-    """`function(row, n)` gives the same integers for Python's lists and ints as in each thread of a kernel."""
+def check_like_python(run, function, marked=None, *, of_block=False):
+    """`function(row, n)` gives the same integers in Python as in each thread, or block, of a kernel."""
     expected = np.array([function(row, me % 4) for me, row in enumerate(ROWS.tolist())], np.int64).reshape(32, -1)
 
     @T.kernel(threads=32)
     def body(x, out):
-        results = (marked or T.function(function))(Row(x), T.thread_id() % 4)
+        me = T.block_id() if of_block else T.thread_id()
+        results = (marked or T.function(function))(Row(x, of_block), me % 4)
         for column, each in enumerate(results if isinstance(results, tuple | list) else [results]):
-            out[T.thread_id(), column] = each
+            out[me, column] = each
 
     out = np.zeros_like(expected)
-    run(body, ROWS, out)
+    run(body, ROWS, out, grid=32 if of_block else 1)
     assert_array_equal(out, expected)
 
 
@@ -65,7 +69,7 @@ def test_random_program(run, seed, number):
         return lambda x, n: (program(x, n, cells := [3, x[0]]), *cells)
 
     plain, marked = define(text, "program", T=SimpleNamespace(range=range)), T.function(define(text, "program", T=T))
-    check_like_python(run, with_cells(plain), with_cells(marked))
+    check_like_python(run, with_cells(plain), with_cells(marked), of_block=number % 3 == 0)
 
 
 def search(x, n):
@@ -143,6 +147,21 @@ def closures(x, n):
     return count, twice()
 
 
+CALLS = {"count": 0}
+
+
+def count_call():
+    CALLS["count"] += 1
+
+
+def a_helpers_global(x, n):
+    CALLS["count"] = 0
+    for i in range(n):
+        if x[i] > 3:
+            count_call()
+    return CALLS["count"]
+
+
 @dataclass(slots=True)
 class Tally:
     total: int
@@ -176,7 +195,15 @@ def constants_stay_constant(x, n):
 
 def built_ins(x, n):
     assert n < 4, "only the first four are valid"
-    return min(x[0], n, 2), max(x[1], 4), int(float(x[2]) / 2), bool(x[3]), x[5] in (1, n), x[6] not in [2, 3], *divmod(x[4] - 4, 3)
+    return (
+        min(x[0], n, 2),
+        max(x[1], 4),
+        int(float(x[2]) / 2),
+        bool(x[3]),
+        x[5] in (1, n),
+        x[6] not in [2, 3],
+        *divmod(x[4] - 4, 3),
+    )
 
 
 def long_chain(x, n):
@@ -198,8 +225,8 @@ def long_chain(x, n):
     "function",
     [
         *(search, retry, return_from_endless_loop, assigned_unless_skipped, tickets, short_circuits, closures),
-        *(containers, constants_stay_constant, built_ins, long_chain),
-        lambda x, n: x[0] if n else x[1],
+        *(a_helpers_global, containers, constants_stay_constant, built_ins, long_chain),
+        *(lambda x, n: x[0] if n else x[1], lambda x, n: x[1] if n else x[0], (lambda: lambda x, n: n or x[2])()),
     ],
 )
 def test_like_python(run, function):

@@ -19,7 +19,10 @@ from ._values import UnknownWhileTracingError
 AnyFunction = TypeVar("AnyFunction", bound=Callable[..., Any])
 
 # Which other instructions a function has depends on the code around it, such as its module's imports.
-TELLING_OPCODES = {*dis.hasconst, *dis.hasname, *dis.haslocal, *dis.hasfree, *dis.hascompare, dis.opmap["BINARY_OP"]}
+TELLING_OPCODES = {
+    *(*dis.hasconst, *dis.hasname, *dis.haslocal, *dis.hasfree, *dis.hascompare),
+    *(dis.opmap.get(name) for name in ("BINARY_OP", "LOAD_SMALL_INT")),
+}
 
 
 def codes_in(code: CodeType) -> Iterator[CodeType]:
@@ -29,28 +32,36 @@ def codes_in(code: CodeType) -> Iterator[CodeType]:
             yield from codes_in(each)
 
 
+def steps_of(code: CodeType) -> Iterator[tuple[int, int, object]]:
+    """The line, the column and the argument of each telling instruction, with those of inner functions."""
+    for each in dis.get_instructions(code):
+        if each.opcode in TELLING_OPCODES and each.positions and each.positions.lineno:
+            is_function = isinstance(each.argval, CodeType)
+            yield each.positions.lineno, each.positions.col_offset or 0, None if is_function else each.argval
+            yield from steps_of(each.argval) if is_function else ()
+
+
 def fingerprint(code: CodeType, node: Function) -> set[object]:
     """Is equal for code from the same source. Assertions are left out, since pytest rewrites them."""
     asserts = [each for each in ast.walk(node) if isinstance(each, ast.Assert)]
     skipped = {line for each in asserts for line in range(each.lineno, (each.end_lineno or each.lineno) + 1)}
-    return {
-        (each.positions.lineno, each.positions.col_offset, each.argval)
-        for inner in codes_in(code)
-        for each in dis.get_instructions(inner)
-        if each.opcode in TELLING_OPCODES and not isinstance(each.argval, CodeType)
-        if each.positions and each.positions.lineno and each.positions.lineno not in skipped
-    }
+    return {step for step in steps_of(code) if step[0] not in skipped}
 
 
-def first_line(node: Function) -> int:
-    return min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+def may_define(node: Function, code: CodeType) -> bool:
+    """Lambdas may share a line. Of those that this accepts, the innermost is the one."""
+    if isinstance(node, ast.FunctionDef):
+        first_line = min(each.lineno for each in node.decorator_list) if node.decorator_list else node.lineno
+        return (node.name, first_line) == (code.co_name, code.co_firstlineno)
+    start, end = (node.body.lineno, node.body.col_offset), (node.body.end_lineno, node.body.end_col_offset)
+    is_lambda_there = (code.co_name, code.co_firstlineno) == ("<lambda>", node.lineno)
+    return is_lambda_there and all(start <= step[:2] < end for step in steps_of(code))
 
 
-def compile_within(statement: ast.stmt, like: CodeType) -> CodeType:
-    """The code of the function that takes `RUNTIME`. What is around it gives its closure and its class."""
+def compile_like(statement: ast.stmt, like: CodeType) -> Iterator[CodeType]:
+    """A function is compiled within its outermost statement, which gives its closure and its class."""
     flags = like.co_flags & __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
-    module = compile(ast.Module([statement], []), like.co_filename, "exec", flags, dont_inherit=True)
-    return next(each for each in codes_in(module) if RUNTIME in each.co_varnames)
+    return codes_in(compile(ast.Module([statement], []), like.co_filename, "exec", flags, dont_inherit=True))
 
 
 @lru_cache(maxsize=256)
@@ -61,14 +72,16 @@ def rewritten_code(code: CodeType, file: str, source: str) -> CodeType | None:
     except SyntaxError:
         return None
     for statement in statements:
-        for node in ast.walk(statement) if code.co_firstlineno <= (statement.end_lineno or 0) else ():
-            if isinstance(node, Function) and first_line(node) == code.co_firstlineno:
-                node.args.kwonlyargs.append(ast.copy_location(ast.arg(RUNTIME), node))
-                node.args.kw_defaults.append(None)
-                if fingerprint(compile_within(statement, code), node) == fingerprint(code, node):
-                    rewrite(node)
-                    return compile_within(statement, code)
-                del node.args.kwonlyargs[-1], node.args.kw_defaults[-1]
+        nodes = ast.walk(statement) if code.co_firstlineno <= (statement.end_lineno or 0) else ()
+        if found := [each for each in nodes if isinstance(each, Function) and may_define(each, code)]:
+            node = found[-1]
+            again = [each for each in compile_like(statement, code) if each.co_firstlineno == code.co_firstlineno]
+            if fingerprint(code, node) not in [fingerprint(each, node) for each in again]:
+                return None
+            rewrite(node)
+            node.args.kwonlyargs.append(ast.copy_location(ast.arg(RUNTIME), node))
+            node.args.kw_defaults.append(None)
+            return next(each for each in compile_like(statement, code) if RUNTIME in each.co_varnames)
     return None
 
 

@@ -5,6 +5,7 @@ after, is put back, and then gets what the kernel's loop or branch gives.
 """
 
 import inspect
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,7 +14,7 @@ from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from ._guards import is_same
-from ._introspection import attributes_of, cells_of, elements_of, is_library
+from ._introspection import attributes_of, cells_of, elements_of, is_installed, is_library, names_in
 from ._joins import Conflict
 from ._libraries import library_of
 
@@ -22,17 +23,17 @@ MOST_ARRAY_BYTES = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
+class Place(ABC):
     name: str
     """As the user would write it."""
     holder: Any
     key: Any = None
 
-    def get(self) -> object:
-        raise NotImplementedError
+    @abstractmethod
+    def get(self) -> object: ...
 
-    def set(self, value: object) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def set(self, value: object) -> None: ...
 
 
 class Variable(Place):
@@ -66,7 +67,10 @@ class Slot(Place):
         return UNBOUND
 
     def set(self, value: object) -> None:
-        self.key.__delete__(self.holder) if value is UNBOUND else self.key.__set__(self.holder, value)
+        if value is UNBOUND:
+            self.key.__delete__(self.holder)
+        else:
+            self.key.__set__(self.holder, value)
 
 
 def outline_of(thing: Any) -> object:
@@ -80,36 +84,36 @@ def outline_of(thing: Any) -> object:
     return None
 
 
-def is_users(thing: object) -> bool:
-    return not isinstance(thing, type | ModuleType) and not is_library(type(thing))
-
-
 class Snapshot:
-    """All that can be reached from the closures and the globals that some functions name, as it is now."""
+    """The items of `own`, and all that some functions can reach, as it is now."""
 
     def __init__(self, functions: Sequence[FunctionType], own: dict[str, object]) -> None:
         self.before: dict[Place, Any] = {}
         self._outlines: list[tuple[str, object, object]] = []
-        self._seen: dict[int, object] = {}
+        self._seen: dict[tuple[int, str], object] = {}
         pending: deque[Place] = deque(Item(name, own, name) for name in own)
         for each in functions:
-            pending += self._places_in(each, "")
-        named = {
-            (id(each.__globals__), name): each.__globals__ for each in functions for name in each.__code__.co_names
-        }
-        pending += (Item(name, scope, name) for (_, name), scope in named.items() if name in scope)
+            pending += self._variables_of(each, with_globals=True)
         while pending:
             place = pending.popleft()
             self.before[place] = place.get()
             pending += self._places_in(self.before[place], place.name)
 
-    def _is_new(self, thing: object) -> bool:
-        is_new = id(thing) not in self._seen
-        self._seen[id(thing)] = thing
+    def _is_new(self, holder: object, key: str = "") -> bool:
+        """`holder` is kept, so that no other object takes its id."""
+        is_new = (id(holder), key) not in self._seen
+        self._seen[id(holder), key] = holder
         return is_new
 
+    def _variables_of(self, function: FunctionType, *, with_globals: bool) -> Iterator[Place]:
+        yield from (Variable(name, cell) for name, cell in cells_of(function).items() if self._is_new(cell))
+        scope = function.__globals__
+        for name in names_in(function.__code__) if with_globals else ():
+            if name in scope and self._is_new(scope, name):
+                yield Item(name, scope, name)
+
     def _places_in(self, thing: Any, name: str) -> Iterator[Place]:
-        if isinstance(thing, int | float | str) or not self._is_new(thing):
+        if isinstance(thing, int | float | str | type | ModuleType) or not self._is_new(thing):
             return
         if (outline := outline_of(thing)) is not None:
             self._outlines.append((name, thing, outline))
@@ -122,15 +126,14 @@ class Snapshot:
         elif isinstance(thing, MethodType):
             yield from self._places_in(thing.__self__, f"{name}.__self__")
         elif isinstance(thing, FunctionType):
-            yield from (Variable(name, cell) for name, cell in cells_of(thing).items() if self._is_new(cell))
-        elif is_users(thing) or isinstance(thing, SimpleNamespace):
+            yield from self._variables_of(thing, with_globals=not is_library(thing) and not is_installed(thing))
+        elif isinstance(thing, SimpleNamespace) or not is_library(type(thing)):
             attributes = attributes_of(thing)
             self._outlines.append((name, attributes, outline_of(attributes)))
             yield from (Item(f"{name}.{key}", attributes, key) for key in attributes)
-            members = (each for kind in type(thing).__mro__ for each in vars(kind).values())
-            yield from (
-                Slot(f"{name}.{each.__name__}", thing, each) for each in members if inspect.ismemberdescriptor(each)
-            )
+            for kind in type(thing).__mro__:
+                slots = filter(inspect.ismemberdescriptor, vars(kind).values() if "__slots__" in vars(kind) else ())
+                yield from (Slot(f"{name}.{each.__name__}", thing, each) for each in slots)
 
     def undo(self) -> dict[Place, Any]:
         """Puts back what has changed, and returns what it had changed to."""

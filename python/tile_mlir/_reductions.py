@@ -39,7 +39,7 @@ def is_count(tile: object, op: Combiner) -> TypeGuard[Value]:
     return op == "sum" and isinstance(tile, Value) and tile.dtype == bool_
 
 
-def as_count(counts: Value, flags: Value) -> Any:
+def as_count(counts: Value, flags: Value) -> Value:
     """A sum of booleans is weak, as Python's is an int."""
     return as_value(counts, weak_int)._within(Bounds(0, flags.size))
 
@@ -63,8 +63,9 @@ def reduce(
     """
     operands: Operands = tile
     if dtype is None and is_count(tile, op):
-        counts = reduce(tile, op, dim, mask=mask, nan_propagate=nan_propagate, dtype=int32, keepdims=keepdims)
-        return as_count(counts, tile) if init is None else as_count(counts, tile) + init
+        counts = reduce_sum(tile, dim, mask=mask, nan_propagate=nan_propagate, dtype=int32, keepdims=keepdims)
+        counted: Values = regroup([sum(flatten(init), as_count(counts, tile))], tile)
+        return counted
     if dtype is not None and isinstance(tile, Value):
         operands, op = convert_elements(tile, op, as_dtype(dtype))
     lines = Lines(operands, dim)
@@ -109,7 +110,8 @@ def scan(
     """Gives each element the reduction of those up to it along `dim`, or with None in the flattened tile."""
     if is_count(tile, op):
         counts = scan(tile.astype(int32), op, dim, exclusive=exclusive, reverse=reverse, nan_propagate=nan_propagate)
-        return as_count(counts, tile)
+        counted: Values = regroup([as_count(counts, tile)], tile)
+        return counted
     lines = Lines.along_one_axis(tile, dim)
     parts = Combination.of(lines.merged, op, nan_propagate)
     options = clauses(axis=lines.axis, exclusive=bool(exclusive), reverse=bool(reverse)) + parts.options

@@ -43,6 +43,10 @@ def invert(flag: Flag) -> Flag:
     return ~flag if isinstance(flag, Value) else not flag
 
 
+def any_of(flags: Iterable[Flag]) -> Flag:
+    return reduce(or_, [each for each in flags if each is not False] or [False])
+
+
 def if_in_scope(leaf: object) -> object:
     if isinstance(leaf, Traced) and not leaf.name.is_in_scope:
         return Conflict("it is made inside T.privatize, which no value leaves; put the `with` around its uses too")
@@ -59,6 +63,8 @@ class Frame:
         self.locals = {id(cell) for name, cell in cells if name in own}
         self.state = dict(RUNNING)
         """Which of `EXITS` this path has taken, what it returns, and the test of a `while`."""
+        self.is_sure_to_have_left = False
+        """It may be even if no one of those exits is sure."""
         self.outer_blocks: list[Block] = []
         """For each loop or branch that is being traced, the block that it will go into."""
         self.reasons: dict[str, str] = {}
@@ -76,19 +82,19 @@ class Frame:
         if named and named[1] in self.reasons:
             raise TypeError(self.reasons[named[1]]).with_traceback(traceback) from None
 
-    def has_left(self) -> Flag:
-        flags = [self.state[each] for each in EXITS if self.state[each] is not False]
-        return any(each is True for each in flags) or (bool(flags) and reduce(or_, flags))
+    def goes_on(self) -> Flag:
+        if self.is_sure_to_have_left:
+            return False
+        return invert(any_of(self.state[each] for each in EXITS))
 
-    def assume_left(self) -> None:
-        possible = [each for each in EXITS if self.state[each] is not False]
-        if len(possible) == 1:
-            self.state[possible[0]] = True
+    def resume(self, kind: str) -> None:
+        """Here the paths that have left in this way go on again."""
+        if self.state[kind] is not False:
+            self.state[kind] = self.is_sure_to_have_left = False
 
-    def needed(self, live: Live, *, may_go_on: bool = True) -> Names:
+    def needed(self, live: Live) -> Names:
         """The variables that may be read later, on the path that is being traced."""
-        may_go_on = may_go_on and all(self.state[each] is not True for each in EXITS)
-        names = self.always_live | (live.after if may_go_on else live.after & {HAS_RETURNED})
+        names = self.always_live | (live.after & {HAS_RETURNED} if self.is_sure_to_have_left else live.after)
         names |= live.on_continue if self.state["continue"] is not False else set()
         return names | (live.on_break if self.state["break"] is not False else set())
 
@@ -126,15 +132,14 @@ class Frame:
 
     def proceed(self, live: LiveNames) -> "Branch":
         """For the statements after one that may have left."""
-        return Guard(self, invert(self.has_left()), Live(*live))
+        return Guard(self, self.goes_on(), Live(*live))
 
     def loop_else(self, live: LiveNames) -> "Branch":
-        return LoopElse(self, invert(self.has_left()), Live(*live))
+        return LoopElse(self, self.goes_on(), Live(*live))
 
     def end_loop(self, is_endless: bool) -> None:
-        if is_endless:
-            self.assume_left()
-        self.state["break"] = False
+        self.is_sure_to_have_left |= is_endless and self.state["return"] is not False
+        self.resume("break")
 
     def leave(self, kind: str, is_in_try: bool, result: object = None) -> bool:
         """Whether Python's own statement can do it."""
@@ -143,7 +148,7 @@ class Frame:
         if self.outer_blocks and is_in_try:
             raise TypeError(f"`{kind}` cannot stand in both a `try` and a loop or branch that runs on the device")
         if self.outer_blocks:
-            self.state[kind] = True
+            self.state[kind] = self.is_sure_to_have_left = True
         return not self.outer_blocks
 
     def result(self) -> object:
@@ -152,17 +157,17 @@ class Frame:
     def finish(self) -> object:
         if self.state[RESULT] is UNUSED or self.state[RESULT] is None:
             return None
-        if self.state["return"] is not True:
+        if not self.is_sure_to_have_left:
             raise TypeError("this function returns a value on some paths only; end it with a `return`")
         return self.state[RESULT]
 
     def unless_left(self, live: Live) -> Iterator[None]:
         """Yields once, inside a branch if need be, or not at all. It starts a loop's next turn."""
-        self.state["continue"] = False
+        self.resume("continue")
         guard = self.proceed(live)
         if guard.first():
             yield
-            self.state["continue"] = False
+            self.resume("continue")
         guard.second()
         guard.end()
 
@@ -173,7 +178,7 @@ class Frame:
             return
         items, end, guarded_turns = iter(iterable), object(), 0
         item: object = None
-        while item is not end and all(self.state[each] is not True for each in EXITS):
+        while item is not end and not self.is_sure_to_have_left:
             guarded_turns += any(self.state[each] is not False for each in EXITS)
             if guarded_turns > MOST_GUARDED_TURNS + 1:
                 raise ValueError(
@@ -219,8 +224,9 @@ class Frame:
             self.assign(places, carried)
             self.state.update(RUNNING)
             yield loop.counter
-            self.state["continue"] = False
+            self.resume("continue")
             needed, changes = self.needed(live), snapshot.undo()
+            self.is_sure_to_have_left = False
             for place in [each for each in changes if each not in places]:
                 places.append(place)
                 loop.carry_too(first(place))
@@ -230,9 +236,7 @@ class Frame:
 
         def goes_on(carried: list[Any]) -> Any:
             flags = {place.key: each for place, each in zip(places, carried, strict=True) if place.holder is self.state}
-            if span is None:
-                return flags[TEST]
-            return ~reduce(or_, [flags[each] for each in EXITS if isinstance(flags.get(each), Value)])
+            return flags[TEST] if span is None else invert(any_of(flags.get(each, False) for each in EXITS))
 
         if span is None:
             results = loop.emit_while(goes_on)
@@ -259,7 +263,7 @@ class Branch:
     def __init__(self, frame: Frame, test: Flag, live: Live) -> None:
         self.frame, self.test, self.live = frame, test, live
         self.arms: list[tuple[Block, dict[Place, object], Names]] = []
-        self.may_go_on = True
+        self.all_leave = True
 
     def first(self) -> bool:
         if isinstance(self.test, Value):
@@ -275,7 +279,9 @@ class Branch:
 
     def _end_arm(self) -> None:
         frame = self.frame
-        needed = frame.needed(self.live, may_go_on=self.may_go_on)
+        needed = frame.needed(self.live)
+        self.all_leave &= frame.is_sure_to_have_left
+        frame.is_sure_to_have_left = False
         changes = {place: frame.if_needed(place, each, needed) for place, each in self.snapshot.undo().items()}
         self.arms.append((self.block, changes, needed))
         enter(frame.outer_blocks[-1])
@@ -286,6 +292,7 @@ class Branch:
         self._end_arm()
         frame, before = self.frame, self.snapshot.before
         frame.outer_blocks.pop()
+        frame.is_sure_to_have_left = self.all_leave
         places = list(dict.fromkeys(place for _, changes, _ in self.arms for place in changes))
         arms = [
             (
@@ -308,8 +315,7 @@ class Guard(Branch):
 
     def second(self) -> bool:
         if runs := super().second():
-            self.frame.assume_left()
-            self.may_go_on = False
+            self.frame.is_sure_to_have_left = True
         return runs
 
 
@@ -318,6 +324,5 @@ class LoopElse(Guard):
 
     def second(self) -> bool:
         if runs := super().second():
-            self.may_go_on = self.frame.state["break"] is not False
-            self.frame.state["break"] = False
+            self.frame.resume("break")
         return runs
