@@ -51,20 +51,23 @@ static LogicalResult linkNeededParts(llvm::Module &module,
       module, std::move(library), llvm::Linker::LinkOnlyNeeded, internalize));
 }
 
-static LogicalResult linkLibdevice(llvm::Module &module, Locator locate) {
-  auto first = llvm::find_if(module, [](const llvm::Function &function) {
+static LogicalResult linkMathLibrary(llvm::Module &module, const Chip &chip,
+                                     Locator locate) {
+  bool isNVIDIA = chip.vendor == Vendor::NVIDIA;
+  auto first = llvm::find_if(module, [&](const llvm::Function &function) {
     return function.isDeclaration() && !function.use_empty() &&
-           function.getName().starts_with("__nv_");
+           function.getName().starts_with(isNVIDIA ? "__nv_" : "__ocml_");
   });
   if (first == module.end())
     return success();
   Location loc = locate("");
-  std::optional<std::string> path = findLibdevice();
+  std::optional<std::string> path = isNVIDIA ? findLibdevice() : findOcml();
   if (!path)
     return emitError(locate(first->getName()), "this needs '")
-           << first->getName()
-           << "' from the CUDA Toolkit's libdevice, which was not found; set "
-              "CUDA_HOME";
+           << first->getName() << "' from "
+           << (isNVIDIA ? "the CUDA Toolkit's libdevice" : "ROCm's ocml")
+           << ", which was not found; set "
+           << (isNVIDIA ? "CUDA_HOME" : "ROCM_PATH");
   std::unique_ptr<llvm::Module> library = readLibrary(
       StringAttr::get(loc.getContext(), *path), module.getContext(), locate);
   return library ? linkNeededParts(module, std::move(library)) : failure();
@@ -114,12 +117,13 @@ LogicalResult tile::linkLibraries(llvm::Module &module, const Chip &chip,
         failed(linkNeededParts(module, std::move(library))))
       return failure();
   }
+  if (libdevice == Libdevice::Link &&
+      failed(linkMathLibrary(module, chip, locate)))
+    return failure();
   if (chip.vendor == Vendor::AMD) {
     defineControlVariables(module, chip, target);
     return success();
   }
-  if (libdevice == Libdevice::Link && failed(linkLibdevice(module, locate)))
-    return failure();
   if (target.hasFlag("ftz"))
     module.setModuleFlag(llvm::Module::Override, "nvvm-reflect-ftz", 1U);
   return success();

@@ -7,12 +7,13 @@
 
 namespace mlir::tile {
 
-/// The CPU device has models of libdevice's functions, so it leaves them
-/// declared.
+/// The CPU device has models of libdevice's and ocml's functions, so it leaves
+/// them declared.
 enum class Libdevice : uint8_t { Link, Leave };
 
 /// Links what `module` needs of the libraries that `target` names, and then of
-/// the CUDA Toolkit's libdevice. The target's flags configure them.
+/// the CUDA Toolkit's libdevice or ROCm's ocml. The target's flags configure
+/// them.
 LogicalResult linkLibraries(llvm::Module &module, const Chip &chip,
                             const ModuleTarget &target, Libdevice libdevice,
                             Locator locate);

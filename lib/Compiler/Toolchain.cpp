@@ -3,6 +3,7 @@
 #include "Toolchain.h"
 
 #include "mlir/Target/LLVM/NVVM/Utils.h"
+#include "mlir/Target/LLVM/ROCDL/Utils.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -27,6 +28,13 @@ static std::optional<std::string> findInCudaToolkit(StringRef relativePath) {
 
 std::optional<std::string> tile::findLibdevice() {
   return findInCudaToolkit("nvvm/libdevice/libdevice.10.bc");
+}
+
+std::optional<std::string> tile::findOcml() {
+  StringRef root = ROCDL::getROCMPath();
+  std::string path =
+      ((root.empty() ? "/opt/rocm" : root) + "/amdgcn/bitcode/ocml.bc").str();
+  return sys::fs::exists(path) ? std::optional(path) : std::nullopt;
 }
 
 namespace {

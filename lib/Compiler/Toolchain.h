@@ -14,6 +14,10 @@ namespace mlir::tile {
 /// none is set, it is around the `ptxas` on `PATH`, or else in /usr/local/cuda.
 std::optional<std::string> findLibdevice();
 
+/// ROCm is where `ROCM_PATH`, `ROCM_ROOT` or `ROCM_HOME` says, or else in
+/// /opt/rocm.
+std::optional<std::string> findOcml();
+
 /// Runs ptxas on PTX, or ld.lld on an AMDGPU object. Errors are reported at
 /// `loc`.
 FailureOr<std::string> makeCubin(StringRef ptx, const Chip &chip,

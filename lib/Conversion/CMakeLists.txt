@@ -69,7 +69,7 @@ add_tile_library(TileExpandMath
     ExpandMath/SmallFloats.cpp
     ExpandMath/Trigonometry.cpp
   LINK_LIBS TileIR TileTarget
-  MLIR_LIBS MLIRGPUDialect MLIRLLVMDialect MLIRMathDialect MLIRPass MLIRSCFDialect MLIRVectorDialect)
+  MLIR_LIBS MLIRFuncDialect MLIRGPUDialect MLIRLLVMDialect MLIRMathDialect MLIRPass MLIRSCFDialect MLIRVectorDialect)
 
 add_tile_library(TileKernelsToLLVM
   SOURCES

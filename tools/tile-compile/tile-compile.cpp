@@ -3,7 +3,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "tile/Compiler/Program.h"
 #include "tile/Compiler/Source.h"
-#include "tile/IR/LineTables.h"
+#include "tile/IR/ModuleOptions.h"
 #include "tile/Target/ModuleTargets.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Error.h"
@@ -44,6 +44,9 @@ struct Options {
                              cl::cat(category)};
   cl::opt<bool> lineTables{
       "g", cl::desc("Say which source line each instruction is from"),
+      cl::cat(category)};
+  cl::opt<bool> vendorMath{
+      "vendor-math", cl::desc("Take math functions from libdevice or ocml"),
       cl::cat(category)};
   cl::opt<bool> remarks{
       "remarks", cl::desc("Print the compiler's remarks on what it chose"),
@@ -108,10 +111,12 @@ static LogicalResult compile(const Options &options) {
     return emitError(
         source->getLoc(),
         "this file's targets do not name one supported chip; give --target");
-  if (options.lineTables)
-    source->walk([&](gpu::GPUModuleOp module) {
+  source->walk([&](gpu::GPUModuleOp module) {
+    if (options.lineTables)
       module->setAttr(kLineTablesAttr, UnitAttr::get(&context));
-    });
+    if (options.vendorMath)
+      module->setAttr(kVendorMathAttr, UnitAttr::get(&context));
+  });
   CompileOptions settings;
   settings.barePointers = options.barePointers;
   FailureOr<Program> program = Program::lower(*source, *chip, settings);

@@ -95,7 +95,8 @@ def TileExpandMath : Pass<"tile-expand-math", "::mlir::gpu::GPUModuleOp"> {
   let description = [{
     Replaces `arith.remf` and the `math` ops that LLVM has no exact instruction
     for, so that kernels need neither libdevice nor ROCm's libraries.
-    `fastmath<afn>` selects the hardware's approximations.
+    `fastmath<afn>` selects the hardware's approximations. In a module with the
+    attribute `tile.vendor_math`, the other functions call those libraries after all.
   }];
   let options = [TileConversion_ChipOption];
   let dependentDialects = [

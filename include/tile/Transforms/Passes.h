@@ -23,7 +23,8 @@ LogicalResult verifyForChip(Operation *root, const Chip &chip);
 /// Patterns that rewrite thread-level ops, and only those, into ops that `chip`
 /// has. They leave alone an op that `verifyForChip` refuses. They may add a
 /// function to the enclosing module, so do not apply them to several of its
-/// functions in parallel. Follow them with `allocateScratch`.
+/// functions in parallel. Follow them with `allocateScratch`. They lack the
+/// pass's two optimisations of whole kernels: rings, and paired 16-bit adds.
 void populateTileLegalizePatterns(RewritePatternSet &patterns,
                                   const Chip &chip);
 

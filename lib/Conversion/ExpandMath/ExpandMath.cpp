@@ -3,6 +3,7 @@
 #include "Functions.h"
 #include "SmallFloats.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -11,6 +12,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/IR/ModuleOptions.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Target/ModuleTargets.h"
 
@@ -41,7 +43,9 @@ struct Recipe {
 /// for each element until LLVM inlines them.
 class Expander {
 public:
-  Expander(Operation *module, const Chip &chip) : symbols(module), chip(chip) {}
+  Expander(Operation *module, const Chip &chip)
+      : symbols(module), chip(chip),
+        usesVendorMath(module->hasAttr(kVendorMathAttr)) {}
 
   LogicalResult expand(Operation *op);
 
@@ -50,9 +54,11 @@ private:
   Scalars convert(Operation *op, ArrayRef<Scalar> elements);
   Scalar compute(Operation *op, StringRef name, ArrayRef<Scalar> operands);
   Scalar call(const Recipe &recipe, ArrayRef<Scalar> operands);
+  Scalar callLibrary(StringRef name, ArrayRef<Scalar> operands);
 
   SymbolTable symbols;
   const Chip &chip;
+  bool usesVendorMath;
   DenseMap<std::pair<const Recipe *, Type>, LLVM::LLVMFuncOp> functions;
 };
 } // namespace
@@ -127,6 +133,30 @@ Scalar Expander::call(const Recipe &recipe, ArrayRef<Scalar> operands) {
   return {b, LLVM::CallOp::create(b, function, values).getResult()};
 }
 
+/// Calls libdevice's or ocml's function for the op called `name`.
+Scalar Expander::callLibrary(StringRef name, ArrayRef<Scalar> operands) {
+  Scalar x = operands[0];
+  FormulaBuilder &b = *x.builder;
+  StringRef stem = name == "powf" ? "pow" : name == "remf" ? "fmod" : name;
+  std::string symbol =
+      x.isOnAMD() ? ("__ocml_" + stem + (x.isSingle() ? "_f32" : "_f64")).str()
+                  : ("__nv_" + stem + (x.isSingle() ? "f" : "")).str();
+  if (!symbols.lookup(symbol)) {
+    OpBuilder detached(b.getContext());
+    symbols.insert(LLVM::LLVMFuncOp::create(
+        detached, b.getLoc(), symbol,
+        LLVM::LLVMFunctionType::get(
+            x.type(), SmallVector<Type>(operands.size(), x.type()))));
+  }
+  auto values = llvm::map_to_vector(operands, [](Scalar y) { return y.value; });
+  // The module may have declared it already, by either dialect.
+  if (auto declared = symbols.lookup<func::FuncOp>(symbol))
+    return {b, func::CallOp::create(b, declared, values).getResult(0)};
+  return {
+      b,
+      LLVM::CallOp::create(b, x.type(), StringRef(symbol), values).getResult()};
+}
+
 /// The exponent of a square, cube or fourth power, and otherwise 0.
 static int getSmallExponent(Operation *op) {
   APFloat real(0.0);
@@ -171,7 +201,8 @@ Scalars Expander::convert(Operation *op, ArrayRef<Scalar> elements) {
 Scalar Expander::compute(Operation *op, StringRef name,
                          ArrayRef<Scalar> operands) {
   Scalar x = operands[0];
-  if (int exponent = getSmallExponent(op)) {
+  bool isVendors = usesVendorMath && !isa<math::FPowIOp, math::IPowIOp>(op);
+  if (int exponent = isVendors ? 0 : getSmallExponent(op)) {
     Scalar square = x * x;
     return exponent == 2 ? square : square * (exponent == 3 ? x : square);
   }
@@ -195,7 +226,7 @@ Scalar Expander::compute(Operation *op, StringRef name,
       bitEnumContainsAll(flags.getFastMathFlagsAttr().getValue(),
                          arith::FastMathFlags::afn))
     return recipe.approximate(operands);
-  return call(recipe, operands);
+  return isVendors ? callLibrary(name, operands) : call(recipe, operands);
 }
 
 static bool needsFormula(Operation *op) {

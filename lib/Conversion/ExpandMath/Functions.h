@@ -1,8 +1,8 @@
 //===- Functions.h - The math functions of f32 and f64 ----------*- C++ -*-===//
 //
 // Upstream's polynomial approximations are for f32 only, and lose large
-// arguments, subnormals or NaNs. These are right on all of them. A fitted
-// polynomial interpolates its function at the Chebyshev nodes of its range.
+// arguments, subnormals or NaNs. These are right on all of them. The tables of
+// coefficients come from scripts/fit_polynomials.py.
 //
 //===----------------------------------------------------------------------===//
 

@@ -26,7 +26,7 @@
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "tile/Conversion/Passes.h"
-#include "tile/IR/LineTables.h"
+#include "tile/IR/ModuleOptions.h"
 #include "tile/Target/ModuleTargets.h"
 #include "llvm/Support/xxhash.h"
 

@@ -157,6 +157,8 @@ static MathFunction identify(const llvm::Instruction &instruction) {
     return identifyAMDGCN(name, isF32);
   if (name.consume_front("llvm."))
     return {name.split('.').first};
+  if (name.consume_front("__ocml_"))
+    return {name.rsplit('_').first};
   if (!name.consume_front("__nv_"))
     return {};
   name.consume_front("fast_");
