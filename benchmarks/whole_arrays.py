@@ -18,7 +18,7 @@ def solve(problem: Problem, buffers: Mapping[str, Any]) -> Any:
         case "row_max":
             return ops.reduce(x, "max", 1, nan_propagate=True)
         case "row_cumsum" | "middle_cumsum":
-            return ops.scan(x, "sum", 1)
+            return ops.scan(x, "sum", 1, dtype=x.dtype)
         case "softmax":
             return ops.softmax(x, 1)
         case "top_k" if problem.k == x.shape[1]:
