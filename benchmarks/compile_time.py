@@ -84,7 +84,6 @@ def our_milliseconds(row: Row, kernel: Kernel) -> float:
     from . import plain
     from .workloads import allocate
 
-    os.environ["TILE_CACHE_BYTES"] = "0"
     function, options = plain.bind(row, kernel)
     arrays = [allocate(buffer, "cpu") for buffer in row.problem.buffers.values()]
     start = time.perf_counter()

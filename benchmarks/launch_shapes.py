@@ -39,7 +39,15 @@ def holding_rows(problem: Problem) -> Iterator[Kernel]:
 
 def walking_rows(problem: Problem) -> Iterator[Kernel]:
     length, width = problem.input.shape
-    for tile, threads in ((2048, 256), (4096, 256), (8192, 512), (16384, 1024), (32768, 1024)):
+    for tile, threads in (
+        (2048, 256),
+        (4096, 128),
+        (4096, 256),
+        (8192, 256),
+        (8192, 512),
+        (16384, 1024),
+        (32768, 1024),
+    ):
         if tile <= width:
             yield Kernel(f"long_{problem.family}", grid=length, threads=threads, TILE=tile)
 

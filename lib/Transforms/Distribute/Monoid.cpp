@@ -22,16 +22,24 @@ PartialResult Monoid::combine(const PartialResult &earlier,
     return {tile::combine(b, terms, earlier[0], later[0])};
   ArrayRef<Value> left = ArrayRef(earlier).drop_back(),
                   right = ArrayRef(later).drop_back();
-  // A combiner may read memory, assert or loop, and then it must see neither
-  // padding nor masked-off elements.
   Value hasLeft = earlier.back(), hasRight = later.back();
   bool countAlike = hasLeft == hasRight;
-  Value joins = countAlike && speculatable ? b.flag(true)
-                : hasGaps                  ? b.both(hasLeft, hasRight)
-                                           : hasRight;
-  PartialResult joined = b.ifElse(
-      joins, [&] { return applyCombiner(b, *combiner, left, right); },
-      [&] { return hasGaps ? b.select(hasLeft, left, right) : Values(left); });
+  Value joins = hasGaps ? b.both(hasLeft, hasRight) : hasRight;
+  auto join = [&] { return applyCombiner(b, *combiner, left, right); };
+  auto pick = [&] {
+    return hasGaps ? b.select(hasLeft, left, right) : Values(left);
+  };
+  PartialResult joined;
+  if (!speculatable) {
+    // It may read memory, assert or loop, so it must see neither padding nor
+    // masked-off elements.
+    joined = b.ifElse(joins, join, pick);
+  } else {
+    // Unlike branches, selects let a tree's independent steps overlap.
+    joined = join();
+    if (!countAlike)
+      joined = b.select(joins, joined, pick());
+  }
   joined.push_back(hasGaps && !countAlike ? b.bitOr(hasLeft, hasRight)
                                           : hasLeft);
   return joined;
