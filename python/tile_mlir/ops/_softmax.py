@@ -1,7 +1,7 @@
 """Softmax along one axis of a whole array."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import tile_mlir as T
@@ -46,9 +46,10 @@ def load_powers(address: T.Address, tile: Shape, axis: int) -> tuple[T.Value, Su
     return powers, (peak, T.reduce_sum(powers, axis, keepdims=True))
 
 
-def merge(first: Summary, second: Summary) -> Summary:
-    peak = T.maximum(first[0], second[0], nan_propagate=False)
-    return peak, first[1] * T.exp(first[0] - peak) + second[1] * T.exp(second[0] - peak)
+def merge(element: T.DType, first: Summary, second: Summary) -> Summary:
+    is_higher = first[0] > second[0]
+    high, low = (T.where(is_higher, *pair) for pair in ((first[1], second[1]), (second[1], first[1])))
+    return T.where(is_higher, first[0], second[0]), high + low * exponential(-abs(first[0] - second[0]), element)
 
 
 @T.kernel
@@ -59,8 +60,8 @@ def softmax_held(x: T.Buffer, out: T.Buffer, *, tile: Shape, axis: int, parts: i
     if parts == 1:
         scale = 1 / own[1]
     else:
-        peak, total = T.cluster_reduce(own, merge)
-        scale = T.exp(own[0] - peak) / total
+        peak, total = T.cluster_reduce(own, partial(merge, x.dtype))
+        scale = exponential(own[0] - peak, x.dtype) / total
     T.store(place(out, origin, axis, first), (powers * scale).astype(out.dtype))
 
 
@@ -81,7 +82,7 @@ def summarize(span: Span) -> Summary:
     zeros = widen(T.full(with_extent(span.tile, span.axis, 1), 0, span.x.dtype))
     peak, total = zeros - zeros.dtype.largest, zeros
     for start in span.starts:
-        peak, total = merge((peak, total), load_powers(span.at(span.x, start), span.tile, span.axis)[1])
+        peak, total = merge(span.x.dtype, (peak, total), load_powers(span.at(span.x, start), span.tile, span.axis)[1])
     return peak, total
 
 
@@ -98,7 +99,7 @@ def normalize(span: Span, out: T.Buffer, peak: T.Value, total: T.Value) -> None:
 def softmax_streamed(x: T.Buffer, out: T.Buffer, *, tile: Shape, axis: int, parts: int) -> None:
     """A cluster of `parts` blocks reads its lines twice."""
     span = Span(x, tile, axis, parts)
-    normalize(span, out, *T.cluster_reduce(summarize(span), merge))
+    normalize(span, out, *T.cluster_reduce(summarize(span), partial(merge, x.dtype)))
 
 
 @T.kernel(threads=2 * THREADS)
