@@ -114,11 +114,13 @@ def test_slices_skip_what_is_outside_and_take_options(run):
         out[4:8, 0:2] = T.load(x.at[first : first + 4, 1, -1:1], mask=T.iota((4, 1), 0) < 3, pad=-1)
         olds[0:2, 0:3] = T.atomic_add(x.at[0:2, 6, 0:3], T.iota(3), mask=T.iota(3) != 1, memory_order="relaxed")
         T.store(out.at[7, 9], T.load(x.at[0, 0, 1]))
+        out[6, 6:10] = x[0, 0, first + 3 : first - 1 : -1]
 
     x, out, olds = CUBE.copy(), np.full((8, 10), 9), np.zeros((2, 3), np.int32)
     expected = out.copy()
     expected[:4], expected[4:, :2], expected[7, 9] = 0, -1, 1
     expected[0, :8], expected[5:7, 1] = CUBE[5, 1], CUBE[:2, 1, 0]
+    expected[6, 6:] = 2, 1, 0, 0
     run(body, x, out, olds)
     assert_array_equal(out, expected)
     assert_array_equal(olds[:, ::2], CUBE[:2, 6, 0:3:2])
@@ -233,6 +235,7 @@ BOTH_SPELLINGS = r"diagonal.*T\.full\(.*T\.iota\("
         (lambda x: x[0, 2:], IndexError, "length must be known"),
         (lambda x: x[0, 2:-1], IndexError, "length must be known"),
         (lambda x: x[0, T.block_id() : 8], IndexError, "length must be known"),
+        (lambda x: x[0, -1:7], IndexError, "to start before the array"),
         (lambda x: x[0, 4:4], IndexError, "empty"),
         (lambda x: x[0, 0 : 4 : T.block_id()], IndexError, "step must be known"),
         (lambda x: x[0, None, ROWS()], IndexError, "to the front"),

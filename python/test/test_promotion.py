@@ -50,6 +50,9 @@ def evaluate(formula):
         ("T.loop(n, init=int32)(lambda i, last: i)", T.index),
         ("T.loop(n, init=(0, 0))(lambda i, a, b: (b, float16 * i))[0]", T.float16),
         ("T.cond(bool, lambda: 0, lambda: float16)", T.float16),
+        ("T.cond(bool, lambda: float16, lambda: np.float32(2))", T.float16),
+        ("T.loop(n, init=np.sqrt(2))(lambda i, product: product * float16)", T.float16),
+        ("T.loop(n, init=np.int8(0))(lambda i, count: count + 1)", T.int8),
         ("T.cond(bool, lambda: -1, lambda: uint8)", T.index),
     ],
 )
@@ -121,7 +124,12 @@ def test_stores_convert_within_a_kind(run):
 def test_booleans_are_counted(run, random):
     def formulas(x):
         first, second = x > 0
-        return [T.reduce_sum(x > 0), T.cumsum(first, exclusive=True), T.reduce_sum(second, init=x[0, 0]), first + second]
+        return [
+            T.reduce_sum(x > 0),
+            T.cumsum(first, exclusive=True),
+            T.reduce_sum(second, init=x[0, 0]),
+            first + second,
+        ]
 
     x = random.integers(-9, 9, (2, 300))
     first, second = (x > 0).astype(int)

@@ -35,7 +35,7 @@ def grid_reduce(
 
     With `along`, each line of blocks along that axis of the grid is combined by itself.
     """
-    parts = Combination.of(as_tiles(tile), op, nan_propagate, commutative)
+    parts: Combination = Combination.of(as_tiles(tile), op, nan_propagate, commutative)
     text = f"tile.grid_reduce {parts.head}{spell_along(along)}{parts.options} : {commas(parts.types)}{parts.body}"
     *totals, is_last = make_all(text, [*parts.types, Type(bool_)])
     return regroup(totals, tile), is_last

@@ -110,6 +110,12 @@ def join_values(a: Value, b: Value) -> Value | None:
     return Value(Name(), common_shape([a.type, b.type]).of(dtype))._within(a.bounds | b.bounds)
 
 
+def beside(other: object, thing: Any) -> object:
+    """As in arithmetic, NumPy's scalars take the dtype of a traced value."""
+    like = other.like if isinstance(other, Passed) else other
+    return thing.item() if is_numpy_scalar(thing) and isinstance(like, Value) and not like.dtype.is_weak else thing
+
+
 def join(a: Any, b: Any) -> Any:
     """`a` may itself be a plan. Call this outside the paths' blocks."""
     if a is UNUSED or b is UNUSED:
@@ -120,7 +126,7 @@ def join(a: Any, b: Any) -> Any:
         return b
     if is_nest(a) and type(a) is type(b) and len(a) == len(b) and (type(a) is not dict or list(a) == list(b)):
         return with_parts(a, list(map(join, parts_of(a), parts_of(b))))
-    a, b = as_passed(a), as_passed(b)
+    a, b = as_passed(beside(b, a)), as_passed(beside(a, b))
     if isinstance(a, Passed) and isinstance(b, Passed):
         if isinstance(a.like, Value) and isinstance(b.like, Value):
             if (joined := join_values(a.like, b.like)) is not None:

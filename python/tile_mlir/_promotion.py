@@ -9,7 +9,7 @@ from ._bounds import Bounds
 from ._types import DType, Type, bool_, index, weak_index, weak_int
 
 
-class Kind(NamedTuple):
+class Promotable(NamedTuple):
     """What promotion needs to know of an operand. A number that is known while tracing has no `bounds`."""
 
     dtype: DType
@@ -40,7 +40,7 @@ def promote(a: DType, b: DType) -> DType:
     raise mismatch(a, b)
 
 
-def common_dtype(operands: Sequence[Kind]) -> DType:
+def common_dtype(operands: Sequence[Promotable]) -> DType:
     """Numbers, weak values and booleans take the dtype of the others."""
     typed = [each.dtype for each in operands if each.bounds and not each.dtype.is_weak and each.dtype != bool_]
     if not typed:

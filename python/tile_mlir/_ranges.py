@@ -1,6 +1,6 @@
 """The counters of loops that run on the device."""
 
-from typing import NoReturn
+from collections.abc import Iterator
 
 from ._assertions import device_assert
 from ._bounds import Bounds
@@ -57,7 +57,8 @@ class Range:
     def __reversed__(self) -> "Range":
         return Range(self._start, self._stop, self._step, reverse=not self._reverse)
 
-    def __iter__(self) -> NoReturn:
+    def __iter__(self) -> Iterator[Value]:
+        """A rewritten `for` does not call this."""
         raise UnknownWhileTracingError(
             "the length of this range is known only as the kernel runs, so it must stand by itself after `in`, in a "
             "`for` statement of a kernel or of a helper that is marked with @T.function. Elsewhere write @T.loop"

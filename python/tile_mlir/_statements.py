@@ -44,7 +44,8 @@ def invert(flag: Flag) -> Flag:
 
 
 def any_of(flags: Iterable[Flag]) -> Flag:
-    return reduce(or_, [each for each in flags if each is not False] or [False])
+    possible = [each for each in flags if each is not False]
+    return reduce(or_, possible) if possible else False
 
 
 def if_in_scope(leaf: object) -> object:

@@ -112,7 +112,7 @@ def dtype_of_number(number: Any) -> DType:
 
 def dtype_of_literal(number: Any) -> DType:
     dtype = dtype_of_number(number)
-    return dtype if is_numpy_scalar(number) else {index: weak_int, float64: weak_float}.get(dtype, dtype)
+    return {index: weak_int, float64: weak_float}.get(dtype, dtype)
 
 
 def dtype_of_parameter(dtype: DType) -> DType:

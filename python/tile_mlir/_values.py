@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NoReturn, SupportsIndex, TypeAlias, Union
 
 from ._bounds import Bounds, bounds_of_result
 from ._linear import LinearForm, form_of_result
-from ._promotion import Kind, common_dtype, common_shape, fits_shape
+from ._promotion import Promotable, common_dtype, common_shape, fits_shape
 from ._trace import Name, commas, emit
 from ._types import (
     DType,
@@ -341,7 +341,7 @@ def is_flag(operand: Operand) -> bool:
 
 def dtype_of_all(*operands: Operand) -> DType:
     kinds = [
-        Kind(each.dtype, each.bounds) if isinstance(each, Value) else Kind(dtype_of_literal(each), None)
+        Promotable(each.dtype, each.bounds) if isinstance(each, Value) else Promotable(dtype_of_literal(each), None)
         for each in operands
     ]
     has_boolean = any(each.dtype == bool_ and each.bounds for each in kinds)

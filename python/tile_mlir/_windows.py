@@ -26,11 +26,13 @@ def constant_coordinates(subscript: slice, from_end: bool) -> range:
         start = 0 if step > 0 else -1 if from_end else None
     if stop is None and start is not None and (from_end and start < 0) == (step > 0):
         return range(start, 0 if step > 0 else -1, step)
-    if start is None or stop is None or (from_end and (start < 0) != (stop < 0)):
+    if start is None or stop is None or (from_end and stop < 0 <= start):
         raise IndexError(
             "an array's extents are known only as the kernel runs, and a slice's length must be known while tracing. "
             "Write x[row, 0:width] or x[first : first + width], where `width` is a keyword-only parameter"
         )
+    if from_end and start < 0 <= stop:
+        raise IndexError(f"{start} counts from the end, and {stop} does not; to start before the array, use x.at[...]")
     return range(start, stop, step)
 
 
@@ -41,7 +43,8 @@ def slice_axis(subscript: slice, static: int | None, extent: Callable[[], Index]
     start: Index
     if isinstance(subscript.start, Value) or isinstance(subscript.stop, Value):
         coordinates = range_from_start(subscript)
-        start = traced_offset(subscript.start, subscript.stop, extent) if extent else subscript.start
+        higher = subscript.stop if coordinates.step > 0 else subscript.start
+        start = traced_offset(subscript.start, higher, extent) if extent else subscript.start
     elif static and (extent or subscript.start is None or subscript.stop is None):
         coordinates = range(static)[subscript]
         start = coordinates.start
