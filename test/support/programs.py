@@ -1,5 +1,6 @@
 """Random programs of tile ops, each beside its meaning in NumPy."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,7 +9,7 @@ import numpy as np
 import oracle
 import samples
 from checks import any_nan_or_zero
-from elements import F32, I1, I8, I16, I32, I64, INDEX, bits
+from elements import BF16, F16, F32, I1, I8, I16, I32, I64, INDEX, bits
 from kernel import junk
 from operations import Operation
 from tiles import TileCase, describe, draw_shape
@@ -57,7 +58,8 @@ class Program:
         return tile
 
     def block_value(self, element, values):
-        scalar = self.fresh(())
+        """`values` repeat if the grid has more blocks."""
+        scalar, values = self.fresh(()), np.resize(values, self.case.launch.grid)
         self.case.block_input(scalar.name, element, values)
         self.steps.append(lambda state: state.update({scalar.name: values[state["block"]]}))
         return scalar
@@ -229,6 +231,39 @@ class Program:
         text += f"\n$ = tile.reduce add $.both axis({axis}) : {best} -> {self.type(kept)}"
         return self.binary(x, self.fit(self.define(kept, text, lambda a: both(a).sum(axis), x), x.axes))
 
+    def matmul(self, x):
+        """Takes the tile as a matrix A of its top bits, and gives A (AᵀA mod 8). The last axis has the columns."""
+        extents = self.extents(x.axes)
+        if not extents or not 2 <= extents[-1] <= 48:
+            return self.binary(x)
+        type, columns = self.type(x.axes), extents[-1]
+        tall, square = (math.prod(extents[:-1]), columns), (columns, columns)
+        half = self.draw.pick([F16, BF16])
+        text = f"""
+            $.shift = arith.constant dense<29> : {type}
+            $.top = arith.shrsi %{x.name}, $.shift : {type}
+            $.flat = tile.reshape $.top : {type} -> {I32.tensor(tall)}
+            $.a = arith.sitofp $.flat : {I32.tensor(tall)} to {half.tensor(tall)}
+            $.at = tile.transpose $.a [1, 0] : {half.tensor(tall)} -> {half.tensor(tall[::-1])}
+            $.zeros = arith.constant dense<0.0> : {F32.tensor(square)}
+            $.gram = tile.matmul $.at, $.a, $.zeros
+                : {half.tensor(tall[::-1])}, {half.tensor(tall)}, {F32.tensor(square)}
+            $.whole = arith.fptosi $.gram : {F32.tensor(square)} to {I32.tensor(square)}
+            $.seven = arith.constant dense<7> : {I32.tensor(square)}
+            $.low = arith.andi $.whole, $.seven : {I32.tensor(square)}
+            $.b = arith.sitofp $.low : {I32.tensor(square)} to {half.tensor(square)}
+            $.none = arith.constant dense<0.0> : {F32.tensor(tall)}
+            $.sums = tile.matmul $.a, $.b, $.none : {half.tensor(tall)}, {half.tensor(square)}, {F32.tensor(tall)}
+            $.back = tile.reshape $.sums : {F32.tensor(tall)} -> {self.type(x.axes, F32)}
+            $.product = arith.fptosi $.back : {self.type(x.axes, F32)} to {type}
+            $ = arith.xori $.product, %{x.name} : {type}"""
+
+        def compute(tile):
+            a = (tile >> 29).reshape(tall)
+            return (a @ (a.T @ a & 7)).reshape(extents) ^ tile
+
+        return self.define(x.axes, text, compute, x)
+
     def pin_layout(self, x):
         type = self.type(x.axes)
         pinned = I32.tensor(self.extents(x.axes), self.case.layout(self.extents(x.axes)))
@@ -323,7 +358,7 @@ class Program:
     def ops(self):
         once = [self.binary, self.select, self.change_width, self.fixed_point, self.scan, self.top_k, self.pin_layout]
         ragged = [self.divide_or_shift, self.divide_or_shift, self.convert] if len(self.case.buffers) < 16 else []
-        return once + ragged + [self.normalize] * 3
+        return once + ragged + [self.matmul] + [self.normalize] * 3
 
     def grow(self, x, length):
         for _ in range(length):
