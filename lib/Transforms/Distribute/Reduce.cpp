@@ -80,12 +80,16 @@ static PartialResults regroup(Emitter &b, ReduceOp op, const Chip &chip,
                               const Monoid &monoid, const OrderedFold &plan,
                               PartialResults partials) {
   unsigned axis = *op.getAxis();
-  auto shape =
-      llvm::to_vector(cast<ShapedType>(op.getValues()[0].getType()).getShape());
-  shape[axis] = llvm::divideCeilSigned(shape[axis], plan.run);
-  auto type = RankedTensorType::get(shape, partials[0][0].getType());
-  ThreadShare from(b, op, withLayout(type, plan.scattered));
-  ThreadShare to(b, op, withLayout(type, plan.gathered));
+  auto shareOf = [&](const Layout &layout, ArrayRef<int64_t> shape) {
+    return ThreadShare(
+        b, op, withLayout(RankedTensorType::get(shape, b.getI1Type()), layout));
+  };
+  // The padding moves like any element, which spares each access a test.
+  auto padded = llvm::map_to_vector(
+      llvm::seq(plan.scattered.getRank()),
+      [&](unsigned each) { return plan.scattered.getPaddedExtent(each); });
+  ThreadShare from = shareOf(plan.scattered, padded);
+  ThreadShare to = shareOf(plan.gathered, padded);
   RegisterList sources = listByLine(from, axis), targets = listByLine(to, axis);
 
   SmallVector<size_t> moved;
@@ -101,7 +105,11 @@ static PartialResults regroup(Emitter &b, ReduceOp op, const Chip &chip,
   }
   if (!tiles.empty())
     tiles = exchange(b, op, chip, tiles, from, to);
-  Registers flags = makePaddingFlags(b, to, axis, monoid);
+  auto shape =
+      llvm::to_vector(cast<ShapedType>(op.getValues()[0].getType()).getShape());
+  shape[axis] = llvm::divideCeilSigned(shape[axis], plan.run);
+  Registers flags =
+      makePaddingFlags(b, shareOf(plan.gathered, shape), axis, monoid);
   for (auto [reg, partial] : llvm::zip_equal(targets, partials)) {
     for (auto [part, tile] : llvm::zip_equal(moved, tiles))
       partial[part] = tile[reg];

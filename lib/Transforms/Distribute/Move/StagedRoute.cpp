@@ -254,6 +254,15 @@ Tiles StagedMove::emit(int64_t roundBytes, bool ordersMemory) {
 Tiles tile::emitStaged(const Move &move, const Staging &staging,
                        const Tiles &tiles, Operation *op, const Chip &chip,
                        bool ordersMemory) {
-  return StagedMove(move, staging, tiles)
-      .emit(getRoundBytes(op, chip), ordersMemory);
+  int64_t roundBytes = getRoundBytes(op, chip), bytesEach = 0;
+  for (const Registers &tile : tiles)
+    bytesEach += move.b.bytesOf(tile[0].getType());
+  if (bytesEach * move.from.type.getNumElements() <= roundBytes)
+    return StagedMove(move, staging, tiles).emit(roundBytes, ordersMemory);
+  // A round of a whole tile needs no test of which places are in its window.
+  Tiles results;
+  for (const Registers &tile : tiles)
+    results.append(StagedMove(move, staging, {tile})
+                       .emit(roundBytes, std::exchange(ordersMemory, false)));
+  return results;
 }
