@@ -18,6 +18,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   manager.addPass(createTileCheckInput());
   OpPassManager &kernels = manager.nest<gpu::GPUModuleOp>();
   kernels.addPass(createConvertTensorToTile());
+  kernels.addPass(createTileLowerMappedLoops());
   kernels.addPass(createTilePrepareClusters({name}));
   kernels.addPass(createConvertGPUToTile({name}));
   kernels.addPass(createTileDeclareWorkgroupBuffers({/*defer=*/true}));

@@ -80,6 +80,7 @@ add_tile_library(TileKernelsToLLVM
     KernelsToLLVM/KernelsToLLVM.cpp
     KernelsToLLVM/LaunchBounds.cpp
     KernelsToLLVM/LineTables.cpp
+    KernelsToLLVM/MappedLoops.cpp
     KernelsToLLVM/MemoryPatterns.cpp
     KernelsToLLVM/PTXVersion.cpp
     KernelsToLLVM/Printf.cpp

@@ -1,5 +1,5 @@
 add_library(TilePlugin MODULE Plugin.cpp)
-tile_configure_target(TilePlugin LINK_LIBS TileCompiler)
+tile_configure_target(TilePlugin LINK_LIBS TileHost)
 set_target_properties(TilePlugin PROPERTIES PREFIX "")
 target_link_options(TilePlugin PRIVATE LINKER:--no-undefined)
 set_property(GLOBAL APPEND PROPERTY TILE_SHARED_LIBRARIES TilePlugin)

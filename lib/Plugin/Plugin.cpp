@@ -2,8 +2,8 @@
 
 #include "mlir/Tools/Plugins/DialectPlugin.h"
 #include "mlir/Tools/Plugins/PassPlugin.h"
-#include "tile/Compiler/Pipelines.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/Host/Passes.h"
 #include "tile/IR/TileDialect.h"
 
 using namespace mlir;
@@ -13,10 +13,11 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
           [](DialectRegistry *registry) {
             registry->insert<tile::TileDialect>();
             tile::registerConvertTileToLLVMInterface(*registry);
+            tile::registerTransformDialectExtension(*registry);
           }};
 }
 
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "tile", TILE_VERSION,
-          tile::registerTilePasses};
+          tile::registerProgramPasses};
 }

@@ -141,9 +141,9 @@ gpu.module @m {
 
 gpu.module @m {
   gpu.func @k() kernel {
-    // expected-error @+1 {{has a mapping to the GPU, which must be applied first; run transform.gpu.map_forall_to_blocks}}
+    // expected-error @+1 {{has a mapping to the GPU, which must be applied first; run transform.gpu.map_nested_forall_to_threads}}
     scf.forall (%i) in (64) {
-    } {mapping = [#gpu.thread<x>]}
+    } {mapping = [#gpu.warp<x>]}
     gpu.return
   }
 }

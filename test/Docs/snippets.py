@@ -36,7 +36,6 @@ def follow(page, folder):
 root = Path(sys.argv[1])
 for name in sys.argv[2:]:
     with tempfile.TemporaryDirectory() as folder:
-        os.mkdir(f"{folder}/build")
-        os.symlink(Path(shutil.which("tile-run")).parent, f"{folder}/build/bin")
+        os.symlink(Path(shutil.which("tile-run")).parent.parent, f"{folder}/build")
         os.symlink(root / "examples", f"{folder}/examples")
         follow(root / name, Path(folder))

@@ -31,7 +31,7 @@ for name in names:
         assert not strays, f"{name} does not link {other}, but uses {sorted(strays)}"
 
 assert reachable("TileTransforms") == {"TileTransforms", "TileAnalysis", "TileUtils", "TileTarget", "TileIR"}
-for name in names - {"TileTransforms", "TileCompiler", "TileRuntime", "TileCAPI"}:
+for name in names - {"TileTransforms", "TileCompiler", "TileHost", "TileRuntime", "TileCAPI"}:
     assert "TileTransforms" not in reachable(name), name
 vendors = [each for each in used["TileTransforms"] if "NVVM::" in each or "ROCDL::" in each]
 assert not vendors, vendors

@@ -1,4 +1,13 @@
 add_tile_tool(tile-opt
-  SOURCES tile-opt.cpp
-  LINK_LIBS TileCompiler
-  MLIR_LIBS MLIROptLib MLIRReconcileUnrealizedCasts)
+  SOURCES tile-opt.cpp Upstream.cpp
+  LINK_LIBS TileHost
+  MLIR_LIBS
+    MLIRGPUTransformOps
+    MLIRLinalgTransformOps
+    MLIRMemRefTransformOps
+    MLIROptLib
+    MLIRSCFTransformOps
+    MLIRTensorInferTypeOpInterfaceImpl
+    MLIRTensorTilingInterfaceImpl
+    MLIRTensorTransformOps
+    MLIRTransformDialectTransforms)

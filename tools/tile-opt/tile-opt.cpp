@@ -1,13 +1,11 @@
 //===- tile-opt.cpp - Runs passes and pipelines on tile IR ----------------===//
 
-#include "mlir/Conversion/Passes.h"
-#include "mlir/Dialect/GPU/Transforms/Passes.h"
-#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "Upstream.h"
 #include "mlir/Support/FileUtilities.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
-#include "mlir/Transforms/Passes.h"
-#include "tile/Compiler/Pipelines.h"
+#include "tile/Compiler/Program.h"
 #include "tile/Compiler/Source.h"
+#include "tile/Host/Passes.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -15,15 +13,6 @@
 #include "llvm/Support/WithColor.h"
 
 using namespace mlir;
-
-static void registerUpstreamPasses() {
-  registerTransformsPasses();
-  registerGPUPasses();
-  memref::registerMemRefPasses();
-  registerLowerAffinePass();
-  registerReconcileUnrealizedCastsPass();
-  registerSCFToControlFlowPass();
-}
 
 static LogicalResult screen(const llvm::MemoryBuffer &input,
                             const DialectRegistry &registry) {
@@ -38,9 +27,11 @@ int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
   tile::recoverFromLLVMErrors();
   registerUpstreamPasses();
-  tile::registerTilePasses();
+  tile::registerProgramPasses();
   DialectRegistry registry;
-  tile::registerKernelDialects(registry);
+  tile::registerProgramDialects(registry);
+  tile::registerTransformDialectExtension(registry);
+  registerUpstreamTransforms(registry);
   auto [inputPath, outputPath] = registerAndParseCLIOptions(
       argc, argv, "The tile optimizer driver", registry);
 

@@ -11,9 +11,19 @@ def TileConversion_ChipOption
 def TileCheckInput : Pass<"tile-check-input"> {
   let summary = "Refuse input that the pipeline would skip, misread or crash on";
   let description = [{
-    Refuses a `gpu.launch` that has not been outlined, a loop in a `gpu.module`
-    that is still mapped to blocks or threads, and IR that nests too deeply.
+    Refuses a `gpu.launch` that has not been outlined, and IR that nests too deeply.
   }];
+}
+
+def TileLowerMappedLoops : Pass<"tile-lower-mapped-loops", "::mlir::gpu::GPUModuleOp"> {
+  let summary = "Divide mapped loops among a kernel's blocks and threads";
+  let description = [{
+    An `scf.forall` with a mapping to threads or blocks becomes a loop in which each
+    takes its share, so any launch runs every iteration once. A barrier follows a
+    loop over threads. Nothing else in a kernel may write memory beside a loop over
+    blocks. Loops with any other mapping are refused.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect"];
 }
 
 def ConvertGPUToTile : Pass<"convert-gpu-to-tile"> {

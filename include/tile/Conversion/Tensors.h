@@ -19,14 +19,10 @@ void registerTensorModels(DialectRegistry &registry);
 /// What `convert-tensor-to-tile` does.
 LogicalResult convertTensorsToTiles(Operation *root, int64_t maxExtent = 0);
 
-/// Whether the tensors in the region of `op` are tiles. They are in a
-/// `gpu.module`, and in a `gpu.launch` or an `scf.forall` over blocks unless a
-/// loop inside divides them among threads.
-bool holdsTiles(Operation *op);
-
-/// Runs One-Shot Bufferize on all under `root` but its tiles. Where a kernel
-/// reads or writes a part of a bufferized tensor, that leaves a
-/// `bufferization.to_tensor` or `materialize_in_destination` of a subview.
+/// Runs One-Shot Bufferize on all under `root` but its tiles: the tensors in a
+/// `gpu.module`, and what a `gpu.launch` or an `scf.forall` over blocks
+/// computes. Where those read or write a part of a bufferized tensor, it leaves
+/// a `bufferization.to_tensor` or `materialize_in_destination` of a subview.
 LogicalResult
 bufferizeAroundTiles(Operation *root,
                      bufferization::OneShotBufferizationOptions options);

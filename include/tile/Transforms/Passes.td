@@ -229,10 +229,11 @@ def TileShareDivisors : Tile_Pass<"tile-share-divisors"> {
 }
 
 def TileUpdateLaunches : Tile_Pass<"tile-update-launches"> {
-  let summary = "Give each `gpu.launch_func` the dynamic memory that its kernel needs";
+  let summary = "Give each `gpu.launch_func` the memory that its kernel needs";
   let description = [{
     Adds the kernel's `tile.dynamic_workgroup_bytes` to the launch's
-    `dynamic_shared_memory_size`. Run it on the host's module, after
+    `dynamic_shared_memory_size`, and passes it a new, cleared workspace if the
+    compiler has appended that argument. Run it on the host's module, after
     `tile-allocate-scratch`. Running it again adds nothing.
   }];
 }

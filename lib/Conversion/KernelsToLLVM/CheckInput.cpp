@@ -1,6 +1,6 @@
 //===- CheckInput.cpp - What the pipeline must not pass over --------------===//
 
-#include "KernelsToLLVM/Refusals.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/IR/Nesting.h"
@@ -36,7 +36,7 @@ LogicalResult tile::verifyPipelineInput(Operation *root) {
                                  "--gpu-kernel-outlining");
         if (!isa<gpu::GPUModuleOp>(op))
           return WalkResult::advance();
-        if (failed(verifyNoMappedLoops(op)) || failed(verifyLoopRanks(op)))
+        if (failed(verifyLoopRanks(op)))
           return WalkResult::interrupt();
         return WalkResult::skip();
       });

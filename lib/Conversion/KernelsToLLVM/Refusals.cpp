@@ -16,6 +16,7 @@
 #include "tile/IR/Memory.h"
 #include "tile/IR/TileDialect.h"
 #include "tile/Utils/Kernels.h"
+#include "tile/Utils/Mapping.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -241,17 +242,18 @@ LogicalResult tile::verifyNoMappedLoops(Operation *root) {
   WalkResult result = root->walk<WalkOrder::PreOrder>([](Operation *op)
                                                           -> WalkResult {
     StringRef remedy;
-    if (auto loop = dyn_cast<scf::ForallOp>(op);
-        loop && loop.getMapping() && !loop.getMapping()->empty())
-      remedy = "transform.gpu.map_forall_to_blocks and "
-               "transform.gpu.map_nested_forall_to_threads";
+    if (getMapping(op) != MappedTo::Nothing)
+      remedy = getMapping(op) == MappedTo::Other
+                   ? "transform.gpu.map_nested_forall_to_threads"
+                   : "--tile-lower-mapped-loops";
     if (auto loop = dyn_cast<scf::ParallelOp>(op); loop && isMapped(loop))
-      remedy = "mlir-opt --convert-parallel-loops-to-gpu";
+      remedy = "mlir-opt --convert-parallel-loops-to-gpu before the kernel is "
+               "outlined";
     if (remedy.empty())
       return WalkResult::advance();
     return op->emitOpError(
                "has a mapping to the GPU, which must be applied first; run ")
-           << remedy << " before the kernel is outlined";
+           << remedy;
   });
   return failure(result.wasInterrupted());
 }

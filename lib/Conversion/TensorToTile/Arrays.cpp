@@ -29,6 +29,7 @@
 #include "tile/Conversion/Tensors.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Utils/Kernels.h"
+#include "tile/Utils/Mapping.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -36,24 +37,6 @@ using bufferization::MaterializeInDestinationOp;
 using bufferization::OneShotBufferizationOptions;
 using bufferization::ToBufferOp;
 using bufferization::ToTensorOp;
-
-static bool isMappedTo(Operation *op, bool toBlocks) {
-  auto loop = dyn_cast<scf::ForallOp>(op);
-  return loop && loop.getMapping() &&
-         llvm::any_of(*loop.getMapping(), [&](Attribute entry) {
-           return isa<gpu::GPUBlockMappingAttr>(entry) == toBlocks;
-         });
-}
-
-bool tile::holdsTiles(Operation *op) {
-  if (!isa<gpu::LaunchOp>(op) && !isMappedTo(op, /*toBlocks=*/true))
-    return isa<gpu::GPUModuleOp>(op);
-  return !op->walk([](Operation *inner) {
-              return isMappedTo(inner, /*toBlocks=*/false) && isTileLevel(inner)
-                         ? WalkResult::interrupt()
-                         : WalkResult::advance();
-            }).wasInterrupted();
-}
 
 /// Applies `patterns` to the ops in `kernel`, and merges no blocks.
 static void applyInside(Operation *kernel, RewritePatternSet &&patterns) {
@@ -68,7 +51,7 @@ static void applyInside(Operation *kernel, RewritePatternSet &&patterns) {
 
 /// Constants and empty tensors need no memory, though canonicalization and
 /// tiling leave them outside the kernel.
-static void sinkSources(Operation *kernel) {
+static void prepareSlices(Operation *kernel) {
   Region &region = kernel->getRegion(0);
   SetVector<Value> captured;
   getUsedValuesDefinedAbove(region, captured);
@@ -85,6 +68,8 @@ static void sinkSources(Operation *kernel) {
   }
   RewritePatternSet patterns(kernel->getContext());
   tensor::populateFoldTensorEmptyPatterns(patterns);
+  // So that a slice and its insertion name their place alike.
+  tensor::populateMergeConsecutiveInsertExtractSlicePatterns(patterns);
   applyInside(kernel, std::move(patterns));
 }
 
@@ -315,17 +300,21 @@ LogicalResult Arrays::bufferize(Operation *root,
              : bufferization::runOneShotBufferize(root, options, state);
 }
 
-/// The outermost ops under `root` that hold tiles.
-static SmallVector<Operation *> findKernels(Operation *root) {
+/// The host's launches and loops over blocks. One whose tensors are divided among
+/// threads has no tiles, and is left out.
+static SmallVector<Operation *> findHostKernels(Operation *root) {
+  auto findDivision = [](Operation *op) {
+    return llvm::is_contained({MappedTo::Threads, MappedTo::Other}, getMapping(op)) && isTileLevel(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
   SmallVector<Operation *> kernels;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (holdsTiles(op))
+    if (!isa<gpu::LaunchOp>(op) && getMapping(op) != MappedTo::Blocks)
+      return isa<gpu::GPUModuleOp>(op) ? WalkResult::skip() : WalkResult::advance();
+    if (!op->walk(findDivision).wasInterrupted())
       kernels.push_back(op);
-    // What a thread has of a loop over threads is no tile either.
-    return isa<gpu::GPUModuleOp, gpu::LaunchOp>(op) ||
-                   isMappedTo(op, /*toBlocks=*/true)
-               ? WalkResult::skip()
-               : WalkResult::advance();
+    return WalkResult::skip();
   });
   return kernels;
 }
@@ -333,10 +322,8 @@ static SmallVector<Operation *> findKernels(Operation *root) {
 LogicalResult tile::bufferizeAroundTiles(Operation *root,
                                          OneShotBufferizationOptions options) {
   Arrays arrays;
-  for (Operation *kernel : findKernels(root)) {
-    if (isa<gpu::GPUModuleOp>(kernel))
-      continue;
-    sinkSources(kernel);
+  for (Operation *kernel : findHostKernels(root)) {
+    prepareSlices(kernel);
     if (failed(arrays.classify(kernel)))
       return failure();
   }
@@ -345,9 +332,8 @@ LogicalResult tile::bufferizeAroundTiles(Operation *root,
   });
   if (failed(arrays.bufferize(root, options)))
     return failure();
-  for (Operation *kernel : findKernels(root))
-    if (!isa<gpu::GPUModuleOp>(kernel))
-      tidyUp(kernel);
+  for (Operation *kernel : findHostKernels(root))
+    tidyUp(kernel);
   return success();
 }
 
@@ -359,7 +345,7 @@ LogicalResult tile::bufferizeKernelArrays(Operation *root) {
       kernels.insert(kernel);
   });
   for (Operation *kernel : kernels) {
-    sinkSources(kernel);
+    prepareSlices(kernel);
     Arrays arrays;
     if (failed(arrays.classify(kernel)) || failed(arrays.bufferize(kernel, {})))
       return failure();

@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 #include "tile/IR/TileOps.h"
@@ -158,6 +159,41 @@ Value tile::getBoxMask(ImplicitLocOpBuilder &b, ArrayRef<int64_t> shape,
     mask = mask ? arith::AndIOp::create(b, mask, isInside) : isInside;
   }
   return mask;
+}
+
+Value tile::fillPadding(ImplicitLocOpBuilder &b, Value tile,
+                        ArrayRef<OpFoldResult> sizes, TypedAttr value) {
+  ArrayRef<int64_t> shape = getTileShape(tile);
+  Value isFull;
+  for (auto [extent, size] : llvm::zip_equal(shape, sizes)) {
+    if (isConstantIntValue(size, extent))
+      continue;
+    Value fills = arith::CmpIOp::create(
+        b, arith::CmpIPredicate::eq,
+        getValueOrCreateConstantIndexOp(b, b.getLoc(), size),
+        arith::ConstantIndexOp::create(b, extent));
+    isFull = isFull ? arith::AndIOp::create(b, isFull, fills) : fills;
+  }
+  if (!isFull)
+    return tile;
+  auto select = [&]() -> Value {
+    Value mask = getBoxMask(b, shape, sizes);
+    Value padding = splatTile(b, arith::ConstantOp::create(b, value), shape);
+    return arith::SelectOp::create(b, mask, tile, padding);
+  };
+  // Most tiles of a loop are full, and skip the masks. But a tile that runs in
+  // pieces would cross the branch in private memory, and a block of 128 threads
+  // splits those above this size.
+  constexpr int64_t kMaxBranchedElements = 128 * 256;
+  if (ShapedType::getNumElements(shape) > kMaxBranchedElements)
+    return select();
+  auto branch = scf::IfOp::create(b, tile.getType(), isFull, /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(b);
+  b.setInsertionPointToStart(branch.thenBlock());
+  scf::YieldOp::create(b, tile);
+  b.setInsertionPointToStart(branch.elseBlock());
+  scf::YieldOp::create(b, select());
+  return branch.getResult(0);
 }
 
 static std::optional<int64_t> findUpperBound(OpFoldResult size) {

@@ -59,6 +59,10 @@ Value getBoxMask(ImplicitLocOpBuilder &b, ArrayRef<int64_t> shape,
                  ArrayRef<OpFoldResult> sizes,
                  ArrayRef<OpFoldResult> offsets = {});
 
+/// `tile`, with `value` outside the box of `sizes`.
+Value fillPadding(ImplicitLocOpBuilder &b, Value tile, ArrayRef<OpFoldResult> sizes,
+                  TypedAttr value);
+
 /// The extent that holds every value of `size`, if a tile can have it.
 std::optional<int64_t> findExtent(OpFoldResult size);
 

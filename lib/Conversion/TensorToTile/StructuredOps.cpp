@@ -110,7 +110,10 @@ private:
   SmallVector<int64_t> getShape(AffineMap map) const;
   Value sortAxes(Value tile, AffineMap map);
   Value mergeReduced(Value tile, const Output &output);
+  SmallVector<OpFoldResult> getCountedBox(const Output &output);
   Value getReducedMask(const Output &output);
+  Value neutralizePadding(ScalarCode &code, Value term, const Output &output,
+                          TypedAttr neutral);
   Value reduceByKind(ScalarCode &code, unsigned position);
   LogicalResult reduceInOrder(ScalarCode &code, ArrayRef<Output *> ordered);
 
@@ -229,13 +232,52 @@ Value LoopNest::mergeReduced(Value tile, const Output &output) {
   return reshapeTile(b, reorderAxes(b, tile, getSorted(order), order), shape);
 }
 
-/// Which elements count, or null if all do.
-Value LoopNest::getReducedMask(const Output &output) {
+/// The sizes of the elements that count for `output`. Padding along its kept
+/// loops only reaches its own padding.
+SmallVector<OpFoldResult> LoopNest::getCountedBox(const Output &output) {
   SmallVector<OpFoldResult> box(sizes);
   for (int64_t loop : output.kept)
     box[loop] = b.getIndexAttr(extents[loop]);
-  Value mask = getBoxMask(b, extents, box);
+  return box;
+}
+
+/// Which elements count, or null if all do.
+Value LoopNest::getReducedMask(const Output &output) {
+  Value mask = getBoxMask(b, extents, getCountedBox(output));
   return mask ? mergeReduced(mask, output) : nullptr;
+}
+
+/// What `combiner` can take without changing its other operand, or null.
+static TypedAttr findNeutral(Operation *combiner) {
+  Type type = combiner->getResult(0).getType();
+  // Upstream's are +0, which changes a sum of -0, and infinities, which some
+  // small floats lack.
+  if (isa<FloatType>(type) && type.getIntOrFloatBitWidth() < 16)
+    return nullptr;
+  if (isa<arith::AddFOp>(combiner))
+    return FloatAttr::get(type, -0.0);
+  return arith::getNeutralElement(combiner).value_or(nullptr);
+}
+
+/// The tile of `term`, with `neutral` in the elements that do not count.
+Value LoopNest::neutralizePadding(ScalarCode &code, Value term,
+                                  const Output &output, TypedAttr neutral) {
+  Value tile = code.getTile(term);
+  Value filled = fillPadding(b, tile, getCountedBox(output), neutral);
+  auto argument = dyn_cast<BlockArgument>(term);
+  if (filled == tile || !argument || argument.getOwner() != &body)
+    return filled;
+  // Padding is arbitrary, so the operand's later users can take the new tile.
+  // Threads then need no registers for the old one.
+  Value operand = op->getOperand(argument.getArgNumber());
+  if (!isa<TensorType>(operand.getType()) || PaddedTile::of(operand).tile != tile)
+    return filled;
+  Value again = PaddedTile{filled, PaddedTile::of(operand).sizes}.toTensor(b, operand.getType());
+  operand.replaceUsesWithIf(again, [&](OpOperand &use) {
+    Operation *user = op->getBlock()->findAncestorOpInBlock(*use.getOwner());
+    return user && op->isBeforeInBlock(user);
+  });
+  return filled;
 }
 
 /// Null unless the body combines by one op that is known to be associative.
@@ -247,15 +289,10 @@ Value LoopNest::reduceByKind(ScalarCode &code, unsigned position) {
   if (!term || term.getType() != output.argument.getType())
     return nullptr;
   Operation *combiner = combiners.front();
-  Value terms = mergeReduced(code.getTile(term), output);
-  Value mask = getReducedMask(output);
-  if (mask && isa<arith::AddFOp>(combiner)) {
-    // Adding -0 changes no sum, whereas a masked sum adds +0.
-    Value nothing =
-        arith::ConstantOp::create(b, b.getFloatAttr(term.getType(), -0.0));
-    terms = arith::SelectOp::create(b, std::exchange(mask, nullptr), terms,
-                                    splatTile(b, nothing, getTileShape(terms)));
-  }
+  TypedAttr neutral = findNeutral(combiner);
+  Value terms = mergeReduced(neutral ? neutralizePadding(code, term, output, neutral)
+                                     : code.getTile(term), output);
+  Value mask = neutral ? nullptr : getReducedMask(output);
   Value init = sortAxes(output.init.tile, output.map);
   auto reduce = ReduceOp::create(b, init.getType(), KindAttr(), terms, mask,
                                  b.getI64IntegerAttr(output.reduced.front()),

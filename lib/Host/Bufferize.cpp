@@ -1,0 +1,103 @@
+//===- Bufferize.cpp - A program's tensors as buffers ---------------------===//
+
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
+#include "mlir/Dialect/Bufferization/Transforms/FuncBufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "tile/Conversion/Tensors.h"
+#include "tile/Host/Passes.h"
+#include "tile/Utils/Mapping.h"
+
+namespace mlir::tile {
+#define GEN_PASS_DEF_TILEBUFFERIZE
+#include "tile/Host/Passes.h.inc"
+} // namespace mlir::tile
+
+using namespace mlir;
+using namespace mlir::tile;
+
+static bool runsOnDevice(Operation *op) {
+  for (; op; op = op->getParentOp())
+    if (isa<gpu::LaunchOp, gpu::LaunchFuncOp>(op) ||
+        getMapping(op) == MappedTo::Blocks)
+      return true;
+  return false;
+}
+
+namespace {
+struct BufferUses {
+  BufferUses(memref::AllocOp buffer, const BufferViewFlowAnalysis &views) {
+    for (Value view : views.resolve(buffer))
+      for (Operation *user : view.getUsers()) {
+        bool leaves = user->hasTrait<OpTrait::IsTerminator>() &&
+                      user->getParentRegion() == buffer->getParentRegion();
+        // What a callee or caller does with it is not known.
+        bool isUnknown = leaves || isa<CallOpInterface>(user);
+        bool isOnDevice = runsOnDevice(user);
+        escapes |= leaves || (isUnknown && user->getNumResults() != 0);
+        onDevice |= isOnDevice || isUnknown;
+        onHost |= !isOnDevice &&
+                  (isUnknown || (!isMemoryEffectFree(user) &&
+                                 !isa<gpu::MemcpyOp, gpu::MemsetOp>(user)));
+      }
+  }
+
+  bool onHost = false, onDevice = false, escapes = false;
+};
+} // namespace
+
+static void placeBuffer(memref::AllocOp buffer, const BufferUses &uses) {
+  ImplicitLocOpBuilder b(buffer.getLoc(), buffer);
+  Operation *end = buffer->getBlock()->getTerminator();
+  if (!uses.onDevice) {
+    b.setInsertionPoint(end);
+    memref::DeallocOp::create(b, buffer);
+    return;
+  }
+  Value memory = gpu::AllocOp::create(b, buffer.getType(), Type(), ValueRange(),
+                                      buffer.getDynamicSizes(),
+                                      buffer.getSymbolOperands(), uses.onHost)
+                     .getMemref();
+  buffer.replaceAllUsesWith(memory);
+  buffer.erase();
+  b.setInsertionPoint(end);
+  if (!uses.escapes)
+    gpu::DeallocOp::create(b, Type(), ValueRange(), memory);
+}
+
+namespace {
+struct Bufferize : tile::impl::TileBufferizeBase<Bufferize> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    Base::getDependentDialects(registry);
+    registerTensorModels(registry);
+    bufferization::func_ext::registerBufferizableOpInterfaceExternalModels(
+        registry);
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    SmallVector<memref::AllocOp> buffers;
+    bufferization::OneShotBufferizationOptions options;
+    options.bufferizeFunctionBoundaries = true;
+    options.setFunctionBoundaryTypeConversion(
+        bufferization::LayoutMapOption::IdentityLayoutMap);
+    options.allocationFn = [&](OpBuilder &b, Location loc, MemRefType type,
+                               ValueRange sizes, unsigned alignment) -> Value {
+      buffers.push_back(memref::AllocOp::create(b, loc, type, sizes,
+                                                b.getI64IntegerAttr(alignment)));
+      return buffers.back();
+    };
+    if (failed(bufferizeAroundTiles(module, options)))
+      return signalPassFailure();
+
+    BufferViewFlowAnalysis views(module);
+    SmallVector<std::pair<memref::AllocOp, BufferUses>> placed;
+    for (memref::AllocOp buffer : buffers)
+      if (!runsOnDevice(buffer))
+        placed.emplace_back(buffer, BufferUses(buffer, views));
+    for (auto &[buffer, uses] : placed)
+      placeBuffer(buffer, uses);
+  }
+};
+} // namespace

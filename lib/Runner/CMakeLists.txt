@@ -1,0 +1,5 @@
+add_library(TileRunner SHARED Runner.cpp)
+tile_configure_target(TileRunner)
+target_link_libraries(TileRunner PRIVATE TileRuntime)
+target_link_options(TileRunner PRIVATE LINKER:--no-undefined)
+set_property(GLOBAL APPEND PROPERTY TILE_SHARED_LIBRARIES TileRunner)
