@@ -56,6 +56,7 @@ add_tile_library(TileFromTensor
     MLIRSCFTransforms
     MLIRTensorTransforms
     MLIRTransforms
+    MLIRUBDialect
     MLIRVectorTransforms)
 
 add_tile_library(TileExpandMath

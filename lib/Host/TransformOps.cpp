@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/Interfaces/TransformInterfaces.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Conversion/Tensors.h"
@@ -35,14 +36,15 @@ static SmallVector<Operation *> getOutermost(TransformState &state,
   });
 }
 
-DiagnosedSilenceableFailure TileForallToLaunchOp::apply(TransformRewriter &,
-                                                        TransformResults &results,
-                                                        TransformState &state) {
+DiagnosedSilenceableFailure
+TileForallToLaunchOp::apply(TransformRewriter &, TransformResults &results,
+                            TransformState &state) {
   SmallVector<Operation *> ops = getOutermost(state, getTarget());
   for (Operation *op : ops)
     if (getMapping(op) != MappedTo::Blocks) {
       DiagnosedSilenceableFailure error =
-          emitSilenceableError() << "needs an scf.forall that is mapped to blocks";
+          emitSilenceableError()
+          << "needs an scf.forall that is mapped to blocks";
       error.attachNote(op->getLoc()) << "this is the target";
       return error;
     }
@@ -57,9 +59,9 @@ DiagnosedSilenceableFailure TileForallToLaunchOp::apply(TransformRewriter &,
   return DiagnosedSilenceableFailure::success();
 }
 
-DiagnosedSilenceableFailure TileConvertToTilesOp::apply(TransformRewriter &,
-                                                        TransformResults &results,
-                                                        TransformState &state) {
+DiagnosedSilenceableFailure
+TileConvertToTilesOp::apply(TransformRewriter &, TransformResults &results,
+                            TransformState &state) {
   SmallVector<Operation *> ops = getOutermost(state, getTarget());
   for (Operation *op : ops)
     if (failed(convertTensorsToTiles(op, getMaxExtent().value_or(0))))
@@ -72,7 +74,8 @@ LogicalResult TileApplyLegalizePatternsOp::verify() {
   return success(findChip(getChip(), getLoc()));
 }
 
-void TileApplyLegalizePatternsOp::populatePatterns(RewritePatternSet &patterns) {
+void TileApplyLegalizePatternsOp::populatePatterns(
+    RewritePatternSet &patterns) {
   populateTileLegalizePatterns(patterns, *findChip(getChip()));
 }
 
@@ -104,11 +107,11 @@ struct TileTransformExtension
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TileTransformExtension)
 
   TileTransformExtension() {
-    declareGenerated<TileDialect, LLVM::LLVMDialect, NVVM::NVVMDialect,
-                     ROCDL::ROCDLDialect,
-                     arith::ArithDialect, cf::ControlFlowDialect, gpu::GPUDialect,
-                     math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
-                     tensor::TensorDialect, vector::VectorDialect>();
+    declareGenerated<
+        TileDialect, LLVM::LLVMDialect, NVVM::NVVMDialect, ROCDL::ROCDLDialect,
+        arith::ArithDialect, cf::ControlFlowDialect, gpu::GPUDialect,
+        math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
+        tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
     registerTransformOps<
 #define GET_OP_LIST
 #include "tile/Host/TransformOps.cpp.inc"

@@ -10,7 +10,7 @@
 // LAUNCH: scf.for %{{.*}} = %block_id_y to %arg0 step %[[HIGH]]
 
 // CHECK: llvm.func @clear
-// CHECK: gpu.launch_func {{.*}} @clear_kernel::@clear_kernel
+// CHECK: gpu.launch_func @clear_kernel::@clear_kernel
 // PTX: gpu.binary @clear_kernel [#gpu.object<#nvvm.target<chip = "sm_90">, properties = {O = 3 : i32}, assembly = "{{.*}}.entry clear_kernel
 // HSACO: gpu.binary @clear_kernel [#gpu.object<#rocdl.target<chip = "gfx942"{{.*}}>, bin = "\7FELF
 func.func @clear(%rows: index, %x: memref<?x512xf32>) {

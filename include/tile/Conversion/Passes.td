@@ -76,7 +76,7 @@ def ConvertTensorToTile : Pass<"convert-tensor-to-tile"> {
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
     "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect",
-    "::mlir::tile::TileDialect"];
+    "::mlir::tile::TileDialect", "::mlir::ub::UBDialect"];
 }
 
 def ConvertTileToNVVM : Pass<"convert-tile-to-nvvm"> {

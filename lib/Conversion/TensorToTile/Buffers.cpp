@@ -1,7 +1,7 @@
 //===- Buffers.cpp - The edges between tensors and memory -----------------===//
 //
-// A tile's access checks the memref's bounds, so the memref's own sizes mask the
-// padding.
+// A tile's access checks the memref's bounds, so the memref's own sizes mask
+// the padding.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/Matchers.h"
 #include "tile/IR/TileOps.h"
 
@@ -31,7 +32,7 @@ static SmallVector<Value> getOrigin(ImplicitLocOpBuilder &b, size_t rank) {
 }
 
 static Value loadTile(ImplicitLocOpBuilder &b, Value memref,
-                      ArrayRef<int64_t> shape, Value padding = nullptr) {
+                      ArrayRef<int64_t> shape, Value padding) {
   return tile::LoadOp::create(b, withShape(memref, shape), memref,
                               getOrigin(b, shape.size()), /*mask=*/Value(),
                               padding, /*align=*/IntegerAttr());
@@ -39,7 +40,8 @@ static Value loadTile(ImplicitLocOpBuilder &b, Value memref,
 
 /// Gives the users of `pad` a load with its padding. The tensor's size then
 /// needs no bound, since the result's is one. `pad` is left dead.
-static LogicalResult loadPadded(ImplicitLocOpBuilder &b, Value memref, tensor::PadOp pad) {
+static LogicalResult loadPadded(ImplicitLocOpBuilder &b, Value memref,
+                                tensor::PadOp pad) {
   RankedTensorType type = pad.getType();
   Value padding = pad.getConstantPaddingValue();
   TypedAttr constant;
@@ -63,16 +65,19 @@ static LogicalResult convertRead(ImplicitLocOpBuilder &b,
   }
   if (isOnlyPadded)
     return success();
-  SmallVector<OpFoldResult> sizes = memref::getMixedSizes(b, b.getLoc(), memref);
+  SmallVector<OpFoldResult> sizes =
+      memref::getMixedSizes(b, b.getLoc(), memref);
   auto shape = chooseTileShape(b, op, sizes, maxExtent);
   if (failed(shape))
     return failure();
-  return replaceIfBuilt(op, PaddedTile{loadTile(b, memref, *shape), sizes}.toTensor(
-                                b, op.getResult().getType()));
+  Value poison = ub::PoisonOp::create(b, getElementTypeOrSelf(memref));
+  PaddedTile loaded{loadTile(b, memref, *shape, poison), sizes};
+  return replaceIfBuilt(op, loaded.toTensor(b, op.getResult().getType()));
 }
 
-static LogicalResult convertWrite(ImplicitLocOpBuilder &b,
-                                  bufferization::MaterializeInDestinationOp op) {
+static LogicalResult
+convertWrite(ImplicitLocOpBuilder &b,
+             bufferization::MaterializeInDestinationOp op) {
   PaddedTile source = PaddedTile::of(op.getSource());
   if (Value result = op.getResult())
     return replaceIfBuilt(op, source.toTensor(b, result.getType()));

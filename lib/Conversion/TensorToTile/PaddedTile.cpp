@@ -7,6 +7,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Interfaces/ValueBoundsOpInterface.h"
 #include "tile/IR/TileOps.h"
 
@@ -50,8 +51,8 @@ PaddedTile::withUnitAxesOf(ImplicitLocOpBuilder &b,
       continue;
     }
     skipUnitAxes();
-    if (axis == sizes.size() ||
-        (ShapedType::isStatic(wanted) && !isConstantIntValue(sizes[axis], wanted)))
+    if (axis == sizes.size() || (ShapedType::isStatic(wanted) &&
+                                 !isConstantIntValue(sizes[axis], wanted)))
       return failure();
     after.push_back(before[axis]);
     newSizes.push_back(sizes[axis++]);
@@ -153,7 +154,8 @@ Value tile::getBoxMask(ImplicitLocOpBuilder &b, ArrayRef<int64_t> shape,
       continue;
     Value place = getIota(b, shape, axis);
     if (!offsets.empty() && !isZeroInteger(offsets[axis]))
-      place = arith::SubIOp::create(b, place, splatI32(b, offsets[axis], shape));
+      place =
+          arith::SubIOp::create(b, place, splatI32(b, offsets[axis], shape));
     Value isInside = arith::CmpIOp::create(b, arith::CmpIPredicate::ult, place,
                                            splatI32(b, size, shape));
     mask = mask ? arith::AndIOp::create(b, mask, isInside) : isInside;
@@ -161,9 +163,49 @@ Value tile::getBoxMask(ImplicitLocOpBuilder &b, ArrayRef<int64_t> shape,
   return mask;
 }
 
+bool tile::areSameSize(OpFoldResult a, OpFoldResult b) {
+  return isEqualConstantIntOrValue(a, b) ||
+         ValueBoundsConstraintSet::areEqual(a, b).value_or(false);
+}
+
+/// Succeeds if `tile` is a load of just that box, perhaps widened since, which
+/// can do the padding for nothing.
+static LogicalResult padInLoad(Value tile, ArrayRef<OpFoldResult> sizes,
+                               TypedAttr value) {
+  if (auto widened = tile.getDefiningOp<arith::ExtFOp>()) {
+    auto narrow = cast<FloatType>(getElementTypeOrSelf(widened.getIn()));
+    APFloat number = cast<FloatAttr>(value).getValue();
+    bool isInexact = false;
+    number.convert(narrow.getFloatSemantics(), APFloat::rmNearestTiesToEven,
+                   &isInexact);
+    // Some small floats have no -0.
+    if (isInexact || narrow.getWidth() < 16 || widened.getFastmath())
+      return failure();
+    return padInLoad(widened.getIn(), sizes, FloatAttr::get(narrow, number));
+  }
+  auto load = tile.getDefiningOp<LoadOp>();
+  if (!load || !load.getPad() || !load.getPad().getDefiningOp<ub::PoisonOp>() ||
+      load.getIndices().size() != sizes.size() ||
+      !llvm::all_of(load.getIndices(), isZeroInteger))
+    return failure();
+  for (auto [axis, extent, size] : llvm::enumerate(getTileShape(tile), sizes))
+    if (!isConstantIntValue(size, extent) &&
+        !ValueBoundsConstraintSet::areEqual(size,
+                                            {load.getBase(), int64_t(axis)})
+             .value_or(false))
+      return failure();
+  OpBuilder b(load);
+  load.getPadMutable().assign(
+      arith::ConstantOp::create(b, load.getLoc(), value));
+  return success();
+}
+
 Value tile::fillPadding(ImplicitLocOpBuilder &b, Value tile,
                         ArrayRef<OpFoldResult> sizes, TypedAttr value) {
   ArrayRef<int64_t> shape = getTileShape(tile);
+  if (llvm::equal(sizes, shape, isConstantIntValue) ||
+      succeeded(padInLoad(tile, sizes, value)))
+    return tile;
   Value isFull;
   for (auto [extent, size] : llvm::zip_equal(shape, sizes)) {
     if (isConstantIntValue(size, extent))
@@ -174,8 +216,6 @@ Value tile::fillPadding(ImplicitLocOpBuilder &b, Value tile,
         arith::ConstantIndexOp::create(b, extent));
     isFull = isFull ? arith::AndIOp::create(b, isFull, fills) : fills;
   }
-  if (!isFull)
-    return tile;
   auto select = [&]() -> Value {
     Value mask = getBoxMask(b, shape, sizes);
     Value padding = splatTile(b, arith::ConstantOp::create(b, value), shape);
@@ -187,7 +227,8 @@ Value tile::fillPadding(ImplicitLocOpBuilder &b, Value tile,
   constexpr int64_t kMaxBranchedElements = 128 * 256;
   if (ShapedType::getNumElements(shape) > kMaxBranchedElements)
     return select();
-  auto branch = scf::IfOp::create(b, tile.getType(), isFull, /*withElseRegion=*/true);
+  auto branch =
+      scf::IfOp::create(b, tile.getType(), isFull, /*withElseRegion=*/true);
   OpBuilder::InsertionGuard guard(b);
   b.setInsertionPointToStart(branch.thenBlock());
   scf::YieldOp::create(b, tile);

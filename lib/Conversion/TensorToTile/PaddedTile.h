@@ -7,7 +7,8 @@
 //   %t = tensor.extract_slice %tile[0, 0] [8, %n] [1, 1]
 //       : tensor<8x128xf32> to tensor<8x?xf32>
 //
-// The slice is dead once all of its users are converted.
+// The slice is dead once all of its users are converted. The load of such a
+// tile pads with poison until a user asks for a value there.
 //
 //===----------------------------------------------------------------------===//
 
@@ -60,8 +61,10 @@ Value getBoxMask(ImplicitLocOpBuilder &b, ArrayRef<int64_t> shape,
                  ArrayRef<OpFoldResult> offsets = {});
 
 /// `tile`, with `value` outside the box of `sizes`.
-Value fillPadding(ImplicitLocOpBuilder &b, Value tile, ArrayRef<OpFoldResult> sizes,
-                  TypedAttr value);
+Value fillPadding(ImplicitLocOpBuilder &b, Value tile,
+                  ArrayRef<OpFoldResult> sizes, TypedAttr value);
+
+bool areSameSize(OpFoldResult a, OpFoldResult b);
 
 /// The extent that holds every value of `size`, if a tile can have it.
 std::optional<int64_t> findExtent(OpFoldResult size);

@@ -13,8 +13,8 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/IR/Iterators.h"
-#include "mlir/Interfaces/ValueBoundsOpInterface.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Conversion/Tensors.h"
@@ -77,11 +77,6 @@ static LogicalResult convertRegions(Operation *op, int64_t maxExtent) {
       if (failed(convertTensorOps(block->begin(), block->end(), maxExtent)))
         return failure();
   return success();
-}
-
-static bool areSameSize(OpFoldResult a, OpFoldResult b) {
-  return isEqualConstantIntOrValue(a, b) ||
-         ValueBoundsConstraintSet::areEqual(a, b).value_or(false);
 }
 
 /// The loop carries the tile alone, so the sizes must not change.
@@ -169,12 +164,17 @@ LogicalResult tile::convertTensorOps(Block::iterator begin, Block::iterator end,
   return success();
 }
 
-/// Drops the corners of padded tiles, and the loads of inits that were unread.
-static void eraseDeadTensors(Operation *kernel) {
+/// Drops the corners of padded tiles, the loads of inits that were unread, and
+/// the poison of loads.
+static void dropLeftovers(Operation *kernel) {
   kernel->walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (op != kernel &&
-        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>) &&
-        isOpTriviallyDead(op))
+    if (auto load = dyn_cast<tile::LoadOp>(op);
+        load && load.getPad() && load.getPad().getDefiningOp<ub::PoisonOp>())
+      load.getPadMutable().clear();
+    bool isLeftover =
+        isa<ub::PoisonOp>(op) ||
+        llvm::any_of(op->getResultTypes(), llvm::IsaPred<TensorType>);
+    if (op != kernel && isLeftover && isOpTriviallyDead(op))
       op->erase();
   });
 }
@@ -196,7 +196,7 @@ static LogicalResult convertKernel(Operation *kernel, int64_t maxExtent) {
   if (failed(bufferizeKernelArrays(kernel)) ||
       failed(convertRegions(kernel, maxExtent)))
     return failure();
-  eraseDeadTensors(kernel);
+  dropLeftovers(kernel);
   return success();
 }
 

@@ -97,3 +97,27 @@ func.func @host(%t: tensor<?xf32>) -> tensor<?xf32> {
 }
 gpu.module @kernels {
 }
+
+// -----
+
+// CHECK-LABEL: @padding_of_reductions
+func.func @padding_of_reductions(%x: memref<?xf16>, %start: tensor<f32>) -> tensor<f32> {
+  // The first reduction has the load pad for it.
+  // CHECK: %[[LOWEST:.*]] = arith.constant 0xFC00 : f16
+  // CHECK: tile.load %arg0[%{{.*}}] pad(%[[LOWEST]])
+  // CHECK: %[[WIDE:.*]] = arith.extf
+  // CHECK: tile.reduce max %[[WIDE]] axis(0)
+  // The second masks, unless the tile is full.
+  // CHECK: %[[TERMS:.*]] = scf.if
+  // CHECK-NEXT: scf.yield %[[WIDE]]
+  // CHECK: arith.select
+  // CHECK: tile.reduce add %[[TERMS]] axis(0)
+  %c0 = arith.constant 0 : index
+  %t = bufferization.to_tensor %x : memref<?xf16> to tensor<?xf16>
+  %size = tensor.dim %t, %c0 : tensor<?xf16>
+  %empty = tensor.empty(%size) : tensor<?xf32>
+  %wide = linalg.copy ins(%t : tensor<?xf16>) outs(%empty : tensor<?xf32>) -> tensor<?xf32>
+  %peak = linalg.reduce { arith.maximumf } ins(%wide : tensor<?xf32>) outs(%start : tensor<f32>) dimensions = [0]
+  %sum = linalg.reduce { arith.addf } ins(%wide : tensor<?xf32>) outs(%peak : tensor<f32>) dimensions = [0]
+  return %sum : tensor<f32>
+}
