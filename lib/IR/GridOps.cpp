@@ -23,6 +23,8 @@ static LogicalResult verifyGridValues(Op op) {
 }
 
 LogicalResult GridReduceOp::verify() {
+  if (getOrder() && getOrder() != Order::Relaxed && getOrder() != Order::AcqRel)
+    return emitOpError("takes order(acq_rel) or order(relaxed)");
   return failure(failed(verifyGridValues(*this)) ||
                  failed(verifyCommutative(*this, getKind(), getCommutative())));
 }

@@ -33,6 +33,7 @@ add_tile_library(TileTransforms
     Grid/GridMonoid.cpp
     Grid/GridReduce.cpp
     Grid/GridScan.cpp
+    Grid/Mailboxes.cpp
     Grid/Tables.cpp
     InlineTileFunctions.cpp
     Layouts/Accumulators.cpp

@@ -71,6 +71,21 @@ def test_the_bits_do_not_depend_on_the_order_of_blocks(random, target):
     assert len(results) == 1
 
 
+def test_a_relaxed_reduction_of_two_levels(run):
+    @T.kernel(threads=16)
+    def count(out):
+        total, is_last = T.grid_reduce(T.block_id().astype(T.int32), "sum", memory_order="relaxed")
+        if is_last:
+            T.store(out, total)
+
+    module = count.compile(T.ArrayType(T.int32, 0), target="gfx942")
+    out, workspace = np.zeros((), np.int32), np.zeros(4096, np.uint8)
+    module.launch("count", out, workspace, grid=200)
+    assert out == sum(range(200)) and not workspace.any()
+    run(count, out, grid=129)
+    assert out == sum(range(129))
+
+
 def test_the_last_block_sees_what_the_others_wrote(run, target):
     @T.kernel(threads=8)
     def gather(mail, out):
@@ -109,3 +124,16 @@ def test_the_cpu_device_reports_blocks_that_skip(op):
     for flags in [0, 1, 1], [1, 1, 0]:
         with pytest.raises(T.LaunchError, match=f"some blocks reach this {op.__name__}, and others skip it"):
             maybe.launch(np.array(flags), grid=3)
+
+
+def test_prefetch_is_an_instruction_on_nvidia_and_harmless_elsewhere(run, target):
+    @T.kernel(threads=4)
+    def copy(x, out):
+        T.prefetch(x.at[T.thread_id()])
+        T.store(out, T.load(x, 4))
+
+    x, out = np.arange(4.0), np.zeros(4)
+    assert "prefetch.L2" in copy.compile(x, out, target="sm_80").asm.replace(".global", "")
+    assert "s_endpgm" in copy.compile(x, out, target="gfx1201").asm
+    run(copy, x, out, target=target)
+    assert np.array_equal(out, x)

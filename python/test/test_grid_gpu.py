@@ -18,6 +18,9 @@ def totals(x, before, total):
     combined, is_last = T.grid_reduce(own, "sum")
     if is_last:
         T.atomic_add(total, combined, memory_order="relaxed")
+    combined, is_last = T.grid_reduce(own, "sum", memory_order="relaxed")
+    if is_last:
+        T.atomic_add(total, combined, memory_order="relaxed")
 
 
 class Problem:
@@ -31,7 +34,7 @@ class Problem:
     def check(self, launches):
         torch.cuda.synchronize()
         assert torch.equal(self.before, self.x.cumsum(0) - self.x)
-        assert self.total == launches * self.x.sum()
+        assert self.total == 2 * launches * self.x.sum()
 
     def capture(self):
         graph = torch.cuda.CUDAGraph()

@@ -103,6 +103,7 @@ from ._memory import (
     distinct as distinct,
     load as load,
     load_vector as load_vector,
+    prefetch as prefetch,
     store as store,
     store_vector as store_vector,
 )

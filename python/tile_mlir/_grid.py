@@ -1,20 +1,22 @@
 """Reductions and scans across the blocks of a grid."""
 
 import operator
+from typing import Literal
 
 from ._combiners import Combination, Combiner, one_for_each
 from ._control import Operands, flatten, regroup
 from ._reductions import Values
-from ._trace import clauses, commas
+from ._trace import choice, clauses, commas
 from ._types import Type, bool_, tile_type
 from ._values import Value, make_all, stretch
 
 
-def as_tiles(operands: Operands) -> Operands:
+def combine_tiles(
+    operands: Operands, op: Combiner, nan_propagate: bool | None, commutative: bool = False
+) -> Combination:
     """A scalar counts as a tile of rank 0, so it must be the same in all threads."""
     tiles = [each if each.is_tile else stretch(each, tile_type(each.dtype, ())) for each in flatten(operands)]
-    combined: Operands = regroup(tiles, operands)
-    return combined
+    return Combination.of(regroup(tiles, operands), op, nan_propagate, commutative)
 
 
 def spell_along(along: int | None) -> str:
@@ -29,16 +31,21 @@ def grid_reduce(
     *,
     along: int | None = None,
     commutative: bool = False,
+    memory_order: Literal["acq_rel", "relaxed"] = "acq_rel",
     nan_propagate: bool | None = None,
 ) -> tuple[Values, Value]:
     """Combines all blocks' tiles, element by element. Gives the total, and whether this block is the one that has it.
 
-    With `along`, each line of blocks along that axis of the grid is combined by itself.
+    With `along`, each line of blocks along that axis of the grid is combined by itself. Unless `memory_order` is
+    "relaxed", that block sees all that the others wrote before.
     """
-    parts: Combination = Combination.of(as_tiles(tile), op, nan_propagate, commutative)
-    text = f"tile.grid_reduce {parts.head}{spell_along(along)}{parts.options} : {commas(parts.types)}{parts.body}"
-    *totals, is_last = make_all(text, [*parts.types, Type(bool_)])
-    return regroup(totals, tile), is_last
+    parts: Combination = combine_tiles(tile, op, nan_propagate, commutative)
+    order = clauses(order=choice("memory_order", memory_order, ["acq_rel", "relaxed"]))
+    text = (
+        f"tile.grid_reduce {parts.head}{spell_along(along)}{order}{parts.options} : {commas(parts.types)}{parts.body}"
+    )
+    results: list[Value] = make_all(text, [*parts.types, Type(bool_)])
+    return regroup(results[:-1], tile), results[-1]
 
 
 def grid_scan(
@@ -55,7 +62,7 @@ def grid_scan(
     """
     if callable(op) != (identity is not None):
         raise TypeError("identity is what the first block gets: a function needs it, and a named op has its own")
-    parts = Combination.of(as_tiles(tile), op, nan_propagate)
+    parts = combine_tiles(tile, op, nan_propagate)
     options = spell_along(along) + parts.options
     if identity is not None:
         pairs = zip(one_for_each("identity", identity, parts.types), parts.types, strict=True)

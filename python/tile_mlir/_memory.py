@@ -300,6 +300,12 @@ def store_vector(dst: Address | Buffer, vector: Value) -> None:
     emit(f"vector.store {value.name}, {address.unchecked()} : {address.buffer.type}, {value.type}")
 
 
+def prefetch(src: Address | Buffer) -> None:
+    """Asks the shared cache to fetch one thread's element, which must be in bounds. It is only a hint."""
+    address = as_address(src)
+    emit(f"memref.prefetch {address.unchecked()}, read, locality<2>, data : {address.buffer.type}")
+
+
 def alloc_shared(shape: int | Sequence[int], dtype: object) -> Buffer:
     """The block's own memory, which starts as junk."""
     extents, element = as_shape(shape), as_dtype(dtype)

@@ -23,7 +23,7 @@ def forms(draw, rows):
     ]
     if draw.full or draw.on_gpu:
         launches += [Launch((32,), 1), Launch((256,), 1100)]
-    return draw.covering(rows, launch=launches, shape=SHAPES, explicit=(0, 0, 1))
+    return draw.covering(rows, launch=launches, shape=SHAPES, explicit=(0, 0, 1), order=("", "order(relaxed)"))
 
 
 def expect_in_last_block(case, totals, equality):
@@ -39,11 +39,12 @@ def expect_in_last_block(case, totals, equality):
             require_equal(f"out{number}", got[f"out{number}"][flags[:, 0] == 1], total, equality)
 
 
-def with_kind(draw, op, operation, element, launch, shape, explicit):
+def with_kind(draw, op, operation, element, launch, shape, explicit, order):
     case = TileCase(f"{op} {operation} {element} {describe(shape)}", launch, draw, explicit)
     values = samples.terms(draw.rng, operation, element, samples.lines((launch.grid, *shape), 0))
     layout = case.layout(shape)
-    text = f"tile.{op} {operation.kind} %x {operation.policy} : {case.load('x', element, values, layout)}"
+    options = clauses(operation.policy, op == "grid_reduce" and order)
+    text = f"tile.{op} {operation.kind} %x {options} : {case.load('x', element, values, layout)}"
     case.emit(f"%out0 = {text}" if op == "grid_scan" else f"%out0, %is_last = {text}")
     case.store("out0", element, shape, layout)
     if op == "grid_scan":
@@ -53,12 +54,12 @@ def with_kind(draw, op, operation, element, launch, shape, explicit):
     return case
 
 
-def with_combiner(draw, op, combiner, launch, shape, explicit):
+def with_combiner(draw, op, combiner, launch, shape, explicit, order):
     case = TileCase(f"{op} {combiner} {describe(shape)}", launch, draw, explicit)
     values = [np.asarray(each) for each in combiner.draw(draw.rng, (launch.grid, *shape))]
     parts = list(enumerate((element, case.layout(shape)) for element in combiner.elements))
     types = ", ".join(case.load(f"x{n}", element, values[n], layout) for n, (element, layout) in parts)
-    results, options = f"{combiner.names('out')}, %is_last", combiner.promise
+    results, options = f"{combiner.names('out')}, %is_last", clauses(combiner.promise, order)
     if op == "grid_scan":
         for n, (element, layout) in parts:
             case.load(f"first{n}", element, np.full(values[n].shape, combiner.identity[n]), layout)

@@ -24,6 +24,14 @@ func.func @promise(%t: tensor<8xf32>) {
 
 // -----
 
+func.func @order(%t: tensor<8xf32>) {
+  // expected-error @+1 {{takes order(acq_rel) or order(relaxed)}}
+  %r, %last = tile.grid_reduce add %t order(seq_cst) : tensor<8xf32>
+  return
+}
+
+// -----
+
 func.func @identity_of_a_kind(%t: tensor<8xf32>) {
   // expected-error @+1 {{takes identity(...) only with a combiner}}
   %r = tile.grid_scan add %t identity(%t) : tensor<8xf32>

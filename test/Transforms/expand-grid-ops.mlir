@@ -19,10 +19,23 @@ gpu.module @m {
 
 // -----
 
+// CHECK-LABEL: gpu.func @relaxed
+// CHECK-NOT: order({{acq|release}}
+// CHECK: gpu.return
+gpu.module @m {
+  gpu.func @relaxed() kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+    %t = tile.iota axis(0) : tensor<2xi32>
+    %r, %last = tile.grid_reduce add %t order(relaxed) : tensor<2xi32>
+    gpu.return
+  }
+}
+
+// -----
+
 // Every way to read a block's id gives its ticket, in callees too.
 // CHECK-LABEL: gpu.func @scan(%{{[^,]*}}: memref<?xi8>) kernel
 // CHECK-NOT: workspace_added
-// CHECK: cf.assert {{.*}} "the workspace needs 64 bytes, and 12 for each block"
+// CHECK: cf.assert {{.*}} "the workspace needs 64 bytes, and 16 for each block"
 // CHECK: tile.atomic_rmw inc {{.*}} order(relaxed)
 // CHECK-NOT: {{block_id|global_id|ctaid|workgroup.id|func.call|order\((acq|release)}}
 // CHECK: gpu.return

@@ -23,13 +23,14 @@ class Tile_GridOp<string mnemonic, dag extras, string extraClause,
   let hasRegionVerifier = 1;
 }
 
-def Tile_GridReduceOp : Tile_GridOp<"grid_reduce", (ins UnitAttr:$commutative),
-    "| `commutative` $commutative"> {
+def Tile_GridReduceOp : Tile_GridOp<"grid_reduce",
+    (ins UnitAttr:$commutative, OptionalAttr<Tile_OrderAttr>:$order),
+    "| `commutative` $commutative | `order` `` custom<Keyword>($order)"> {
   let summary = "Combines a tile from each block of the grid, and gives one block the total";
   let description = [{
     ```mlir
     %total, %is_last = tile.grid_reduce max %t nan(propagate) : tensor<8x128xf16>
-    %row, %is_last = tile.grid_reduce add %t along(x) : tensor<8x128xf16>
+    %row, %is_last = tile.grid_reduce add %t along(x) order(relaxed) : tensor<8x128xf16>
     ```
 
     The blocks' tiles combine element by element, in the order of their ids with x
@@ -37,8 +38,11 @@ def Tile_GridReduceOp : Tile_GridOp<"grid_reduce", (ins UnitAttr:$commutative),
     grouping is fixed, so the total has the same bits on every run.
 
     The last result is true in exactly one block. There the others hold the total, and
-    all that any block wrote before the op is visible. Elsewhere they are unspecified. No
-    block waits.
+    elsewhere they are unspecified. No block waits for another to arrive.
+
+    What follows the op in that block is ordered after what came before it in every block.
+    That is `order(acq_rel)`. With `order(relaxed)` it orders none of your memory, which
+    can save a fence.
 
     With `along`, each line of blocks along that axis is combined by itself, and has a
     last block of its own.

@@ -53,6 +53,8 @@ private:
 struct RowRange {
   Value load(Emitter &b, Value table) const;
   void clear(Emitter &b, Value table) const;
+  /// The rows for a tile of values of k.
+  Value find(Emitter &b, Value members) const;
   /// Which elements of the tile stand for a row from `from` on.
   Value covers(Emitter &b, int64_t width, int64_t from = 0) const;
 
@@ -60,18 +62,36 @@ struct RowRange {
   int64_t capacity;
 };
 
-/// Writes a tile of rank 1 to one row of a table.
-void storeRow(Emitter &b, Value tile, Value table, Value row);
+/// The indices of a row of a table, and the alignment of each row.
+Values addressRow(Emitter &b, Value row);
+IntegerAttr getRowAlignment(Emitter &b, Value table);
 
-// Blocks may race in the next three. They take tables of integers, in which
-// zero means that nothing has been written yet.
+/// Tables whose rows pass tiles of rank 1 from block to block. Each 32 bits
+/// travel in one 64-bit word with a tag, so a reader can tell that they have
+/// come. All accesses are relaxed atomics.
+class Mailboxes {
+public:
+  /// A row holds a tile of each of `types`. A block has `threads` threads.
+  Mailboxes(Emitter &b, WorkspaceAllocator &workspace, TypeRange types,
+            int64_t threads);
 
-void publishRow(Emitter &b, Value tile, Value table, Value row);
-/// Loads `rows` of each table, once they have been published. The block has
-/// `threads` threads.
-Values awaitRows(Emitter &b, ValueRange tables, const RowRange &rows,
-                 int64_t threads);
-void retractRows(Emitter &b, Value table, const RowRange &rows);
+  static int64_t countWordsInRow(Emitter &b, TypeRange types);
+
+  /// `tag` is an i32 other than zero.
+  void post(ValueRange tiles, Value row, Value tag) const;
+  /// Loads `rows`, once all have been posted with `tag`.
+  Values await(const RowRange &rows, Value tag) const;
+  void clear(const RowRange &rows) const;
+
+private:
+  Values pollWords(const RowRange &rows, Value tag) const;
+
+  Emitter &b;
+  SmallVector<Type> types;
+  int64_t width, threads;
+  /// One for each word of an element of each type.
+  Values tables;
+};
 
 /// Adds one to a counter, once for the block, and gives its old value. The
 /// counter goes back to zero when `takers` blocks have done so.
@@ -80,6 +100,7 @@ Value takeTicket(Emitter &b, Value counters, ValueRange indices, Value takers,
 
 Value splatTile(Emitter &b, Value scalar, ArrayRef<int64_t> shape);
 Value constantTile(Emitter &b, Type type, int64_t value);
+Value countUpTo(Emitter &b, int64_t extent);
 Value reshapeTile(Emitter &b, Value tile, ArrayRef<int64_t> shape);
 /// `type` differs from that of `tile` at most in its layout.
 Value withLayoutOf(Emitter &b, Value tile, Type type);
@@ -106,9 +127,6 @@ public:
   Values combine(ValueRange earlier, ValueRange later) const;
   /// Combines the terms that were loaded from `rows`. There is at least one.
   Values fold(ValueRange stacks, const RowRange &rows) const;
-
-  /// The elements in a term.
-  int64_t getWidth() const { return width; }
 
 private:
   Values reduce(ValueRange stacks, Value mask, ValueRange init) const;

@@ -6,6 +6,11 @@
 // it uses the group's first row. Which block that is varies between runs, but
 // the tree does not.
 //
+// The ticket releases the row, and acquires the others. If the op need not
+// order the kernel's own accesses, small terms go through mailboxes instead,
+// which saves a fence. A block then polls only for stores that have been
+// issued.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Grid/Grid.h"
@@ -19,19 +24,85 @@ using namespace mlir::tile;
 constexpr int64_t kReducedShare = 16;
 /// About the blocks that a large GPU runs at once.
 constexpr int64_t kMaxReduceRadix = 1024;
+/// A word of a mailbox takes two registers, and two more for its address.
+constexpr int64_t kMailedShare = 4;
+/// With a smaller radix, the levels that mailboxes add cost more than fences.
+constexpr int64_t kMinMailedRadix = 64;
+
+namespace {
+/// Where the members of a group leave their terms.
+class MeetingPlace {
+public:
+  MeetingPlace(Emitter &b, GridReduceOp op, TypeRange types,
+               WorkspaceAllocator &workspace);
+
+  int64_t getRadix() const { return radix; }
+  Order getTicketOrder() const {
+    return mailboxes ? Order::Relaxed : Order::AcqRel;
+  }
+
+  void leave(ValueRange terms, const RowRange &group, Value member) const;
+  /// Combines the group's terms, and clears their rows.
+  Values collect(const RowRange &group, const GridMonoid &monoid) const;
+
+private:
+  Emitter &b;
+  int64_t radix;
+  // One of these two is in use.
+  std::optional<Mailboxes> mailboxes;
+  Values tables;
+};
+} // namespace
+
+MeetingPlace::MeetingPlace(Emitter &b, GridReduceOp op, TypeRange types,
+                           WorkspaceAllocator &workspace)
+    : b(b) {
+  int64_t threads = *getKnownThreadCount(op);
+  radix = chooseRadix(threads, Mailboxes::countWordsInRow(b, types),
+                      kMailedShare, kMaxReduceRadix);
+  if (op.getOrder() == Order::Relaxed && radix >= kMinMailedRadix) {
+    mailboxes.emplace(b, workspace, types, threads);
+    return;
+  }
+  int64_t width = cast<ShapedType>(types[0]).getNumElements();
+  radix = chooseRadix(threads, width * types.size(), kReducedShare,
+                      kMaxReduceRadix);
+  for (Type type : types)
+    tables.push_back(
+        workspace.allocateTable(b, getElementTypeOrSelf(type), width));
+}
+
+// A row serves several levels, so its tag tells them apart.
+void MeetingPlace::leave(ValueRange terms, const RowRange &group,
+                         Value member) const {
+  Value row = b.add(group.first, b.mul(member, group.step));
+  if (mailboxes)
+    return mailboxes->post(terms, row, /*tag=*/group.step);
+  for (auto [term, table] : llvm::zip_equal(terms, tables))
+    StoreOp::create(b, term, table, addressRow(b, row), /*mask=*/Value(),
+                    getRowAlignment(b, table), /*in_bounds=*/true);
+}
+
+Values MeetingPlace::collect(const RowRange &group,
+                             const GridMonoid &monoid) const {
+  Values stacks = mailboxes ? mailboxes->await(group, group.step) : Values();
+  for (Value table : tables)
+    stacks.push_back(group.load(b, table));
+  Values total = monoid.fold(stacks, group);
+  if (mailboxes)
+    mailboxes->clear(group);
+  for (Value table : tables)
+    group.clear(b, table);
+  return total;
+}
 
 Values tile::expandGridOp(Emitter &b, GridReduceOp op,
                           WorkspaceAllocator &workspace) {
   GridMonoid monoid(b, op);
   GridLine line(b, op.getAlong());
   Values terms = monoid.toTerms(op.getValues());
-  int64_t radix =
-      chooseRadix(*getKnownThreadCount(op), monoid.getWidth() * terms.size(),
-                  kReducedShare, kMaxReduceRadix);
-  Values tables = llvm::map_to_vector(terms, [&](Value term) {
-    return workspace.allocateTable(b, getElementTypeOrSelf(term),
-                                   monoid.getWidth());
-  });
+  MeetingPlace place(b, op, ValueRange(terms).getTypes(), workspace);
+  int64_t radix = place.getRadix();
   Value counters = workspace.allocateTable(b, b.getI32Type(), 1);
 
   auto withFlag = [](Values values, Value isLast) {
@@ -39,22 +110,13 @@ Values tile::expandGridOp(Emitter &b, GridReduceOp op,
     return values;
   };
   auto meet = [&](const RowRange &group, Value member, const Values &own) {
-    Value row = b.add(group.first, b.mul(member, group.step));
-    for (auto [term, table] : llvm::zip_equal(own, tables))
-      storeRow(b, term, table, row);
+    place.leave(own, group, member);
     // A row is the second of at most one group, whatever the level.
     Value second = b.zext(b.add(group.first, group.step), b.getIndexType());
     Value ticket = takeTicket(b, counters, {second, b.index(0)}, group.count,
-                              Order::AcqRel);
+                              place.getTicketOrder());
     Value isLast = b.eq(ticket, b.sub(group.count, 1));
-    auto gather = [&] {
-      Values stacks = llvm::map_to_vector(
-          tables, [&](Value table) { return group.load(b, table); });
-      Values total = monoid.fold(stacks, group);
-      for (Value table : tables)
-        group.clear(b, table);
-      return total;
-    };
+    auto gather = [&] { return place.collect(group, monoid); };
     return withFlag(b.ifElse(isLast, gather, [&] { return own; }), isLast);
   };
 

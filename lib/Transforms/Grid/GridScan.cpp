@@ -14,9 +14,6 @@
 // before it waits for any larger group, so chains of waits are no longer than
 // the tree is high.
 //
-// Each 32 bits of a term travel in one 64-bit word with a flag, so all atomics
-// are relaxed, and there is no fence.
-//
 //===----------------------------------------------------------------------===//
 
 #include "Grid/Grid.h"
@@ -30,43 +27,6 @@ using namespace mlir::tile;
 constexpr int64_t kPolledShare = 2;
 /// Two levels then serve 65,536 blocks.
 constexpr int64_t kMaxScanRadix = 256;
-constexpr unsigned kPayloadBits = 32;
-
-static unsigned countWords(Emitter &b, Type type) {
-  return llvm::divideCeil(b.widthOf(type), kPayloadBits);
-}
-
-/// No word is zero.
-static Values encodeWords(Emitter &b, ValueRange terms) {
-  Values words;
-  for (Value term : terms) {
-    Type type = withElement(term.getType(), b.getI64Type());
-    Value bits = b.zext(b.toBits(term), type);
-    for (unsigned i = 0; i < countWords(b, term.getType()); ++i)
-      words.push_back(
-          b.bitOr(b.shr(bits, constantTile(b, type, i * kPayloadBits)),
-                  constantTile(b, type, int64_t(1) << kPayloadBits)));
-  }
-  return words;
-}
-
-static Values decodeWords(Emitter &b, ValueRange words, TypeRange termTypes) {
-  Type type = words[0].getType();
-  Values stacks;
-  for (Type term : termTypes) {
-    Value bits = words[0];
-    if (countWords(b, term) == 2)
-      bits = b.bitOr(b.bitAnd(bits, constantTile(b, type, UINT32_MAX)),
-                     b.shl(words[1], constantTile(b, type, kPayloadBits)));
-    words = words.drop_front(countWords(b, term));
-    Type stack = withElement(type, getElementTypeOrSelf(term));
-    bits = b.zext(bits, withElement(type, b.getIntegerType(b.widthOf(term))));
-    stacks.push_back(isa<FloatType>(getElementTypeOrSelf(term))
-                         ? b.make<arith::BitcastOp>(stack, bits)
-                         : b.sext(bits, stack));
-  }
-  return stacks;
-}
 
 namespace {
 class FenwickTree {
@@ -87,10 +47,9 @@ private:
   GridLine line;
   Value ownRow, isFinal;
   Values terms;
-  /// One for each word of a term.
-  Values tables;
-  /// Set once no block of the group that a row stands for reads any more.
-  Value doneFlags;
+  Mailboxes totals;
+  /// Posted once no block of the group that a row stands for reads any more.
+  Mailboxes doneFlags;
   int64_t radix;
 };
 } // namespace
@@ -101,14 +60,12 @@ FenwickTree::FenwickTree(Emitter &b, GridScanOp op,
       line(b, op.getAlong()), ownRow(b.add(line.firstRow, line.rank)),
       isFinal(b.eq(line.rank, b.sub(line.count, 1))),
       terms(monoid.toTerms(op.getValues())),
-      doneFlags(workspace.allocateTable(b, b.getI32Type(), 1)) {
-  for (Value term : terms)
-    for (unsigned i = 0; i < countWords(b, term.getType()); ++i)
-      tables.push_back(
-          workspace.allocateTable(b, b.getI64Type(), monoid.getWidth()));
-  radix = chooseRadix(threads, monoid.getWidth() * tables.size(), kPolledShare,
-                      kMaxScanRadix);
-}
+      totals(b, workspace, ValueRange(terms).getTypes(), threads),
+      doneFlags(b, workspace, Type(RankedTensorType::get(1, b.getI32Type())),
+                threads),
+      radix(chooseRadix(
+          threads, Mailboxes::countWordsInRow(b, ValueRange(terms).getTypes()),
+          kPolledShare, kMaxScanRadix)) {}
 
 RowRange FenwickTree::getEarlierRows(Value position, Value step) const {
   Value member = b.rem(position, radix);
@@ -134,15 +91,11 @@ Values FenwickTree::findPrefix(ValueRange identity) {
       Values total = b.ifElse(
           hasPrefix, [&] { return monoid.combine(prefix, terms); },
           [&] { return terms; });
-      for (auto [word, table] : llvm::zip_equal(encodeWords(b, total), tables))
-        publishRow(b, word, table, ownRow);
+      totals.post(total, ownRow, /*tag=*/b.i32(1));
     });
 
     auto extend = [&] {
-      Values part =
-          monoid.fold(decodeWords(b, awaitRows(b, tables, earlier, threads),
-                                  ValueRange(terms).getTypes()),
-                      earlier);
+      Values part = monoid.fold(totals.await(earlier, b.i32(1)), earlier);
       return b.ifElse(
           hasPrefix, [&] { return monoid.combine(part, prefix); },
           [&] { return part; });
@@ -164,16 +117,15 @@ void FenwickTree::clear() {
     RowRange earlier = getEarlierRows(position, step);
     Value endsGroup = b.bitOr(b.eq(earlier.count, radix - 1), isFinal);
     b.ifThen(endsGroup, [&] {
-      awaitRows(b, doneFlags, earlier, threads);
-      for (Value table : tables)
-        retractRows(b, table, earlier);
-      retractRows(b, doneFlags, earlier);
+      doneFlags.await(earlier, b.i32(1));
+      totals.clear(earlier);
+      doneFlags.clear(earlier);
     });
     Values next = {b.div(position, radix), b.mul(step, radix)};
     return std::pair(b.bitAnd(endsGroup, b.ne(next[0], 0)), next);
   });
   b.ifThen(b.bitNot(isFinal), [&] {
-    publishRow(b, splatTile(b, b.i32(1), 1), doneFlags, ownRow);
+    doneFlags.post(splatTile(b, b.i32(0), 1), ownRow, /*tag=*/b.i32(1));
   });
 }
 

@@ -45,7 +45,9 @@ def reduce_lines(x: T.Buffer, out: T.Buffer, *, monoid: Monoid, tile: Shape, axi
         total = merge.reduce(partials, axis)
     is_last: T.Value | bool = True
     if way == "split":
-        total, is_last = T.grid_reduce(total, merge.op, along=1, nan_propagate=merge.nan_propagate)
+        total, is_last = T.grid_reduce(
+            total, merge.op, along=1, memory_order="relaxed", nan_propagate=merge.nan_propagate
+        )
     if is_last:
         T.store(out.at[origin], total.astype(out.dtype))
 

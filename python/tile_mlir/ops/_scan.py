@@ -43,10 +43,10 @@ def scan_lines(x: T.Buffer, out: T.Buffer, *, monoid: Monoid, tile: Shape, axis:
     if way == "tile":
         finish(0, load(0), None)
     elif way == "split":
-        position = T.block_id(0) * tile[axis]
-        chunk = load(position)
+        first = T.block_id(0) * tile[axis]
+        chunk = load(first)
         total = monoid.reduce(chunk, axis, keepdims=True)
-        finish(position, chunk, T.grid_scan(total, merge.op, along=0, nan_propagate=merge.nan_propagate))
+        finish(first, chunk, T.grid_scan(total, merge.op, along=0, nan_propagate=merge.nan_propagate))
     else:
         before = T.full((*tile[:axis], 1, *tile[axis + 1 :]), merge.identity(monoid.accumulator))
         for position in range(0, x.shape[axis], tile[axis]):

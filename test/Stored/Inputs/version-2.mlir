@@ -66,7 +66,7 @@ func.func @products(%a: tensor<64x48xf16>, %b: tensor<48x24xf16>, %c: tensor<64x
 }
 
 func.func @grid(%t: tensor<8xf16>, %n: tensor<i32>) {
-  %peak, %is_last = tile.grid_reduce max %t along(y) nan(ignore) : tensor<8xf16>
+  %peak, %is_last = tile.grid_reduce max %t along(y) nan(ignore) order(relaxed) : tensor<8xf16>
   %any, %is_final = tile.grid_reduce %n commutative : tensor<i32> {
   ^bb0(%earlier: i32, %later: i32):
     tile.yield %later : i32
