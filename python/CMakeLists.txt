@@ -15,7 +15,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 # In split mode one binary serves every Python from 3.11. The package
 # nanobind-backend brings the part that differs.
-nanobind_add_module(TilePython NB_SUPPRESS_WARNINGS NB_DOMAIN tile_mlir
+nanobind_add_module(TilePython NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN tile_mlir
   BACKEND_MODULE nanobind_backend STABLE_ABI_VERSION 3.11
   native/Arguments.cpp native/Array.cpp native/Context.cpp native/Module.cpp native/Process.cpp
   native/Variants.cpp)

@@ -10,10 +10,10 @@ from ._arguments import Arguments, open_device
 from ._cache import Key, key_of_constant
 from ._errors import CompileError, LaunchError
 from ._kernel import Kernel
-from ._launcher import Config, Grid, Launcher, given_positions
+from ._launcher import Config, Grid, Launcher, given_positions, join_options
 from ._libraries import is_capturing, snapshot
 from ._locks import ProcessLock
-from ._module import Dim3, Module
+from ._module import Dim3, Module, Size
 from ._native import Array, signature_key
 
 # A configuration's time is its least over these rounds, since noise only ever adds to it.
@@ -114,7 +114,7 @@ class TunedKernel(Launcher):
             device.synchronize(self._gather(arguments, None).stream)
 
         def load(config: Config) -> Callable[[], None]:
-            module, blocks = self.kernel._choose(arguments, gathered, grid, **options, **config)
+            module, blocks = self.kernel._choose_with(arguments, gathered, grid, {**options, **config})
             written.update(module._load(self.name, gathered.place)[1])
             return partial(module._start, self.name, gathered, blocks, None, 0)
 
@@ -139,10 +139,18 @@ class TunedKernel(Launcher):
         return min(best, key=best.__getitem__)
 
     def _choose(
-        self, arguments: tuple[object, ...], gathered: Arguments, grid: Grid, /, **options: Any
+        self,
+        arguments: tuple[object, ...],
+        gathered: Arguments,
+        grid: Grid,
+        threads: Size | None,
+        cluster: Size | None,
+        target: str | None,
+        constants: dict[str, Any],
     ) -> tuple[Module, Dim3]:
+        options = join_options(threads, cluster, target, constants)
         config = self._config_for(arguments, gathered, grid, options)
-        return self.kernel._choose(arguments, gathered, grid, **options, **config)
+        return self.kernel._choose_with(arguments, gathered, grid, {**options, **config})
 
     def tune(self, /, *arguments: object, grid: Grid, stream: object = None, **options: Any) -> dict[str, Any]:
         """The configuration that this launch would get. It leaves the arrays as they are."""

@@ -211,11 +211,10 @@ class Kernel(Launcher):
         arguments: tuple[object, ...],
         gathered: Arguments,
         grid: Grid,
-        /,
-        threads: Size | None = None,
-        cluster: Size | None = None,
-        target: str | None = None,
-        **constants: Any,
+        threads: Size | None,
+        cluster: Size | None,
+        target: str | None,
+        constants: dict[str, Any],
     ) -> tuple[Module, Dim3]:
         key: Key = (
             gathered.place,

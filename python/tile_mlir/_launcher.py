@@ -26,6 +26,11 @@ def given_positions(arguments: Sequence[object]) -> list[int]:
     return [position for position, each in enumerate(arguments) if each is not None]
 
 
+def join_options(threads: Size | None, cluster: Size | None, target: str | None, constants: Config) -> Config:
+    given = {"threads": threads, "cluster": cluster, "target": target}
+    return {**constants, **{name: each for name, each in given.items() if each is not None}}
+
+
 class Launcher(ABC):
     def __init__(self, name: str, parameters: Sequence[str], configs: Sequence[Config]) -> None:
         self.name, self._names, self._configs = name, parameters, configs
@@ -34,9 +39,23 @@ class Launcher(ABC):
 
     @abstractmethod
     def _choose(
-        self, arguments: tuple[object, ...], gathered: Arguments, grid: Grid, /, **options: Any
+        self,
+        arguments: tuple[object, ...],
+        gathered: Arguments,
+        grid: Grid,
+        threads: Size | None,
+        cluster: Size | None,
+        target: str | None,
+        constants: dict[str, Any],
     ) -> tuple[Module, Dim3]:
         """The code that a launch runs, and its grid."""
+
+    def _choose_with(
+        self, arguments: tuple[object, ...], gathered: Arguments, grid: Grid, options: Config
+    ) -> tuple[Module, Dim3]:
+        constants = dict(options)
+        threads, cluster, target = (constants.pop(name, None) for name in ("threads", "cluster", "target"))
+        return self._choose(arguments, gathered, grid, threads, cluster, target, constants)
 
     @abstractmethod
     def _with_defaults(self, options: Config) -> dict[str, Any]:
@@ -53,19 +72,28 @@ class Launcher(ABC):
             error.position = given_positions(arguments)[error.position]
             raise error.named(self.name, self._names) from error.__cause__
 
-    def launch(self, /, *arguments: object, grid: Grid, stream: object = None, **options: Any) -> None:
-        """Runs as `Module.launch` does. `options` are the constants, `threads`, `cluster` and `target`.
+    def launch(
+        self,
+        /,
+        *arguments: object,
+        grid: Grid,
+        threads: Size | None = None,
+        cluster: Size | None = None,
+        stream: object = None,
+        target: str | None = None,
+        **constants: Any,
+    ) -> None:
+        """Runs as `Module.launch` does. `target` defaults to the chip of the arrays' GPU, or on the CPU to sm_90.
 
-        `grid` may be a function of a dict that holds them. `target` defaults to the chip of the arrays' GPU, or on the
-        CPU to sm_90.
+        `grid` may be a function of a dict that holds the constants, `threads` and any `cluster`.
         """
         if is_torch_compiling():
             from ._torch import launch_in_graph
 
-            launch_in_graph(self, arguments, grid, stream, options)
+            launch_in_graph(self, arguments, grid, stream, join_options(threads, cluster, target, constants))
         else:
             gathered = self._gather(arguments, stream)
-            module, blocks = self._choose(arguments, gathered, grid, **options)
+            module, blocks = self._choose(arguments, gathered, grid, threads, cluster, target, constants)
             module._start(self.name, gathered, blocks, None, 0)
 
     def __call__(self, *arguments: object, **options: object) -> NoReturn:

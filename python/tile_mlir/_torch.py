@@ -121,7 +121,7 @@ def run_plan(
 
     gathered = launcher._gather(arguments, None)
     chosen = grid if len(launcher._configs) > 1 else tuple(grids)
-    module, blocks = launcher._choose(arguments, gathered, chosen, **plan.options)
+    module, blocks = launcher._choose_with(arguments, gathered, chosen, plan.options)
     positions = given_positions(arguments)
     if any(positions[each] not in plan.written for each in module._load(launcher.name, gathered.place)[1]):
         raise LaunchError(
