@@ -33,6 +33,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   kernels.addPass(createTileStageFactors({name}));
   kernels.addPass(createTilePlaceBarriers({name}));
   kernels.addPass(createTileDistribute({name, options.simulate}));
+  kernels.addPass(createTilePlanTraffic({name}));
   kernels.addPass(createTilePrivatize({name}));
   if (options.simulate)
     kernels.addPass(createTileCheckPromises({name}));

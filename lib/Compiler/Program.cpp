@@ -14,6 +14,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Target/LLVMIR/Export.h"
@@ -173,8 +174,10 @@ FailureOr<Program> Program::lower(ModuleOp source, const Chip &chip,
     return failure();
   ModuleOp module = *program.lowered;
   PassManager manager(source.getContext());
+  // Verifying after every pass takes as long as the passes do.
+  manager.enableVerifier(options.simulate);
   buildTilePipeline(manager, chip, options);
-  if (failed(manager.run(module)))
+  if (failed(manager.run(module)) || failed(verify(module)))
     return failure();
   for (auto kernels : module.getOps<gpu::GPUModuleOp>())
     internalizeFunctions(kernels);

@@ -189,8 +189,10 @@ static LogicalResult verifyRunOperands(MultiAccessOp op) {
 static LogicalResult verifyClauses(MultiAccessOp op) {
   bool isLoad = op.getAccess() == AccessKind::Load;
   bool isUpdate = op.getAccess() == AccessKind::AtomicRMW;
-  if (!isLoad && (op.getPad() || op.getNontemporal()))
-    return op.emitOpError("takes pad and nontemporal only on a load");
+  if (!isLoad && op.getPad())
+    return op.emitOpError("takes pad only on a load");
+  if (AccessInfo(op).isAtomic() && op.getNontemporal())
+    return op.emitOpError("takes nontemporal only on a load or a store");
   if (op.getAbreast() &&
       (op.getAccess() != AccessKind::Store || !op.getAlong()))
     return op.emitOpError("takes abreast only on a store of vectors");

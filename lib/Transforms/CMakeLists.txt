@@ -94,6 +94,10 @@ add_tile_library(TileTransforms
     Support/SerialScan.cpp
     Support/TileRules.cpp
     Support/WorkgroupMemory.cpp
+    Traffic/HoistLoads.cpp
+    Traffic/PlanTraffic.cpp
+    Traffic/Prefetch.cpp
+    Traffic/Streams.cpp
     UpdateLaunches.cpp
     Workgroup/Accesses.cpp
     Workgroup/ApplyPlan.cpp

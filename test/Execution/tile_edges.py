@@ -1,6 +1,7 @@
 # RUN: %python %s
 """Rows at every misalignment and with ragged ends, and origins whose range nearly proves a tile in bounds."""
 
+import itertools
 import operator
 
 import accesses
@@ -62,6 +63,24 @@ def misaligned_copy(draw, element, threads, height, runs, masked, ragged):
     return case
 
 
+def fixed_origins(draw):
+    """Whole rows in a tile that is wider than they are. Their length decides what is known of their alignment."""
+    for element, spare in itertools.product([I8, BF16, F32], (3, 8)):
+        spare = spare // element.size or 1
+        shape = 4, 1024 // element.size
+        case = TileCase(f"fixed origin {describe(shape)}x{element} less {spare}", Launch((64,), 2))
+        blocks, row, column = np.indices((2, *shape))
+        memory = Memory(case, "m", element, (8, shape[1] - spare))
+        memory.open(samples.any_bits(draw.rng, element, memory.size), written=False)
+        case.emit(f"""
+            %aligned = memref.assume_alignment %m, 16 : {memory.type}
+            %row = arith.muli %bid, %c4 : index
+            %x = tile.load %aligned[%row, %c0] : {element.tensor(shape)}, {memory.type}""")
+        wanted = accesses.loaded(memory, memory.cells(0, 4 * blocks + row, column))
+        case.tile_result("x", element, shape, wanted, equality=exact)
+        yield case
+
+
 def truncated_division(a, b):
     return np.sign(a) * (abs(a) // b)
 
@@ -114,4 +133,4 @@ def nearly_proved(draw):
         yield case
 
 
-suite.main(misaligned_rows, nearly_proved)
+suite.main(misaligned_rows, fixed_origins, nearly_proved)

@@ -129,8 +129,8 @@ func.func @f(%m: memref<?x?xf32>, %i: index, %x: i32, %v: f32, %on: i1) {
 // -----
 
 func.func @f(%m: memref<?x?xf32>, %i: index, %x: i32, %v: f32, %on: i1) {
-  // expected-error@+1 {{takes pad and nontemporal only on a load}}
-  tile.multi_access store(%v) %m[%i, %i] window [4x8] start(%x, %x) runs [[0, 0]] nontemporal : f32, memref<?x?xf32>
+  // expected-error@+1 {{takes nontemporal only on a load or a store}}
+  tile.multi_access atomic_store(%v) %m[%i, %i] window [4x8] start(%x, %x) runs [[0, 0]] nontemporal : f32, memref<?x?xf32>
   return
 }
 

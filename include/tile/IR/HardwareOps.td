@@ -60,6 +60,14 @@ def Tile_HwNontemporalLoadOp : Tile_Op<"hw.nontemporal_load"> {
   let assemblyFormat = "$address attr-dict `:` type($value) `,` type($address)";
 }
 
+def Tile_HwNontemporalStoreOp : Tile_Op<"hw.nontemporal_store"> {
+  let summary = "A plain store whose line the caches evict first";
+  let description = "The address is aligned to the whole value.";
+  let arguments = (ins AnyTypeOf<[I8, I16, I32, FixedVectorOfLengthAndType<[2, 4], [I32]>]>:$value,
+                       Arg<Tile_Pointer, "", [MemWrite]>:$address);
+  let assemblyFormat = "$value `,` $address attr-dict `:` type($value) `,` type($address)";
+}
+
 def Tile_HwShuffleOp : Tile_SharedOp<"hw.shuffle"> {
   let summary = "Moves 32 bits between lanes";
   let description = [{

@@ -155,6 +155,18 @@ def TileDistribute : Tile_Pass<"tile-distribute"> {
            "Assert what `in_bounds`, `align` and `tile.privatize` promise">];
 }
 
+def TilePlanTraffic : Tile_Pass<"tile-plan-traffic"> {
+  let summary = "Start loads early, and tell the caches what to keep";
+  let description = [{
+    Follows `tile-distribute`, and changes only speed. In a small grid, independent
+    loads move above reductions and loops. From sm_90 on, the last pass over a very
+    large array becomes nontemporal where that frees L2 for other data, and a block
+    that reads, reduces and writes a long row prefetches a later block's. Each rule
+    needs `known_grid_size`, or sizes that types or promises state.
+  }];
+  let options = [Tile_ChipOption];
+}
+
 def TileMergeTickets : Tile_Pass<"tile-merge-tickets"> {
   let summary = "Merge privatized integer adds whose results are used";
   let description = [{

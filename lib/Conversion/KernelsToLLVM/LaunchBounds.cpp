@@ -4,6 +4,7 @@
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
+#include "tile/Utils/Grids.h"
 #include "tile/Utils/Kernels.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -119,6 +120,12 @@ static void markKernel(LLVM::LLVMFuncOp kernel, Vendor vendor) {
   }
   state(NVVMDialect::getKernelFuncAttrName(), unit);
   state(NVVMDialect::getMaxntidAttrName(), getBlockSize(kernel));
+  // Otherwise ptxas serialises a loop's loads to fit more blocks than there
+  // are.
+  if (hasRegistersToSpare(kernel) &&
+      !kernel->hasAttr(NVVMDialect::getMinctasmAttrName()))
+    state(NVVMDialect::getMinctasmAttrName(),
+          Builder(kernel).getI32IntegerAttr(1));
   state(NVVMDialect::getClusterDimAttrName(), getClusterSize(kernel));
 }
 

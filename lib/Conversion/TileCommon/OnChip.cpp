@@ -93,8 +93,8 @@ bool tile::isOnChip(Operation *op, const Chip &chip) {
       .Case([&](FenceOp op) { return hasScope(op, chip); })
       .Case([&](HwLoadOp op) { return hasTransfer(op, Order::Release, chip); })
       .Case([&](HwStoreOp op) { return hasTransfer(op, Order::Acquire, chip); })
-      .Case([&](HwNontemporalLoadOp op) {
-        auto vector = dyn_cast<VectorType>(op.getType());
+      .Case<HwNontemporalLoadOp, HwNontemporalStoreOp>([&](auto op) {
+        auto vector = dyn_cast<VectorType>(op.getValue().getType());
         return getStatedSpace(op.getAddress().getType()) &&
                (!vector || vector.getRank() == 1);
       })

@@ -233,13 +233,26 @@ static Value selectNontemporalLoad(Selector &b, HwNontemporalLoadOp op,
                   op.getType(), in.getAddress());
 }
 
-static Value selectStore(Selector &b, HwStoreOp op, HwStoreOp::Adaptor in) {
-  Registers registers = getRegisters(b, in.getValue().getType(), Kind::Xchg);
+static Value emitStore(Selector &b, const Twine &opcode, Value value,
+                       Value pointer) {
+  Registers registers = getRegisters(b, value.getType(), Kind::Xchg);
   InlinePTX ptx(b);
-  std::string address = ptx.address(in.getAddress());
-  ptx.emit(spellAccess("st", op) + registers.suffix + " " + address + ", " +
-           ptx.input(registers.split(b, in.getValue())) + ";");
+  std::string address = ptx.address(pointer);
+  ptx.emit(opcode + registers.suffix + " " + address + ", " +
+           ptx.input(registers.split(b, value)) + ";");
   return {};
+}
+
+static Value selectStore(Selector &b, HwStoreOp op, HwStoreOp::Adaptor in) {
+  return emitStore(b, spellAccess("st", op), in.getValue(), in.getAddress());
+}
+
+static Value selectNontemporalStore(Selector &b, HwNontemporalStoreOp op,
+                                    HwNontemporalStoreOp::Adaptor in) {
+  std::optional<Space> space = getStatedSpace(op.getAddress().getType());
+  StringRef opcode = space == Space::Global ? "st.global.cs" : "st.cs";
+  return emitStore(b, space == Space::Workgroup ? "st.shared" : opcode,
+                   in.getValue(), in.getAddress());
 }
 
 static Value selectFence(Selector &b, FenceOp op, FenceOp::Adaptor) {
@@ -253,5 +266,6 @@ void tile::populateNVVMAtomicPatterns(const LLVMTypeConverter &converter,
                                       RewritePatternSet &patterns,
                                       const Chip &chip) {
   addSelections(converter, patterns, chip, selectRMW, selectCAS, selectLoad,
-                selectNontemporalLoad, selectStore, selectFence);
+                selectNontemporalLoad, selectNontemporalStore, selectStore,
+                selectFence);
 }

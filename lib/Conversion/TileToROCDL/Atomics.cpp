@@ -153,6 +153,14 @@ static Value selectNontemporalLoad(Selector &b, HwNontemporalLoadOp op,
                               /*isNonTemporal=*/true);
 }
 
+static Value selectNontemporalStore(Selector &b, HwNontemporalStoreOp op,
+                                    HwNontemporalStoreOp::Adaptor in) {
+  LLVM::StoreOp::create(b, in.getValue(), in.getAddress(),
+                        getBytes(in.getValue().getType()), /*isVolatile=*/false,
+                        /*isNonTemporal=*/true);
+  return {};
+}
+
 static Value selectStore(Selector &b, HwStoreOp op, HwStoreOp::Adaptor in) {
   Order order = splitRelease(b, op);
   LLVM::StoreOp::create(b, in.getValue(), in.getAddress(),
@@ -171,5 +179,6 @@ void tile::populateROCDLAtomicPatterns(const LLVMTypeConverter &converter,
                                        RewritePatternSet &patterns,
                                        const Chip &chip) {
   addSelections(converter, patterns, chip, selectRMW, selectCAS, selectLoad,
-                selectNontemporalLoad, selectStore, selectFence);
+                selectNontemporalLoad, selectNontemporalStore, selectStore,
+                selectFence);
 }

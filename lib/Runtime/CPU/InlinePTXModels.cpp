@@ -201,7 +201,7 @@ static std::optional<Atomic> describe(const Statement &statement,
       operation = word;
     else if (!llvm::is_contained({"relaxed", "acquire", "release", "acq_rel",
                                   "weak", "volatile", "cta", "cluster", "gpu",
-                                  "sys", "noftz", "L1::no_allocate"},
+                                  "sys", "noftz", "cs", "L1::no_allocate"},
                                  word))
       return std::nullopt;
   }

@@ -20,6 +20,7 @@
 #include "mlir/IR/Matchers.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Target/Arithmetic.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -27,8 +28,8 @@ using namespace mlir::tile;
 /// Unaligned rows are common, and unrolled loads wait for memory together. So
 /// the narrow path of a load or store is a loop only beyond this many runs.
 constexpr size_t kMostUnrolledRuns = 8;
-/// The two elements of a shorter run are stored as cheaply one by one.
-constexpr int64_t kShortestShiftedRun = 4;
+/// Shorter runs, or those of fewer lanes, are stored as cheaply one by one.
+constexpr int64_t kShortestShiftedRun = 4, kShortestStretch = 4;
 
 namespace {
 class AccessSplitter {
@@ -43,8 +44,9 @@ private:
   Values emitWholeRuns();
   /// For runs that are one piece each, of which `most` are in flight at once.
   Values emitRunsTogether(size_t most);
+  Values emitHalves();
   Values emitMisalignedLoads();
-  void emitMisalignedStores(int64_t abreast);
+  Values emitMisalignedStores(int64_t stretch);
   Values forEachRun(function_ref<Values(const Run &)> emit);
   Values emitRunLoop(function_ref<Values(const Run &)> emit);
   Values emitRun(const Run &run);
@@ -60,6 +62,7 @@ private:
   Value emitPlainAddress(const Run &run, int64_t start, int64_t count) const;
   /// The address of the thread's first element in the row of `run`.
   Value emitRowAddress(Run run) const;
+  Value castToProvedSpace(Value address) const;
   Value emitLoad(Type type, Value address) const;
   unsigned getAlignment(Type type) const;
   Values withOrder(ArrayRef<int64_t> lengths, function_ref<Values(Order)> body);
@@ -173,16 +176,25 @@ unsigned AccessSplitter::getAlignment(Type type) const {
   return needsAlignment ? b.bytesOf(type) : elementBytes;
 }
 
+Value AccessSplitter::castToProvedSpace(Value address) const {
+  return b.make<LLVM::AddrSpaceCastOp>(b.pointerType(getProvedSpace(info.base)),
+                                       address);
+}
+
+/// The type in which a nontemporal access moves `type`.
+static Type getWordsType(Emitter &b, Type type) {
+  unsigned bytes = b.bytesOf(type);
+  return bytes < 4 ? b.getIntegerType(8 * bytes)
+                   : withLength(b.getI32Type(), bytes / 4);
+}
+
 Value AccessSplitter::emitLoad(Type type, Value address) const {
   if (!info.nontemporal)
     return b.load(type, address, getAlignment(type));
-  Space space = getProvedSpace(info.base);
-  if (address.getType() != b.pointerType(space))
-    address = LLVM::AddrSpaceCastOp::create(b, b.pointerType(space), address);
-  unsigned bytes = b.bytesOf(type);
-  Type bits = bytes < 4 ? b.getIntegerType(8 * bytes)
-                        : withLength(b.getI32Type(), bytes / 4);
-  return fromStored(b, HwNontemporalLoadOp::create(b, bits, address), type);
+  return fromStored(b,
+                    HwNontemporalLoadOp::create(b, getWordsType(b, type),
+                                                castToProvedSpace(address)),
+                    type);
 }
 
 Values AccessSplitter::emitPiece(const Run &run, int64_t start, int64_t count,
@@ -196,7 +208,12 @@ Values AccessSplitter::emitPiece(const Run &run, int64_t start, int64_t count,
     return atomic->emitPiece(address, count, operands, order);
   Type type = withLength(info.getElementType(), count);
   if (info.writes()) {
-    b.store(operands[0], address, getAlignment(type));
+    if (info.nontemporal)
+      HwNontemporalStoreOp::create(
+          b, toStored(b, operands[0], getWordsType(b, type)),
+          castToProvedSpace(address));
+    else
+      b.store(operands[0], address, getAlignment(type));
     return {};
   }
   if (resultTypes.empty())
@@ -382,6 +399,16 @@ Values AccessSplitter::forEachRun(function_ref<Values(const Run &)> emit) {
   return results;
 }
 
+Values AccessSplitter::emitHalves() {
+  access.halveRuns();
+  widest = access.length;
+  Type runType = std::exchange(resultTypes.front(), info.type);
+  Values halves = emitWholeRuns(), results;
+  for (size_t i = 0; i < halves.size(); i += 2)
+    results.push_back(b.concat({halves[i], halves[i + 1]}, runType));
+  return results;
+}
+
 Values AccessSplitter::emitMisalignedLoads() {
   SmallVector<std::pair<MisalignedLoad, Values>> loads;
   for (const Run &run : access.runs) {
@@ -399,18 +426,19 @@ Values AccessSplitter::emitMisalignedLoads() {
       loads, [](const auto &load) { return load.first.join(load.second); });
 }
 
-void AccessSplitter::emitMisalignedStores(int64_t abreast) {
-  MisalignedStore store(b, Threads(b, info.op, chip), abreast);
+Values AccessSplitter::emitMisalignedStores(int64_t stretch) {
+  MisalignedStore store(b, Threads(b, info.op, chip), stretch);
   // No barrier separates two accesses if each element stays with one thread.
   // Here elements change lanes, so the warp must be ordered instead.
   SyncWarpOp::create(b, Value());
   forEachRun([&](const Run &run) {
-    return emitElements(
-        run, store.storePiece(run.operands[0],
-                              emitPlainAddress(run, 0, access.length),
-                              emitRowAddress(run), access.isWhole(run)));
+    store.store(run.operands[0], emitPlainAddress(run, 0, access.length),
+                emitRowAddress(run), access.isWhole(run),
+                [&](ValueRange left) { emitElements(run, left); });
+    return Values();
   });
   SyncWarpOp::create(b, Value());
+  return {};
 }
 
 Values AccessSplitter::emitAllRuns() {
@@ -422,22 +450,39 @@ Values AccessSplitter::emitAllRuns() {
   if (atomic || !needsAlignment || widest != access.length || isTrue(whole))
     return b.ifElse(whole, wide, narrow);
 
-  std::optional<int64_t> abreast = cast<MultiAccessOp>(info.op).getAbreast();
-  if (abreast && widest >= kShortestShiftedRun &&
+  int64_t stretch = std::gcd(
+      cast<MultiAccessOp>(info.op).getAbreast().value_or(1), chip.warpSize);
+  if (stretch >= kShortestStretch && widest >= kShortestShiftedRun &&
       getProvedSpace(info.base) != Space::Workgroup) {
     if (!access.runs.front().masks.empty())
       whole = VoteOp::create(b, VoteKind::All, whole, Value());
-    return b.ifElse(whole, wide, [&] {
-      emitMisalignedStores(*abreast);
-      return Values();
-    });
+    return b.ifElse(whole, wide, [&] { return emitMisalignedStores(stretch); });
+  }
+  if (!resultTypes.empty() && b.bytesOf(info.type) == kWidestAccess &&
+      widest > 2) {
+    // Halves that are known to be whole need no test and no other path.
+    AccessRuns halved = access;
+    halved.halveRuns();
+    if (isTrue(halved.areRunsWhole(halved.length)))
+      return emitHalves();
   }
   if (resultTypes.empty() || !MisalignedLoad::accepts(b, info.type))
     return b.ifElse(whole, wide, narrow);
+
+  // Of the tiles that walk along a row only the last is cut, so the others test
+  // no bounds along it. A tile with a fixed origin is cut in every row or none.
+  bool walks = !matchPattern(access.origins[*access.along], m_Constant());
+  auto misaligned = [&] {
+    llvm::SaveAndRestore tests(access.tested);
+    if (walks)
+      llvm::erase(access.tested, *access.along);
+    return emitMisalignedLoads();
+  };
   return b.ifElse(whole, wide, [&] {
     return b.ifElse(
-        access.areOwnRunsWhole(), [&] { return emitMisalignedLoads(); },
-        narrow);
+        b.both(access.areRunsContiguous(),
+               walks ? access.isWindowInside() : access.areOwnRunsUncut()),
+        misaligned, narrow);
   });
 }
 

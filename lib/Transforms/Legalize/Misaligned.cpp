@@ -84,31 +84,23 @@ Value MisalignedLoad::join(ValueRange loaded) const {
 }
 
 MisalignedStore::MisalignedStore(Emitter &b, const Threads &threads,
-                                 int64_t abreast)
-    : b(b), warpSize(threads.warpSize) {
-  Type bits = b.getIntegerType(warpSize);
-  Value own = b.shl(b.constant(bits, 1), b.zext(threads.lane, bits));
-  Value place = b.rem(threads.rank, abreast), none = b.zero(bits);
-  previousLane = b.select(b.eq(place, 0), none, b.shr(own, 1));
-  nextLane = b.select(b.eq(place, abreast - 1), none, b.shl(own, 1));
+                                 int64_t stretch)
+    : b(b), stretch(stretch), lane(threads.lane),
+      place(b.bitAnd(lane, stretch - 1)),
+      laneBits(b.getIntegerType(threads.warpSize)) {
+  assert(threads.warpSize % stretch == 0);
 }
 
-Value MisalignedStore::readNextLane(Value word) const {
-  return HwShuffleOp::create(b, ShuffleKind::Down, word, b.i32(1), warpSize,
-                             Value(), /*uniform=*/true);
-}
-
-Values MisalignedStore::storePiece(Value run, Value address, Value row,
-                                   Value isWhole) const {
+Values MisalignedStore::shiftIn(Value run, Value headBytes) const {
   unsigned bytes = b.bytesOf(run.getType());
   unsigned elementBytes = bytes / getLength(run.getType());
   unsigned count = bytes / kBytesInWord;
-  Value headBytes = emitBytesToBoundary(b, row, bytes, elementBytes);
-
   Values words =
       b.elements(toStored(b, run, withLength(b.getI32Type(), count)));
+  Value next = b.bitAnd(b.add(place, 1), stretch - 1);
   for (unsigned i = 0; i * kBytesInWord < bytes - elementBytes; ++i)
-    words.push_back(readNextLane(words[i]));
+    words.push_back(HwShuffleOp::create(b, ShuffleKind::Idx, words[i], next,
+                                        stretch, Value(), /*uniform=*/false));
   for (unsigned step = count / 2; step >= 1; step /= 2)
     words = b.select(b.ne(b.bitAnd(headBytes, step * kBytesInWord), 0),
                      ValueRange(words).drop_front(step),
@@ -117,24 +109,82 @@ Values MisalignedStore::storePiece(Value run, Value address, Value row,
     for (unsigned i = 0; i < count; ++i)
       words[i] = emitWordBetween(b, words[i], words[i + 1], headBytes);
   words.truncate(count);
+  return words;
+}
 
-  Value wholeLanes =
-      isTrue(isWhole)
-          ? b.constant(nextLane.getType(), -1)
-          : b.zext(BallotOp::create(b, isWhole, Value()), nextLane.getType());
-  auto joins = [&](Value lane) { return b.ne(b.bitAnd(wholeLanes, lane), 0); };
-  Value storesPiece =
-      b.both(isWhole, b.bitOr(joins(nextLane), b.eq(headBytes, 0)));
-  b.ifThen(storesPiece, [&] {
-    b.store(b.concat(words),
-            b.offsetBytes(address, b.zext(headBytes, b.getI64Type())), bytes);
+/// The last `headBytes` of the piece belong a stretch earlier than the rest. Of
+/// its two halves one has no such cut inside, and goes in one store. The other
+/// is halved again.
+void MisalignedStore::storeEnds(Values piece, Value address, Value headBytes,
+                                unsigned elementBytes) const {
+  unsigned bytes = piece.size() * kBytesInWord;
+  Value lastOfTail = b.sub(b.i32(bytes - elementBytes), headBytes);
+  auto storeAt = [&](Value bits, Value offset, Value isHead) {
+    offset = b.add(offset, b.select(isHead, b.i32(-stretch * bytes), b.i32(0)));
+    b.store(bits, b.offsetBytes(address, b.sext(offset, b.getI64Type())),
+            b.bytesOf(bits.getType()));
+  };
+  auto halve = [&](unsigned size) -> std::pair<Values, Values> {
+    if (size >= kBytesInWord)
+      return {ValueRange(piece).take_front(piece.size() / 2),
+              ValueRange(piece).take_back(piece.size() / 2)};
+    Type half = b.getIntegerType(8 * size);
+    return {{b.zext(piece[0], half)},
+            {b.zext(b.shr(piece[0], 8 * size), half)}};
+  };
+  for (unsigned size = bytes / 2; size >= elementBytes; size /= 2) {
+    auto [low, high] = halve(size);
+    Value isCutLow = b.eq(b.bitAnd(lastOfTail, size), 0);
+    Value offset = b.bitXor(b.bitAnd(lastOfTail, -int64_t(size)), size);
+    storeAt(b.concat(b.select(isCutLow, high, low)), offset, isCutLow);
+    piece = b.select(isCutLow, low, high);
+  }
+  storeAt(b.concat(piece), lastOfTail, b.flag(false));
+}
+
+void MisalignedStore::store(
+    Value run, Value address, Value row, Value isWhole,
+    function_ref<void(ValueRange)> storeElements) const {
+  unsigned bytes = b.bytesOf(run.getType());
+  unsigned elementBytes = bytes / getLength(run.getType());
+  Value headBytes = emitBytesToBoundary(b, row, bytes, elementBytes);
+  Values piece = shiftIn(run, headBytes);
+  Value aligned = b.offsetBytes(address, b.zext(headBytes, b.getI64Type()));
+  auto storePiece = [&] {
+    b.store(b.concat(piece), aligned, bytes);
+    return Values();
+  };
+  Value isLast = b.eq(place, stretch - 1);
+  auto storeWholeStretches = [&] {
+    return b.ifElse(
+        isLast,
+        [&] {
+          storeEnds(piece, aligned, headBytes, elementBytes);
+          return Values();
+        },
+        storePiece);
+  };
+  if (isTrue(isWhole)) {
+    storeWholeStretches();
+    return;
+  }
+
+  Value wholeLanes = b.zext(BallotOp::create(b, isWhole, Value()), laneBits);
+  b.ifElse(b.eq(wholeLanes, -1), storeWholeStretches, [&] {
+    auto isWholeAt = [&](Value lanes) {
+      return b.zext(b.shr(lanes, b.zext(lane, laneBits)), b.getI1Type());
+    };
+    Value joinsNext = b.both(b.bitNot(isLast), isWholeAt(b.shr(wholeLanes, 1)));
+    Value joinsPrevious =
+        b.both(b.ne(place, 0), isWholeAt(b.shl(wholeLanes, 1)));
+    Value storesPiece = b.both(isWhole, joinsNext);
+    b.ifThen(storesPiece, storePiece);
+    Value isHeadLeft = b.bitNot(b.both(isWhole, joinsPrevious));
+    Values left;
+    for (unsigned byte = 0; byte < bytes; byte += elementBytes)
+      left.push_back(b.select(b.lt(b.i32(byte), headBytes), isHeadLeft,
+                              b.bitNot(storesPiece)));
+    storeElements(left);
+    return Values();
   });
-
-  Value isHeadLeft = b.bitNot(b.both(isWhole, joins(previousLane)));
-  Value isRestLeft = b.bitNot(storesPiece);
-  Values left;
-  for (unsigned byte = 0; byte < bytes; byte += elementBytes)
-    left.push_back(
-        b.select(b.lt(b.i32(byte), headBytes), isHeadLeft, isRestLeft));
-  return left;
 }

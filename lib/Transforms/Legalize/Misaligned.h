@@ -41,27 +41,32 @@ private:
   SmallVector<std::pair<Type, Value>> pieces;
 };
 
-/// Stores the runs of lanes that are abreast. Each lane stores the aligned
-/// piece that starts in its run, with the start of the next lane's run. What is
-/// left at the ends of a stretch goes element by element. The whole warp takes
-/// part.
+/// Stores the runs of a stretch of lanes that are abreast. Each lane shifts its
+/// run by the misalignment and fills it up from the next lane's, which gives an
+/// aligned piece. The last lane's next is the first, so its piece holds the two
+/// ends of the stretch. The whole warp takes part.
 class MisalignedStore {
 public:
-  /// `abreast` is as in `tile.multi_access`.
-  MisalignedStore(Emitter &b, const Threads &threads, int64_t abreast);
+  /// `stretch` divides the warp size.
+  MisalignedStore(Emitter &b, const Threads &threads, int64_t stretch);
 
   /// `address` is the run's, and lies a multiple of its size from `row`. It is
-  /// used only if `isWhole`, or the run is wholly on and contiguous. Returns
-  /// for each element whether it is still to be stored, if it is on.
-  Values storePiece(Value run, Value address, Value row, Value isWhole) const;
+  /// used only if `isWhole`, or the run is wholly on and contiguous. Where a
+  /// run of the warp is not whole, `storeElements` gets a flag for each element
+  /// that is still to be stored if it is on.
+  void store(Value run, Value address, Value row, Value isWhole,
+             function_ref<void(ValueRange)> storeElements) const;
 
 private:
-  Value readNextLane(Value word) const;
+  /// The words of the piece that starts `headBytes` into the run.
+  Values shiftIn(Value run, Value headBytes) const;
+  void storeEnds(Values piece, Value address, Value headBytes,
+                 unsigned elementBytes) const;
 
   Emitter &b;
-  int64_t warpSize;
-  /// The bit of the lane that holds the run before or after this lane's, or 0.
-  Value previousLane, nextLane;
+  int64_t stretch;
+  Value lane, place;
+  Type laneBits;
 };
 
 } // namespace mlir::tile

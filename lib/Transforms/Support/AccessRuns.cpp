@@ -151,6 +151,19 @@ void AccessRuns::readRun(AccessOpInterface op) {
   run.operands = op.getValueOperands();
 }
 
+void AccessRuns::halveRuns() {
+  assert(info.access == AccessKind::Load && length > 2);
+  length /= 2;
+  info.type = withLength(info.getElementType(), length);
+  for (const Run &run : std::exchange(runs, {}))
+    for (int64_t first : {int64_t{0}, length}) {
+      Run &half = runs.emplace_back(run);
+      half.steps[*along] = b.add(run.steps[*along], first);
+      if (!run.masks.empty())
+        half.masks = Values(ArrayRef(run.masks).slice(first, length));
+    }
+}
+
 Values AccessRuns::getIndices(const Run &run, int64_t element) const {
   Values indices;
   for (auto [first, step] : llvm::zip_equal(firstIndices, run.steps))
@@ -208,13 +221,17 @@ Value AccessRuns::isWhole(const Run &run) const {
   return b.andThen(run.condition, b.both(whole, b.eq(strides[*along], 1)));
 }
 
-Value AccessRuns::doBoundsKeepRuns() const {
+Value AccessRuns::isWindowInside() const {
   if (info.inBounds || !llvm::is_contained(tested, *along))
     return {};
-  Value origin = origins[*along], extent = extents[*along];
-  Value isInside = emitRangeCheck(b, origin, window[*along], extent);
-  if (!llvm::isPowerOf2_64(length))
+  return emitRangeCheck(b, origins[*along], window[*along], extents[*along]);
+}
+
+Value AccessRuns::doBoundsKeepRuns() const {
+  Value isInside = isWindowInside();
+  if (isTrue(isInside) || !llvm::isPowerOf2_64(length))
     return isInside;
+  Value origin = origins[*along], extent = extents[*along];
   // Runs start at multiples of their length from the origin.
   Value cutsBetweenRuns =
       b.eq(b.bitAnd(b.bitOr(origin, extent), length - 1), 0);
@@ -240,7 +257,7 @@ bool AccessRuns::isAligned() const {
 Value AccessRuns::areRunsWhole(int64_t pieceLength) const {
   if (length == 1)
     return {};
-  Value whole = b.eq(strides[*along], 1);
+  Value whole = areRunsContiguous();
   if (!isAligned()) {
     Type element = info.getElementType();
     whole = b.both(whole, ElementRef(info.base, origins, element)
@@ -250,17 +267,18 @@ Value AccessRuns::areRunsWhole(int64_t pieceLength) const {
         whole = b.both(whole,
                        settle(b, b.eq(b.bitAnd(stride, pieceLength - 1), 0)));
   }
-  whole = b.both(whole, doBoundsKeepRuns());
-  return b.both(whole, doMasksKeepRuns());
+  return b.both(whole, doBoundsKeepRuns());
 }
 
-Value AccessRuns::areOwnRunsWhole() const {
-  Value whole = b.both(b.eq(strides[*along], 1), doMasksKeepRuns());
+Value AccessRuns::areRunsContiguous() const {
+  return b.both(b.eq(strides[*along], 1), doMasksKeepRuns());
+}
+
+Value AccessRuns::areOwnRunsUncut() const {
   if (isTrue(doBoundsKeepRuns()))
-    return whole;
+    return {};
   // From an origin that is not negative, a run can be cut only at its end.
-  whole = b.both(whole, settle(b, b.compare(arith::CmpIPredicate::sge,
-                                            origins[*along], 0)));
+  Value whole = b.compare(arith::CmpIPredicate::sge, origins[*along], 0);
   DenseSet<Value> seen;
   for (const Run &run : runs)
     if (seen.insert(run.steps[*along]).second)

@@ -31,6 +31,9 @@ public:
   /// Builds what makes later bounds tests cheaper on `chip`, if anything does.
   void prepareBoundsTests(const Chip &chip);
 
+  /// Cuts each run of a load in two.
+  void halveRuns();
+
   Values getIndices(const Run &run, int64_t element) const;
   ElementRef getElement(const Run &run, int64_t element) const;
 
@@ -48,9 +51,12 @@ public:
   /// Whether every run is wholly on or off, and can be cut into aligned pieces
   /// of `pieceLength` neighbours in memory.
   Value areRunsWhole(int64_t pieceLength) const;
-  /// Whether each of this thread's runs is wholly on or off, and lies side by
-  /// side in memory. Other threads may hold a run that a row's end cuts.
-  Value areOwnRunsWhole() const;
+  /// Whether the elements of each run lie side by side, and are masked alike.
+  Value areRunsContiguous() const;
+  /// Whether the whole tile is in bounds in the dimension of its runs.
+  Value isWindowInside() const;
+  /// Whether no row's end cuts a run of this thread, whatever others hold.
+  Value areOwnRunsUncut() const;
   /// Whether one run is wholly on, and lies side by side in memory.
   Value isWhole(const Run &run) const;
 
@@ -69,6 +75,8 @@ public:
   Values origins, firstIndices, strides;
   /// Empty for a pointer.
   Values extents;
+  /// The dimensions in which an index may be out of bounds.
+  SmallVector<int64_t> tested;
 
 private:
   void readRuns(MultiAccessOp op);
@@ -91,8 +99,6 @@ private:
   };
 
   Emitter &b;
-  /// The dimensions in which an index may be out of bounds.
-  SmallVector<int64_t> tested;
   /// For each dimension, unless its indices are compared with the extent.
   SmallVector<std::optional<Overlap>> overlaps;
 };

@@ -45,7 +45,7 @@ gpu.module @m {
   // CHECK-DAG: ld.global.v2.b32
   // CHECK-DAG: ld.global.b32
   // CHECK-DAG: ld.global.b16
-  // CHECK: shfl.sync.down
+  // CHECK: shfl.sync.idx
   // CHECK: st.global.v4
   // AMD-LABEL: shifted:
   // AMD-NOT: ushort

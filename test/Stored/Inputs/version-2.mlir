@@ -102,6 +102,11 @@ func.func @conversions(%t: tensor<8xf16>, %bound: tensor<8xf32>, %x: f32) {
   return
 }
 
+func.func @streams(%p: !llvm.ptr<1>, %words: vector<4xi32>) {
+  tile.hw.nontemporal_store %words, %p : vector<4xi32>, !llvm.ptr<1>
+  return
+}
+
 func.func private @promises(
     memref<?x?xf16> {tile.align = 16, tile.distinct, tile.sizes = [#tile.range<0 to 4096 multiple 16>, #tile.range<768 to 768>],
                      tile.strides = [#tile.range<768 to 768>, #tile.range<1 to 1>]},

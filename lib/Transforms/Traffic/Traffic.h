@@ -1,0 +1,41 @@
+//===- Traffic.h - When loads start, and what caches keep -------*- C++ -*-===//
+//
+// None of this changes a result. Each rule needs sizes that only types,
+// promises or `known_grid_size` tell, and was measured on an H200.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_TRANSFORMS_TRAFFIC_TRAFFIC_H
+#define TILE_LIB_TRANSFORMS_TRAFFIC_TRAFFIC_H
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "tile/IR/TileOps.h"
+
+namespace mlir::tile {
+
+/// Starts the loads that need no earlier load before the reductions and loops
+/// that precede them. Their results then hold registers for longer.
+void hoistLoads(gpu::GPUFuncOp kernel);
+
+/// Makes the last pass over an array far larger than L2 nontemporal, where
+/// something else can use the room.
+void markStreams(gpu::GPUFuncOp kernel);
+
+/// Makes a block that reads, reduces and writes a long row fetch a later
+/// block's row into L2.
+void prefetchLaterRows(gpu::GPUFuncOp kernel);
+
+/// The kernel's accesses of tiles in global memory, in program order.
+SmallVector<MultiAccessOp> listGlobalAccesses(gpu::GPUFuncOp kernel);
+
+/// The bytes of the whole tile, or nothing if it has picks.
+std::optional<int64_t> countTileBytes(MultiAccessOp access);
+
+/// The ops that compute `values`, operands first, back to those that `isGiven`.
+/// Nothing unless they are few, and all arithmetic.
+std::optional<SmallVector<Operation *>>
+sliceArithmetic(ValueRange values, function_ref<bool(Value)> isGiven);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_TRAFFIC_TRAFFIC_H

@@ -1,0 +1,87 @@
+"""What a launch's sizes make the compiler tell the caches, and when it starts loads."""
+
+import re
+
+import numpy as np
+import pytest
+
+import tile_mlir as T
+
+WIDTH = 4096
+
+
+def rows(mebibytes, width=WIDTH):
+    """Pages that nothing touches take no memory."""
+    return np.zeros(((mebibytes << 20) // (4 * width), width), np.float32)
+
+
+def ptx(kernel, *arrays, grid):
+    return kernel.compile(*arrays, grid=grid, target="sm_90").asm
+
+
+@T.kernel
+def row_sums(x, out):
+    T.store(out.at[T.block_id()], T.reduce_sum(T.load(x.at[T.block_id(), 0], WIDTH)))
+
+
+@T.kernel
+def normalize(x, gains, out):
+    row = T.load(x.at[T.block_id(), 0], WIDTH)
+    T.store(out.at[T.block_id(), 0], (row - T.reduce_max(row, nan_propagate=True)) * T.load(gains, WIDTH))
+
+
+@T.kernel
+def two_walks(x, out):
+    total = T.full((), 0, T.float32)
+    for first in range(0, x.shape[1], 1024):
+        total += T.reduce_sum(T.load(x.at[T.block_id(), first], 1024))
+    for first in range(0, x.shape[1], 1024):
+        T.store(out.at[T.block_id(), first], T.load(x.at[T.block_id(), first], 1024) + total)
+
+
+@pytest.mark.parametrize(("mebibytes", "streams"), [(64, False), (128, True)])
+def test_an_array_that_no_cache_holds_is_streamed(mebibytes, streams):
+    x = rows(mebibytes)
+    assert ("no_allocate" in ptx(row_sums, x, np.zeros(len(x), np.float32), grid=len(x))) == streams
+
+
+def test_a_second_walk_leaves_the_cache_to_other_rows():
+    x, out = rows(128), rows(128)
+    code = ptx(two_walks, x, out, grid=2)
+    assert "ld.global.v4" in code
+    assert "ld.global.L1::no_allocate.v4" in code
+    assert "st.global.cs.v4" in code
+    x[:2] = np.arange(2 * WIDTH).reshape(2, WIDTH) % 7
+    two_walks.launch(x, out, grid=2)
+    np.testing.assert_array_equal(out[:2], x[:2] + x[:2].sum(1, keepdims=True))
+
+
+@pytest.mark.parametrize(("height", "prefetches"), [(512, False), (1024, True)])
+def test_a_long_grid_prefetches_its_rows(height, prefetches):
+    x = (np.arange(height * WIDTH, dtype=np.float32) % 11).reshape(height, WIDTH)
+    gains, out = np.full(WIDTH, 2, np.float32), np.zeros_like(x)
+    code = ptx(normalize, x, gains, out, grid=height)
+    assert code.count("prefetch") == prefetches
+    assert "no_allocate" not in code
+    normalize.launch(x, gains, out, grid=height)
+    np.testing.assert_array_equal(out, 2 * (x - 10))
+
+
+@pytest.mark.parametrize(("height", "is_small"), [(32, True), (4096, False)])
+def test_a_small_grid_starts_its_loads_together(height, is_small):
+    x = np.zeros((height, WIDTH), np.float32)
+    code = ptx(normalize, x, x[0].copy(), x.copy(), grid=height)
+    assert (re.search(r"bar\.sync.*ld\.global", code, re.DOTALL) is None) == is_small
+    assert (".minnctapersm 1" in code) == is_small
+
+
+def test_no_load_moves_above_a_store_to_its_array():
+    @T.kernel
+    def k(x, out):
+        total = T.reduce_sum(T.load(x, WIDTH))
+        T.store(x.at[WIDTH - 1], total)
+        T.store(out, T.load(x, WIDTH))
+
+    x, out = np.ones(WIDTH, np.float32), np.zeros(WIDTH, np.float32)
+    k.launch(x, out, grid=1)
+    assert out[-1] == WIDTH
