@@ -1,11 +1,26 @@
 """`ops.softmax`, `ops.top_k` and `ops.sort` against NumPy, on the CPU device or with --gpu on PyTorch's tensors."""
 
+from functools import partial
+
 import ml_dtypes
 import numpy as np
 import pytest
 
+import tile_mlir as T
 from tile_mlir import ops
-from tile_mlir.ops import _softmax
+from tile_mlir.ops import _radix_select, _radix_sort, _selection, _softmax
+
+
+@pytest.fixture(autouse=True, scope="module")
+def check_races(request):
+    with pytest.MonkeyPatch.context() as patch:
+        for module in () if request.config.getoption("--gpu") else (_radix_select, _radix_sort, _selection, _softmax):
+            for name, each in list(vars(module).items()):
+                if isinstance(each, T.Kernel):
+                    patch.setattr(module, name, T.Kernel(each.function, each.threads, check_races=True))
+        _softmax.plan_softmax.cache_clear()
+        yield
+    _softmax.plan_softmax.cache_clear()
 
 
 def check_softmax(call, x, axis, view=lambda x: x):
@@ -89,6 +104,8 @@ SELECTIONS = {
     "long columns": ((17000, 2), 0, 2, "max", np.float64, False),
     "flags": ((4, 40), 1, 30, "max", np.bool_, None),
     "a large k": ((1, 4200), 1, 2500, "absmax", np.int16, None),
+    "a large k of many": ((2, 9000), 1, 2100, "min", np.float32, True),
+    "a large k of columns": ((8500, 2), 0, 4200, "max", np.int8, None),
     "none": ((3, 4), 1, 0, "max", np.int32, None),
     "no lines": ((0, 4), 1, 3, "max", np.int32, None),
 }
@@ -124,6 +141,29 @@ def test_views(call, random, view):
     assert_best(
         call(ops.sort, x, 2, view=view, nan_propagate=True), find_best(view(x), view(x).shape[2], "min", 2, True)
     )
+
+
+def test_waves_of_64_lanes(request, random, monkeypatch):
+    if request.config.getoption("--gpu"):
+        pytest.skip("a GPU runs only its own chip's code")
+    move = _radix_sort.move_by_digit
+    monkeypatch.setattr(move, "launch", partial(move.launch, target="gfx942"))
+    x = draw_with_ties(random, (4100,), ml_dtypes.float8_e4m3fnuz)
+    assert_best(ops.sort(x, nan_propagate=True), find_best(x, len(x), "min", 0, True))
+
+
+def test_more_than_2_to_the_31_elements(request):
+    if not request.config.getoption("--gpu"):
+        pytest.skip("it takes a GPU")
+    import torch
+
+    x = torch.zeros(2**31 + 2**20, dtype=torch.bfloat16, device="cuda")
+    x[-5], x[7] = 40, 20
+    assert ops.softmax(x)[-5] == ops.softmax(x.view(-1, 64))[-1, -5] == 1
+    assert ops.top_k(x, 3, "max", nan_propagate=True)[1].tolist() == [len(x) - 5, 7, 0]
+    assert ops.top_k(x, 5000, "max", nan_propagate=True)[1][:3].tolist() == [len(x) - 5, 7, 0]
+    assert ops.sort(x.view(-1, 64), nan_propagate=True)[1][-1, -1] == 59
+    assert ops.sort(x.to(torch.int8))[1][-3:].tolist() == [len(x) - 1, 7, len(x) - 5]
 
 
 def test_empty_softmax(call):

@@ -1,13 +1,14 @@
-"""Sorts lines that are too long for one block, a byte of the key at a time from the least significant.
+"""Sorts rows that are too long for one block, a byte of the key at a time from the least significant.
 
-Each block has a span of one line. A pass counts each span's digits, scans the counts, and moves the elements.
+Each block has a span of one row. A pass counts each span's digits, scans the counts, and moves the elements.
 """
 
-from typing import Literal, NamedTuple
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
 
 import tile_mlir as T
 
-from ._arrays import Strided, copy, next_power_of_two
+from ._arrays import Strided, next_power_of_two
 from ._combining import FULL_GRID, THREADS
 from ._scan import scan
 
@@ -20,6 +21,11 @@ WARPS = THREADS // 32
 UNSIGNED = {8: T.uint8, 16: T.uint16, 32: T.uint32, 64: T.uint64}
 
 
+def key_type(element: T.DType) -> T.DType:
+    """Some 8-bit floats leave no key free for NaN at either end, so they take those of float16."""
+    return UNSIGNED[max(element.bits, 16 if element.kind == "float" else 8)]
+
+
 class Order(NamedTuple):
     """Which elements come first, as in `T.top_k`. It is a kernel's constant."""
 
@@ -29,11 +35,12 @@ class Order(NamedTuple):
     def term(self, elements: T.Value) -> T.Value:
         return abs(elements) if self.op == "absmax" else elements
 
-    def digit(self, elements: T.Value, shift: T.Value) -> T.Value:
-        """Of an unsigned key that is least for the best element."""
-        dtype = elements.dtype
-        unsigned = UNSIGNED[max(dtype.bits, 8)]
-        key = elements.astype(unsigned) if dtype.kind == "bool" else self.term(elements).view(unsigned)
+    def key(self, elements: T.Value) -> T.Value:
+        """An unsigned number that is least for the best element."""
+        dtype, unsigned = elements.dtype, key_type(elements.dtype)
+        if dtype.bits < unsigned.bits:
+            elements = elements.astype(T.float16 if dtype.kind == "float" else unsigned)
+        key = self.term(elements).view(unsigned)
         sign = 1 << (unsigned.bits - 1)
         if dtype.kind == "float":
             key = T.where(key >= sign, ~key, key | sign)
@@ -43,28 +50,65 @@ class Order(NamedTuple):
             key = ~key
         if dtype.kind == "float":
             key = T.where(T.isnan(elements), 0 if self.nan_propagate else unsigned.highest, key)
-        return (key >> shift.astype(unsigned)).astype(T.uint8)
+        return key
+
+    def digit(self, elements: T.Value, shift: T.Value) -> T.Value:
+        return (self.key(elements) >> shift.astype(key_type(elements.dtype))).astype(T.uint8)
 
 
-def locate_span(x: T.Buffer, length: T.Value) -> tuple[T.Value, T.Value, T.Value, T.Value]:
-    """The block's line, its place among the line's blocks, their number, and where its span ends."""
-    parts = T.ceildiv(x.shape[1], length)
-    part = T.block_id() % parts
-    return T.block_id() // parts, part, parts, T.minimum((part + 1) * length, x.shape[1])
+class Span(NamedTuple):
+    """The elements of a row that fall to a block, which is number `part` of the row's `parts`."""
+
+    row: T.Value
+    part: T.Value
+    parts: T.Value
+    start: T.Value
+    end: T.Value
+
+    @staticmethod
+    def locate(x: T.Buffer, length: T.Value) -> "Span":
+        parts = T.ceildiv(x.shape[1], length)
+        part = T.block_id() % parts
+        return Span(T.block_id() // parts, part, parts, part * length, T.minimum((part + 1) * length, x.shape[1]))
+
+    def slots(self, table: T.Buffer, offset: int) -> T.Address:
+        """A row of `table` has each span's number for digit 0, then for digit 1, and so on."""
+        return table.at[T.full(DIGITS, self.row), T.iota(DIGITS, 0, T.index) * self.parts + self.part + offset]
+
+
+def plan_spans(x: Strided) -> tuple[int, int, int]:
+    """The sizes of a tile and of a span, and the spans in a row."""
+    rows, extent = x.shape
+    largest = SHARE * THREADS // T.ceildiv(x.dtype.bits, 32)
+    tile = min(max(next_power_of_two(x.size // FULL_GRID * 2), 4 * THREADS), largest)
+    length = tile * T.ceildiv(T.ceildiv(extent, tile), T.ceildiv(2 * FULL_GRID, rows))
+    return tile, length, T.ceildiv(extent, length)
+
+
+def is_before(end: T.Value | int, start: T.Value, tile: int) -> T.Value:
+    return T.iota(tile, 0, T.int32) < T.minimum(end - start, tile).astype(T.int32)
+
+
+@T.function
+def count_in_span(
+    x: T.Buffer, span: Span, tile: int, classify: Callable[[T.Value], tuple[T.Value, T.Value | bool]]
+) -> T.Value:
+    """How often each digit occurs. `classify` gives the elements' digits, and which of them count."""
+    bins = T.alloc_shared(DIGITS, T.int32)
+    T.store(bins, T.full(DIGITS, 0, T.int32))
+    for start in T.range(span.start, span.end, tile):
+        digits, counts = classify(T.load(x.at[span.row, start], tile))
+        mask = is_before(span.end, start, tile) & counts
+        T.atomic_add(bins.at[digits], T.full(tile, 1, T.int32), mask=mask, memory_order="relaxed", scope="block")
+    return T.load(bins, DIGITS)
 
 
 @T.kernel(threads=THREADS)
 def count_digits(x: T.Buffer, counts: T.Buffer, length: T.Value, shift: T.Value, *, order: Order, tile: int) -> None:
-    """A line of `counts` has a zero, and then each span's count of digit 0, of digit 1, and so on."""
-    line, part, parts, end = locate_span(x, length)
-    bins = T.alloc_shared(DIGITS, T.int32)
-    T.store(bins, T.full(DIGITS, 0, T.int32))
-    for start in range(part * length, end, tile):
-        digits = order.digit(T.load(x.at[line, start], tile), shift)
-        is_real = T.iota(tile, 0, T.int32) < T.minimum(end - start, tile).astype(T.int32)
-        T.atomic_add(bins.at[digits], T.full(tile, 1, T.int32), mask=is_real, memory_order="relaxed", scope="block")
-    T.store(counts.at[T.full(DIGITS, line), T.iota(DIGITS, 0, T.index) * parts + part + 1], T.load(bins, DIGITS))
-    T.store(counts.at[line, 0], T.full((), 0, counts.dtype), mask=part == 0)
+    """Writes the counts one place on, so that their inclusive scan gives where each digit starts."""
+    span = Span.locate(x, length)
+    T.store(span.slots(counts, 1), count_in_span(x, span, tile, lambda chunk: (order.digit(chunk, shift), True)))
+    T.store(counts.at[span.row, 0], T.full((), 0, counts.dtype), mask=span.part == 0)
 
 
 @T.function
@@ -98,18 +142,18 @@ def move_by_digit(
     tile: int,
 ) -> None:
     """Sorts each tile by its digits in workgroup memory first, so that neighbours write neighbours."""
-    line, part, parts, end = locate_span(x, length)
+    span = Span.locate(x, length)
     counts, bases = T.alloc_shared((WARPS, DIGITS), T.int32), T.alloc_shared(DIGITS, starts.dtype)
     sorted_values, sorted_origins = T.alloc_shared(tile, x.dtype), T.alloc_shared(tile, indices.dtype)
-    free = T.load(starts.at[T.full(DIGITS, line), T.iota(DIGITS, 0, T.index) * parts + part])
+    free = T.load(span.slots(starts, 0))
     warp, share = T.thread_id() // T.warp_size(), tile // THREADS
     offsets = [((warp * share + turn) * T.warp_size() + T.lane_id()).astype(T.uint32) for turn in range(share)]
 
-    for start in range(part * length, end, tile):
-        last = T.minimum(end - start, tile).astype(T.uint32) - 1
+    for start in T.range(span.start, span.end, tile):
+        last = T.minimum(span.end - start, tile).astype(T.uint32) - 1
         places = [start + T.minimum(offset, last).astype(T.index) for offset in offsets]
-        elements = [x[line, place] for place in places]
-        came_from = [place if origins is None else origins[line, place] for place in places]
+        elements = [x[span.row, place] for place in places]
+        came_from = [place if origins is None else origins[span.row, place] for place in places]
         # What lies past the end takes the last digit, and so stays last.
         pairs = zip(offsets, elements, strict=True)
         digits = [T.where(offset <= last, order.digit(element, shift), DIGITS - 1) for offset, element in pairs]
@@ -126,39 +170,24 @@ def move_by_digit(
             position = (counts[warp, digit] + rank).astype(T.uint32)
             sorted_values[position], sorted_origins[position] = order.term(element), origin
 
-        chunk, lines, positions = T.load(sorted_values, tile), T.full(tile, line), T.iota(tile, 0, T.uint32)
+        chunk, rows, positions = T.load(sorted_values, tile), T.full(tile, span.row), T.iota(tile, 0, T.uint32)
         targets = T.load(bases.at[order.digit(chunk, shift)], in_bounds=True) + positions.astype(bases.dtype)
-        T.store(values.at[lines, targets], chunk, mask=positions <= last)
-        T.store(indices.at[lines, targets], T.load(sorted_origins, tile), mask=positions <= last)
+        T.store(values.at[rows, targets], chunk, mask=positions <= last)
+        T.store(indices.at[rows, targets], T.load(sorted_origins, tile), mask=positions <= last)
 
 
-def sort_rows(x: Strided, values: Strided, indices: Strided, order: Order) -> None:
-    """The results' rows may be shorter, and then take the best."""
-    rows, extent = x.shape
-    largest = SHARE * THREADS // T.ceildiv(x.dtype.bits, 32)
-    tile = min(max(next_power_of_two(x.size // FULL_GRID * 2), 4 * THREADS), largest)
-    length = tile * T.ceildiv(T.ceildiv(extent, tile), T.ceildiv(2 * FULL_GRID, rows))
-    parts = T.ceildiv(extent, length)
-    options = {"grid": rows * parts, "order": order, "tile": tile}
-    counts = x.empty((rows, DIGITS * parts), indices.dtype)
-    shifts = range(0, x.dtype.bits, DIGIT_BITS)
+def radix_sort(x: Strided, origins: Strided | None, values: Strided, indices: Strided, order: Order) -> None:
+    """The arrays are matrices. The results' rows may be shorter, and then take the best."""
+    tile, length, parts = plan_spans(x)
+    options: dict[str, Any] = {"grid": x.shape[0] * parts, "order": order, "tile": tile}
+    counts = x.empty((x.shape[0], DIGITS * parts), indices.dtype)
+    shifts = range(0, key_type(x.dtype).bits, DIGIT_BITS)
     spares = [(x.empty(x.shape), x.empty(x.shape, indices.dtype)) for _ in shifts[1:3]]
-    elements, origins = x.argument, None
+    sources = [x.argument, origins and origins.argument]
     for turn, shift in enumerate(shifts):
         targets = [each.argument for each in ((values, indices) if shift == shifts[-1] else spares[turn % 2])]
-        count_digits.launch(elements, counts.argument, length, shift, **options)
-        starts = scan(counts.array, "sum", dtype=counts.dtype)
-        move_by_digit.launch(elements, origins, starts, *targets, length, shift, **options)
-        elements, origins = targets
-
-
-def radix_sort(x: Strided, values: Strided, indices: Strided, order: Order, axis: int) -> None:
-    """The arrays have three axes. Lines along the middle one are sorted as rows, and then copied back."""
-    if axis == 2:
-        sort_rows(*(each.reshape(each.shape[1:]) for each in (x, values, indices)), order)
-        return
-    outer, extent, inner = x.shape
-    rows = [x.empty((outer * inner, each.shape[1]), each.dtype) for each in (values, indices)]
-    sort_rows(x.transpose((0, 2, 1)).reshape((outer * inner, extent)), rows[0], rows[1], order)
-    for dense, result in zip(rows, (values, indices), strict=True):
-        copy(dense.reshape((outer, inner, result.shape[1])).transpose((0, 2, 1)), result)
+        count_digits.launch(sources[0], counts.argument, length, shift, **options)
+        move_by_digit.launch(
+            *sources, scan(counts.array, "sum", dtype=counts.dtype), *targets, length, shift, **options
+        )
+        sources = targets

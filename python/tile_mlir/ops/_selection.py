@@ -6,8 +6,9 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, check_choice, integer, next_power_of_two, strided
-from ._combining import THREADS, choose_monoid, count_tiles, locate_line, place
+from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, check_choice, copy, integer, next_power_of_two, strided
+from ._combining import MAX_GRID_Y, THREADS, choose_monoid, count_tiles, locate_line, place
+from ._radix_select import radix_select
 from ._radix_sort import Order, radix_sort
 from ._tiles import MOST_THREADS, MULTIPROCESSORS, SECTOR_BYTES, as_lines, count_threads, group_lines, with_extent
 
@@ -55,7 +56,7 @@ def select(
 
 @lru_cache(maxsize=LAYOUT_CACHE_SIZE)
 def plan_selection(shape: Shape, axis: int, k: int, element_bytes: int) -> tuple[int, dict[str, Any]] | None:
-    """How many of each line remain after a launch of `select`, and its options. None if a radix sort must do."""
+    """How many of each line remain after a launch of `select`, and its options. None if a block cannot do it."""
     words = T.ceildiv(element_bytes, 4)
     share, extent = SHARE // words, shape[axis]
     lines, widest, width = math.prod(shape) // extent, MOST_THREADS * share, next_power_of_two(extent)
@@ -75,27 +76,52 @@ def plan_selection(shape: Shape, axis: int, k: int, element_bytes: int) -> tuple
     return remaining, {**options, "k": k, "is_ragged": extent % width != 0}
 
 
+def as_matrix(rows: Strided) -> Strided:
+    return rows.reshape(rows.shape[1:])
+
+
+def select_lines(x: Strided, values: Strided, indices: Strided, order: Order, axis: int) -> None:
+    """Narrows the lines in stages, to the extent that the results have."""
+    k, origins = values.shape[axis], None
+
+    def make_stage(extent: int) -> tuple[Strided, Strided]:
+        shape = with_extent(x.shape, axis, extent)
+        return x.empty(shape), x.empty(shape, indices.dtype)
+
+    while x is not values:
+        if plan := plan_selection(x.shape, axis, k, T.ceildiv(x.dtype.bits, 8)):
+            remaining, options = plan
+            kept = make_stage(remaining) if remaining > k else (values, indices)
+            targets = (each.argument for each in kept)
+            select.launch(x.argument, origins and origins.argument, *targets, order=order, **options)
+        elif axis == 1:
+            kept = values, indices
+            select_columns(x, values, indices, order)
+        elif 2 * k <= x.shape[axis] and x.shape[1] <= MAX_GRID_Y:
+            kept = make_stage(k)
+            radix_select(as_matrix(x), as_matrix(kept[0]), as_matrix(kept[1]), order)
+        else:
+            kept = values, indices
+            radix_sort(as_matrix(x), origins and as_matrix(origins), as_matrix(values), as_matrix(indices), order)
+        x, origins = kept
+
+
+def select_columns(x: Strided, values: Strided, indices: Strided, order: Order) -> None:
+    """Lines along the middle axis go through the radix methods as rows, and are then copied back."""
+    (outer, extent, inner), k = x.shape, values.shape[1]
+    rows = [x.empty((1, outer * inner, k), each.dtype) for each in (values, indices)]
+    select_lines(x.transpose((0, 2, 1)).reshape((1, outer * inner, extent)), rows[0], rows[1], order, 2)
+    for dense, result in zip(rows, (values, indices), strict=True):
+        copy(dense.reshape((outer, inner, k)).transpose((0, 2, 1)), result)
+
+
 def select_best(source: Strided, k: int, order: Order, axis: int) -> tuple[Any, Any]:
     shape = with_extent(source.shape, axis, k)
     values = source.empty(shape)
     indices = source.empty(shape, T.int32 if source.shape[axis] <= T.int32.highest else T.int64)
-    if 0 in shape:
-        return values.array, indices.array
-
-    (left, along), origins = as_lines(source, axis), None
-    results = as_lines(values, axis)[0], as_lines(indices, axis)[0]
-    while left is not results[0]:
-        plan = plan_selection(left.shape, along, k, T.ceildiv(source.dtype.bits, 8))
-        if plan is None:
-            radix_sort(left, *results, order, along)
-            break
-        remaining, options = plan
-        kept = results
-        if remaining > k:
-            shape = with_extent(left.shape, along, remaining)
-            kept = source.empty(shape), source.empty(shape, indices.dtype)
-        select.launch(left.argument, origins, kept[0].argument, kept[1].argument, order=order, **options)
-        left, origins = kept[0], kept[1].argument
+    if 0 not in shape:
+        lines, along = as_lines(source, axis)
+        select_lines(lines, as_lines(values, axis)[0], as_lines(indices, axis)[0], order, along)
     return values.array, indices.array
 
 
