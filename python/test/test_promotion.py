@@ -74,6 +74,7 @@ def test_dtypes(formula, dtype):
         ("T.full(4, float32, T.int32)", "expected int32, but got float32"),
         ("T.where(int32, 1, 2)", "expected bool"),
         ("T.ballot(bool, mask=uint32)", "convert it to uint64"),
+        ("T.loop(n, init=0)(lambda i, last: last[None])", "has no one type"),
         ("T.loop(n, init=float32)(lambda i, last: float16)", "float32 on one path and a scalar of float16"),
     ],
 )

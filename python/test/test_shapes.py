@@ -110,6 +110,20 @@ def test_joining(run):
     check_like_numpy(run, formulas)
 
 
+@pytest.mark.parametrize("dtype", [T.bool_, T.uint8, T.index, T.bfloat16, T.float8_e5m2])
+def test_constant_tiles(run, dtype):
+    table = np.array([[0, 1, 1], [1, 0, {"bool": 0, "float": -math.inf}.get(dtype.kind, 200)]])
+    check(run, lambda x: [T.constant(table, dtype), T.constant([table[1].tolist()], dtype)], X, [table, table[1:]])
+
+
+def test_scalars_take_shapes(run):
+    def formulas(x):
+        scalar = x[0, 0, 0].item()
+        return [scalar[None], scalar.reshape(1, 1), T.stack([scalar, 7, x[0, 0, 1]])]
+
+    check(run, formulas, X, [X[0, 0, :1], X[0, :1, :1], [X[0, 0, 0], 7, X[0, 0, 1]]])
+
+
 def test_take_along_axis(run):
     def formulas(library, x):
         at, take = x[:, :, :3] % 20 - 10, library.take_along_axis
@@ -189,7 +203,7 @@ def test_top_k_and_sort(run):
         (lambda x, i: x.reshape(-1, -1), ValueError, "only one extent"),
         (lambda x, i: x.reshape(0, -1), ValueError, "positive extents"),
         (lambda x, i: x.reshape(i, -1), TypeError, "keyword-only parameter"),
-        (lambda x, i: i.T, TypeError, "expected a tile"),
+        (lambda x, i: T.vector(i).T, TypeError, "expected a tile"),
         (lambda x, i: x.transpose(0, 1), ValueError, "each of the 3 axes"),
         (lambda x, i: x.transpose(0, 1, -2), ValueError, "an axis twice"),
         (lambda x, i: x[4], IndexError, "index 4 is out of bounds for axis 0"),
@@ -216,6 +230,9 @@ def test_top_k_and_sort(run):
         (lambda x, i: T.concatenate([x, x[0]]), ValueError, "must agree"),
         (lambda x, i: T.concatenate([x, x[1:]], 1), ValueError, "must agree"),
         (lambda x, i: T.concatenate([x, x.astype("float32")]), TypeError, "int32 does not mix with float32"),
+        (lambda x, i: T.constant([[1], [2, 3]], x.dtype), ValueError, "of one length"),
+        (lambda x, i: T.constant([1, 300], T.int8), OverflowError, "300 is out of the range"),
+        (lambda x, i: x + X, TypeError, "T.constant"),
         (lambda x, i: T.stack([x, x[1:]]), ValueError, "one shape"),
         (lambda x, i: T.take_along_axis(x, x[0]), ValueError, "as many axes"),
         (lambda x, i: T.take_along_axis(x, x[1:]), ValueError, "does not broadcast"),

@@ -19,6 +19,9 @@ from ._values import Value, as_value, dtype_of_all, stretch
 
 Traced = Value | Buffer
 
+# The dialect's limit. Without it, a loop whose body adds an axis would be traced for ever.
+MOST_AXES = 6
+
 UNUSED = object()
 """Stands for an object that nothing will read, if its path is taken."""
 
@@ -102,6 +105,8 @@ def join_values(a: Value, b: Value) -> Value | None:
     """The dtypes meet as in arithmetic, and one shape must broadcast to the other."""
     containers = {a.type.container, b.type.container} - {"scalar"}
     if len(containers) > 1 or not (fits_shape(a.shape, b.shape) or fits_shape(b.shape, a.shape)):
+        return None
+    if a.ndim != b.ndim and max(a.ndim, b.ndim) > MOST_AXES:
         return None
     try:
         dtype = dtype_of_all(a, b)

@@ -7,16 +7,17 @@ from ._bounds import Bounds
 from ._indexing import counts_from_end, from_start
 from ._trace import commas
 from ._types import as_integers, as_shape, int32, tile_type
-from ._values import Value, as_integer, make, normal_axis, same_dtype, stretch, with_shape
+from ._values import Operand, Value, as_integer, as_value, make, normal_axis, same_dtype, stretch, with_shape
 
 Dims = int | Sequence[int] | None
 """One axis, several, or None for all."""
 
 
 def as_tile(operand: object) -> Value:
-    if not isinstance(operand, Value) or not operand.is_tile:
+    """A scalar counts as a tile of rank 0, so it must be the same in all threads."""
+    if not isinstance(operand, Value) or operand.type.container == "vector":
         raise TypeError(f"expected a tile, but got {operand!r}")
-    return operand
+    return stretch(operand, tile_type(operand.dtype, operand.shape))
 
 
 def normal_axes(dims: Dims, rank: int) -> tuple[int, ...]:
@@ -46,7 +47,7 @@ def resolve_shape(tile: Value, shape: int | Sequence[int]) -> tuple[int, ...]:
 
 def reshape(tile: Value, shape: int | Sequence[int]) -> Value:
     """The same elements in row-major order."""
-    return with_shape(tile, resolve_shape(as_tile(tile), shape))
+    return with_shape(as_tile(tile), resolve_shape(tile, shape))
 
 
 def broadcast_to(tile: Value, shape: Sequence[int]) -> Value:
@@ -82,9 +83,9 @@ def concatenate(tiles: Sequence[Value], dim: int | None = 0) -> Value:
     return make(f"tensor.concat dim({axis}) {names} : ({types}) -> {type}", type)
 
 
-def stack(tiles: Sequence[Value], dim: int = 0) -> Value:
+def stack(tiles: Sequence[Operand], dim: int = 0) -> Value:
     """Joins tiles of one shape along a new axis."""
-    parts = list(map(as_tile, tiles))
+    parts = [as_tile(as_value(each)) for each in tiles]
     if len({each.shape for each in parts}) != 1:
         raise ValueError(f"stack takes tiles of one shape, unlike {parts}")
     axis = normal_axis(dim, parts[0].ndim + 1)

@@ -107,7 +107,8 @@ def dtype_of_number(number: Any) -> DType:
     for kind, dtype in ((bool, bool_), (int, index), (float, float64)):
         if isinstance(number, kind):
             return dtype
-    raise TypeError(f"expected a traced value or a number, but got a {type(number).__name__}")
+    advice = "; T.constant(numbers, dtype) makes a tile of it" * (type(number).__name__ in ("list", "ndarray"))
+    raise TypeError(f"expected a traced value or a number, but got a {type(number).__name__}{advice}")
 
 
 def dtype_of_literal(number: Any) -> DType:
@@ -147,6 +148,18 @@ def spell_number(number: Any, dtype: DType) -> str:
     if not dtype.lowest <= integer <= dtype.highest:
         raise OverflowError(f"{integer} is out of the range of {dtype}")
     return str(integer)
+
+
+def spell_table(numbers: Any, dtype: DType) -> tuple[tuple[int, ...], str]:
+    """The shape of nested lists, and their elements for `dense<>`."""
+    if hasattr(numbers, "tolist"):
+        numbers = numbers.tolist()
+    if not isinstance(numbers, list | tuple | range):
+        return (), spell_number(numbers, dtype)
+    parts = [spell_table(each, dtype) for each in numbers]
+    if len({shape for shape, _ in parts}) != 1:
+        raise ValueError("a tile's rows must be of one length, and not empty")
+    return (len(parts), *parts[0][0]), f"[{', '.join(text for _, text in parts)}]"
 
 
 def as_integers(given: Any) -> tuple[int, ...]:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NoReturn, SupportsIndex, TypeAlias, Union
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias, Union
 
 from ._bounds import Bounds, bounds_of_result
 from ._linear import LinearForm, form_of_result
@@ -19,6 +19,7 @@ from ._types import (
     index,
     int64,
     spell_number,
+    spell_table,
     tile_type,
     uint64,
     weak_float,
@@ -141,12 +142,13 @@ class Value:
 
     def __getitem__(self, key: "Key") -> "Value":
         """NumPy's basic indexing of a tile, or one element of a vector."""
+        from ._shapes import as_tile
         from ._slices import Part
 
-        if self.is_tile:
-            return Part(self, key).get()
-        if self.type.container != "vector" or not isinstance(key, SupportsIndex) or isinstance(key, bool | Value):
-            raise IndexError(f"a scalar takes no index, and a vector only a Python int; this is {self!r}")
+        if self.type.container != "vector":
+            return Part(as_tile(self), key).get()
+        if not isinstance(key, SupportsIndex) or isinstance(key, bool | Value):
+            raise IndexError(f"a vector is indexed only by a Python int, not by {key!r}")
         lane = range(self.shape[0])[key]
         return make(f"vector.extract {self.name}[{lane}] : {self.dtype.mlir} from {self.type}", Type(self.dtype))
 
@@ -246,9 +248,13 @@ def cast(op: str, value: Value, dtype: DType) -> Value:
     return make(f"{op} {value.name} : {value.type} to {type}", type)
 
 
-def constant(number: float, dtype: object) -> Value:
-    """A scalar of `dtype`."""
-    return as_value(number, as_dtype(dtype))
+def constant(numbers: Any, dtype: object) -> Value:
+    """A scalar of `dtype`, or a tile if `numbers` is a NumPy array or nested lists."""
+    element = as_dtype(dtype)
+    if not isinstance(numbers, Sequence) and (isinstance(numbers, Value) or not getattr(numbers, "ndim", 0)):
+        return as_value(numbers, element)
+    shape, elements = spell_table(numbers, element)
+    return make(f"arith.constant dense<{elements}> : {tile_type(element, shape)}", tile_type(element, shape))
 
 
 def make_constant(number: float, dtype: DType) -> Value:
