@@ -10,7 +10,7 @@ from ._lines import Lines
 from ._memory import Buffer
 from ._shapes import Dims
 from ._trace import clauses, commas, integer
-from ._types import DType, as_dtype, bool_, int32, weak_int
+from ._types import DType, as_dtype, bool_, int32, weak_index
 from ._values import Operand, Value, as_value, make_all, stretch
 
 Values = TypeVar("Values", Value, tuple[Value, ...])
@@ -40,8 +40,8 @@ def is_count(tile: object, op: Combiner) -> TypeGuard[Value]:
 
 
 def as_count(counts: Value, flags: Value) -> Value:
-    """A sum of booleans is weak, as Python's is an int."""
-    return as_value(counts, weak_int)._within(Bounds(0, flags.size))
+    """Like an extent, a sum of booleans mixes with floats, and never takes a narrow dtype."""
+    return as_value(counts, weak_index)._within(Bounds(0, flags.size))
 
 
 def reduce(

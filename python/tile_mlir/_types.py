@@ -55,7 +55,7 @@ weak_float = replace(float64, is_weak=True)
 weak_int = replace(index, is_weak=True)
 """Of what is computed from Python's ints alone. It takes any dtype that is known to hold it."""
 weak_index = replace(index, is_weak=True)
-"""Of an `int` argument, an extent or a counter, which may be of any size. It takes only a float's dtype."""
+"""Of an `int` argument, an extent, a counter or a count, which may be of any size. It takes only a float's dtype."""
 
 ELEMENT_KINDS = (
     *("bool", "int{}", "uint{}", "float{}", "bfloat{}", "void{}"),
