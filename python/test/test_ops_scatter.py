@@ -76,10 +76,13 @@ def test_a_key_for_each_element_of_a_view_that_cannot_be_flattened(random, repro
     np.testing.assert_array_equal(whole, wanted)
 
 
-@pytest.mark.parametrize(("dtype", "rest"), [(np.float32, ()), (np.float16, ()), (ml_dtypes.bfloat16, (130,))])
-def test_reproducible_sums(call, way, random, dtype, rest):
+@pytest.mark.parametrize(
+    ("dtype", "count", "rest"),
+    [(np.float32, 1200, ()), (np.float16, 1200, ()), (ml_dtypes.bfloat16, 96, (130,)), (np.float32, 47, (40,))],
+)
+def test_reproducible_sums(call, way, random, dtype, count, rest):
     """Rows lie far apart in magnitude, down to subnormals, and each keeps its own precision."""
-    limits, count, rows = ml_dtypes.finfo(dtype), 96 if rest else 1200, 12
+    limits, rows = ml_dtypes.finfo(dtype), 12
     keys = np.arange(count) % (rows - 1)
     tops = np.linspace(limits.minexp - 3, limits.maxexp - 8, rows - 1).astype(int)[keys].reshape(-1, *[1] * len(rest))
     values = np.ldexp(random.uniform(-1, 1, (count, *rest)), tops - random.integers(0, 30, (count, *rest))).astype(

@@ -74,7 +74,9 @@ def Tile_AtomicRMWOp : Tile_AtomicOp<"atomic_rmw",
 
     A relaxed op whose result is unused may be left out when it would change
     nothing. Every other one writes. An element narrower than 4 bytes may
-    rewrite the rest of its aligned word, unchanged.
+    rewrite the rest of its aligned word, unchanged. Beside a 16-bit float add, a
+    NaN of the same memref may be another NaN for a moment, if nothing else in the
+    kernel can see that.
   }];
   let results = (outs AnyType:$result);
   let builders = [Tile_AtomicBuilder<(ins "Kind":$kind, "Value":$value), "kind, value",

@@ -183,7 +183,8 @@ def TilePrivatize : Tile_Pass<"tile-privatize"> {
     Follows `tile-distribute`. A destination that fits gets a private copy in
     workgroup memory, and any other a cache of hot keys or rows. For a dynamic size
     the choice is made at run time. Runs of equal keys merge within a thread and a
-    warp. A remark says what was chosen. Run it on a module.
+    warp. A remark says what was chosen. Outside regions, it merges a warp's integer
+    updates of one address. Run it on a module.
   }];
   let options = [Tile_ChipOption];
 }

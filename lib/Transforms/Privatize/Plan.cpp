@@ -27,6 +27,7 @@ constexpr int64_t kLeastCopyBytes = 16 << 10;
 constexpr int64_t kTagBytes = 8;
 constexpr int64_t kLongestLine = 128;
 constexpr int64_t kFewestLines = 8;
+constexpr int64_t kUpdatesPerHotKey = 4;
 constexpr int64_t kBanks = 32;
 /// A thread holds this many keys from one wide load.
 constexpr size_t kLongestBatch = 4;
@@ -48,6 +49,7 @@ constexpr int64_t kSparseUpdates = 8;
 constexpr int64_t kElementsPerAtomic = 8;
 
 /// A copy of less than this part of the memref leaves too many misses to pay.
+/// Even so they take long, and need half of `kUpdatesToStream` in flight.
 constexpr int64_t kSmallestCopiedPart = 2;
 /// On an H200, 2^26 f32 adds to 16 bins took 517 us with one copy, 84 with 32
 /// and 68 with 128. Updates that need no loop gained only below that many bins.
@@ -312,6 +314,9 @@ std::optional<Storage> Planner::fitCache(int64_t bytes) const {
       llvm::bit_floor<uint64_t>(std::max<int64_t>(bytes, 0) / lineBytes());
   if (lines < kFewestLines)
     return std::nullopt;
+  // A key claims its line only with its second update, and gains from the next.
+  uint64_t useful = countMostUpdates() / (lineLength * kUpdatesPerHotKey);
+  lines = std::clamp<uint64_t>(llvm::bit_floor(useful), kFewestLines, lines);
   return Storage{lineLength, lines, lines * lineBytes()};
 }
 
@@ -353,9 +358,11 @@ Plans Planner::run() const {
   std::optional<Storage> smallCache = fitCache(kLeastCacheBytes);
   Storage part = fitCopy(largeRoom - kLeastCacheBytes);
   if (base.mostSpan && largeRoom > room && base.runLength == 1 &&
+      2 * countUpdatesInFlight() >= kUpdatesToStream &&
       part.getLength() * kSmallestCopiedPart >= *base.mostSpan) {
     general.copy = part;
     general.cache = smallCache;
+    general.mergesRuns &= retries;
     return {std::nullopt, general};
   }
 

@@ -13,6 +13,7 @@
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
 #include "Support/WorkgroupMemory.h"
+#include "tile/Analysis/Integers.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Transforms/Passes.h"
 #include "tile/Utils/Threads.h"
@@ -110,7 +111,7 @@ static int64_t countCounters(Emitter &b, AtomicRMWOp op, int64_t available) {
   // With more counters than updates, few updates would meet.
   int64_t count = std::min({kMostCounters, tile.getNumElements(),
                             available / (b.bytesOf(tile) + 1)});
-  auto memref = cast<MemRefType>(op.getBase().getType());
+  MemRefType memref = IntegerAnalysis(b).getKnownType(op.getBase());
   if (memref.hasStaticShape())
     return memref.getNumElements() <= count ? memref.getNumElements() : 0;
   return std::max<int64_t>(count, 0);

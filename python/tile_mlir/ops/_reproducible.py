@@ -1,23 +1,31 @@
 """Float sums into rows that have the same bits for any order of their terms.
 
-One pass finds the greatest magnitude that each element will get, and the next adds in fixed point at that scale. For
-scattered scalars, each pass takes as long as a whole ordinary scatter. So there, the terms that are exact at the scale
+One pass finds the greatest magnitude that each element will get, and the next adds in fixed point at that scale.
+
+For scattered scalars, each pass takes as long as a whole ordinary scatter. So there, the terms that are exact at the scale
 of the greatest of all terms are added at that scale at once, and only the few others need the two passes.
 """
 
 import math
+from collections.abc import Callable
+from typing import TypeVar
 
 import tile_mlir as T
 
 from ._arrays import Strided, next_power_of_two
-from ._scattering import Locate, Scatter, Way, scatter
+from ._keys import group, load_entry
+from ._scattering import LEAST_GROUP, Locate, Scatter, Way, locate_slab, plan_groups, scatter
 
 FEWEST_TERMS = 1 << 16
 """All smaller calls share their kernels."""
 LEAST_SPLIT_TERMS = 1 << 21
 """From here on, the split saves more than its launches cost."""
-SUM_BITS, PRECISION = 62, 24
-PEAK_TILE, FINISH_TILE = 8192, 1024
+LEAST_GROUPED_WIDTH = 32
+SUM_BITS = 62
+PRECISIONS = {T.bfloat16: 8, T.float16: 11, T.float32: 24}
+PEAK_TILE, FINISH_TILE, ROWS_A_TURN = 8192, 1024, 4
+
+State = TypeVar("State")
 
 
 def finite_magnitudes(values: T.Value) -> T.Value:
@@ -26,14 +34,44 @@ def finite_magnitudes(values: T.Value) -> T.Value:
     return T.where(magnitudes < math.inf, magnitudes, 0.0).view(T.int32)
 
 
-def load_bound(place: T.Address, like: T.Value, mask: T.Value | None = None) -> T.Value:
-    return T.load(place, like.shape, mask=mask).view(T.float32)
+def add_total(place: T.Address, total: T.Value, dtype: T.DType) -> None:
+    new = (T.load(place, total.shape).astype(T.float64) + total).astype(T.float32).astype(dtype)
+    # Chips differ in the NaN that their arithmetic gives.
+    T.store(place, T.where(T.isnan(new), math.nan, new), mask=total != 0)
+
+
+@T.kernel
+def add_whole_groups(entries: T.Buffer, values: T.Buffer, out: T.Buffer, *, width: int, terms: int) -> None:
+    """The block of a group's first entry makes both passes over it, in registers."""
+    start, left = locate_slab(values, width)
+    key, _ = load_entry(entries, start)
+    if key < 0 or key == load_entry(entries, start - 1)[0]:
+        return
+
+    def fold(step: Callable[[State, T.Value], State], state: State) -> State:
+        first = start
+        while load_entry(entries, first)[0] == key:
+            for each in range(ROWS_A_TURN):
+                other, position = load_entry(entries, first + each)
+                state = step(state, T.load(values.at[T.where(other == key, position, -1), left], width))
+            first += ROWS_A_TURN
+        return state
+
+    zeros = T.full(width, 0, T.int32)
+    bound = fold(lambda most, row: T.maximum(most, finite_magnitudes(row)), zeros).view(T.float32)
+
+    def add(totals: tuple[T.Value, T.Value], row: T.Value) -> tuple[T.Value, T.Value]:
+        fixed, flags = T.to_fixed(row, bound, terms=terms)
+        return totals[0] + fixed, totals[1] | flags
+
+    totals = fold(add, (zeros.astype(T.int64), zeros))
+    add_total(out.at[key, left], T.from_fixed(*totals, bound, terms=terms, dtype=T.float64), out.dtype)
 
 
 def is_large(values: T.Value, peak: T.Value, terms: int) -> T.Value:
-    """Whether each is finite, and a whole number of units for the bound `peak`."""
-    magnitudes = abs(values.astype(T.float32))
-    return (magnitudes >= peak * (terms * 2.0 ** (PRECISION + 1 - SUM_BITS))) & (magnitudes <= peak)
+    """Whether each is finite, and sure to be a whole number of units for the bound `peak`."""
+    magnitudes, least = abs(values.astype(T.float32)), terms * 2.0 ** (PRECISIONS[values.dtype] + 1 - SUM_BITS)
+    return ((magnitudes >= peak * least) & (magnitudes <= peak)) | (magnitudes == 0)
 
 
 @T.kernel(threads=256)
@@ -44,7 +82,7 @@ def find_peak(values: T.Buffer, peak: T.Buffer) -> None:
 
 @T.kernel
 def find_bounds(index: T.Buffer, values: T.Buffer, bounds: T.Buffer, *, way: Way) -> None:
-    scatter(way, index, values, bounds, "max", lambda tile, _: (finite_magnitudes(tile), None))
+    scatter(way, index, values, bounds, "max", lambda tile, _: finite_magnitudes(tile))
 
 
 @T.kernel
@@ -53,10 +91,10 @@ def add_large_and_bound_others(
 ) -> None:
     most = peak[0].view(T.float32)
 
-    def make_terms(tile: T.Value, locate: Locate) -> tuple[T.Value, T.Value]:
-        is_exact, magnitudes = is_large(tile, most, terms), finite_magnitudes(tile)
-        T.atomic_max(locate(bounds), magnitudes, mask=~is_exact & (magnitudes != 0), memory_order="relaxed")
-        return T.to_fixed(tile, most, terms=terms)[0], is_exact
+    def make_terms(tile: T.Value, locate: Locate) -> T.Value:
+        is_exact = is_large(tile, most, terms)
+        T.atomic_max(locate(bounds), finite_magnitudes(tile), mask=~is_exact, memory_order="relaxed")
+        return T.to_fixed(T.where(is_exact, tile, 0), most, terms=terms)[0]
 
     scatter(way, index, values, large, "sum", make_terms)
 
@@ -74,16 +112,16 @@ def add_within_bounds(
     terms: int,
     is_split: bool,
 ) -> None:
-    most = peak[0].view(T.float32)
+    def make_terms(tile: T.Value, locate: Locate) -> T.Value:
+        fixed, special = T.to_fixed(tile, T.load(locate(bounds), tile.shape).view(T.float32), terms=terms)
+        T.atomic_or(locate(flags), special, mask=special != 0, memory_order="relaxed")
+        return fixed
 
-    def make_terms(tile: T.Value, locate: Locate) -> tuple[T.Value, T.Value | None]:
-        is_left = ~is_large(tile, most, terms) & (tile != 0) if is_split else None
-        fixed, special = T.to_fixed(tile, load_bound(locate(bounds), tile, is_left), terms=terms)
-        is_special = special != 0 if is_left is None else is_left & (special != 0)
-        T.atomic_or(locate(flags), special, mask=is_special, memory_order="relaxed")
-        return fixed, is_left
-
-    scatter(way, index, values, sums, "sum", make_terms)
+    if is_split:
+        most = peak[0].view(T.float32)
+        scatter(way, index, values, sums, "sum", make_terms, lambda tile: ~is_large(tile, most, terms))
+    else:
+        scatter(way, index, values, sums, "sum", make_terms)
 
 
 @T.kernel(threads=256)
@@ -100,24 +138,19 @@ def add_totals(
 ) -> None:
     """All but `out` are flat."""
     first = T.block_id() * FINISH_TILE
-    fixed, special = T.load(sums.at[first], FINISH_TILE), T.load(flags.at[first], FINISH_TILE)
-    total = T.from_fixed(fixed, special, load_bound(bounds.at[first], fixed), terms=terms, dtype=T.float64)
+    fixed, special, bound = (T.load(each.at[first], FINISH_TILE) for each in (sums, flags, bounds))
+    total = T.from_fixed(fixed, special, bound.view(T.float32), terms=terms, dtype=T.float64)
     if is_split:
         exact = T.load(large.at[first], FINISH_TILE)
         total += T.from_fixed(exact, 0, peak[0].view(T.float32), terms=terms, dtype=T.float64)
     flat = first + T.iota(FINISH_TILE)
-    place = out.at[first] if out.ndim == 1 else out.at[flat // out.shape[1], flat % out.shape[1]]
-    new = (T.load(place, FINISH_TILE).astype(T.float64) + total).astype(T.float32).astype(out.dtype)
-    # Chips differ in the NaN that their arithmetic gives.
-    T.store(place, T.where(T.isnan(new), math.nan, new), mask=total != 0)
+    add_total(out.at[first] if out.ndim == 1 else out.at[flat // out.shape[1], flat % out.shape[1]], total, out.dtype)
 
 
-def add_reproducibly(out: Strided, index: Strided, values: Strided) -> None:
+def add_by_atomics(out: Strided, index: Strided, values: Strided, terms: int) -> None:
     passes = Scatter(index, values, out.shape[0])
-    terms = max(next_power_of_two(values.shape[0]), FEWEST_TERMS)
     is_split = values.ndim == 1 and values.size >= LEAST_SPLIT_TERMS
     bounds, sums, flags = (out.zeros(out.shape, each) for each in (T.int32, T.int64, T.int32))
-    totals = [each.reshape((out.size,)) for each in (bounds, sums, flags)]
     if is_split:
         large, peak = out.zeros(out.shape, T.int64), out.zeros((1,), T.int32)
         find_peak.launch(values.argument, peak.argument, grid=T.ceildiv(values.size, PEAK_TILE))
@@ -126,5 +159,19 @@ def add_reproducibly(out: Strided, index: Strided, values: Strided) -> None:
         large, peak = out.empty((1,), T.int64), out.empty((1,), T.int32)
         passes.launch(find_bounds, bounds)
     passes.launch(add_within_bounds, bounds, sums, flags, peak, terms=terms, is_split=is_split)
-    arrays = (each.argument for each in (out.view((out.size,)) or out, *totals, large, peak))
+    flat = [each.view((out.size,)) or each for each in (out, bounds, sums, flags)]
+    arrays = (each.argument for each in (*flat, large, peak))
     add_totals.launch(*arrays, grid=T.ceildiv(out.size, FINISH_TILE), terms=terms, is_split=is_split)
+
+
+def add_reproducibly(out: Strided, index: Strided, values: Strided) -> None:
+    length, rows, width = values.shape[0], out.shape[0], math.prod(out.shape[1:])
+    terms = max(next_power_of_two(length), FEWEST_TERMS)
+    # Where most rows get few terms or none, accumulators for them all would be most of the traffic.
+    if index.ndim == 1 and width >= LEAST_GROUPED_WIDTH and length < rows * LEAST_GROUP <= T.int32.highest:
+        slab, options = plan_groups(length, width, 1)
+        add_whole_groups.launch(
+            group(index, rows).argument, values.argument, out.argument, width=slab, terms=terms, **options
+        )
+    else:
+        add_by_atomics(out, index, values, terms)

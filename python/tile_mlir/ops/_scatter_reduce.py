@@ -15,7 +15,7 @@ def combine_values(
     index: T.Buffer, values: T.Buffer, out: T.Buffer, *, way: Way, op: str, nan_propagate: bool | None
 ) -> None:
     policy = {} if nan_propagate is None else {"nan_propagate": nan_propagate}
-    scatter(way, index, values, out, op, lambda tile, _: (tile, None), **policy)
+    scatter(way, index, values, out, op, **policy)
 
 
 def check_arrays(out: Strided, index: Strided, values: Strided) -> None:

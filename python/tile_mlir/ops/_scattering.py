@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import tile_mlir as T
 
 from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, next_power_of_two
-from ._bincount import PERSISTENT_GRID, group, load_keys
+from ._bincount import PERSISTENT_GRID
+from ._combining import MAX_GRID_Y
+from ._keys import group, load_entry, load_keys
 
 OPS: dict[str, tuple[Callable[..., T.Value], Callable[..., T.Value]]] = {
     "sum": (T.atomic_add, operator.add),
@@ -21,59 +23,73 @@ OPS: dict[str, tuple[Callable[..., T.Value], Callable[..., T.Value]]] = {
     "bitxor": (T.atomic_xor, operator.xor),
 }
 
-MAX_GRID_Y = 65535
+
 SLAB_WIDTH = 128
 """Blocks take the columns in slabs, each of which the L2 may hold while its rows arrive."""
 FEW_VALUES = 1 << 20
 CROWDED = 64
 """Few values are merged in workgroup memory only if so many go to each row, on average."""
-LEAST_GROUPED_BYTES, LEAST_GROUPED_ROW_BYTES, LEAST_GROUP = 1 << 26, 256, 4
-"""Grouping costs each row a few atomics, and the call six launches."""
+LEAST_GROUPED_BYTES, LEAST_GROUPED_ROW_BYTES, LEAST_GROUP = 1 << 26, 192, 4
+"""Grouping costs each row a few atomics, and the call five launches."""
 ENTRIES_A_BLOCK, ENTRIES_A_TURN = 64, 8
 
 Locate = Callable[[T.Buffer], T.Address]
-MakeTerms = Callable[[T.Value, Locate], tuple[T.Value, T.Value | None]]
-"""Takes a tile of values, and what finds its destination in an array of the target's shape. Gives terms and a mask."""
+MakeTerms = Callable[[T.Value, Locate], T.Value]
+"""Takes a tile of values, and what finds their destination in an array of the target's shape."""
 
 
 class Way(NamedTuple):
-    """A kernel's constant."""
+    """A kernel's constant. A block takes a `tile` of values at a time."""
 
     tile: Shape
     is_private: bool = False
     is_grouped: bool = False
 
 
+@T.function
 def scatter(
-    way: Way, index: T.Buffer, values: T.Buffer, target: T.Buffer, op: str, make_terms: MakeTerms, **policy: Any
+    way: Way,
+    index: T.Buffer,
+    values: T.Buffer,
+    target: T.Buffer,
+    op: str,
+    make_terms: MakeTerms = lambda tile, _: tile,
+    is_wanted: Callable[[T.Value], T.Value] | None = None,
+    **policy: bool,
 ) -> None:
-    atomic, combine = (partial(each, **policy) for each in OPS[op])
-    atomic = partial(atomic, memory_order="relaxed")
-    if way.is_grouped:
-        scatter_groups(way.tile[1], index, values, target, atomic, combine, make_terms)
-        return
+    """`is_wanted` picks among values that each have a key of their own."""
+    atomic, combine = partial(OPS[op][0], memory_order="relaxed", **policy), partial(OPS[op][1], **policy)
 
-    def update(origin: tuple[T.Value, ...]) -> None:
-        keys = load_keys(index, origin[: index.ndim], way.tile[: index.ndim])
+    def update(*origin: T.Value) -> None:
+        tile = T.load(values.at[*origin], way.tile)
+        keys = load_keys(index, origin[: index.ndim], way.tile[: index.ndim], is_wanted(tile) if is_wanted else None)
         columns = origin[1:] if index.ndim == 1 else (origin[1] + T.iota(way.tile, 1),)
-        terms, mask = make_terms(T.load(values.at[*origin], way.tile), lambda array: array.at[keys, *columns])
-        atomic(target.at[keys, *columns], terms, mask=mask)
+        atomic(target.at[keys, *columns], make_terms(tile, lambda array: array.at[keys, *columns]))
 
-    def sweep(origin: tuple[T.Value, ...]) -> None:
-        axis = values.ndim - 1 - len(origin)
-        if axis < 0:
-            return update(origin)
+    def sweep_rows(*left: T.Value) -> None:
+        for top in T.range(T.block_id(0) * way.tile[0], values.shape[0], T.grid_dim(0) * way.tile[0]):
+            update(top, *left)
 
-        @T.loop(T.block_id(axis) * way.tile[axis], values.shape[axis], T.grid_dim(axis) * way.tile[axis])
-        def _(first: T.Value) -> None:
-            sweep((first, *origin))
-
+    if way.is_grouped:
+        scatter_groups(way.tile, index, values, target, atomic, combine, make_terms)
+        return
     with T.privatize(target) if way.is_private else nullcontext():
-        sweep(())
+        if values.ndim == 1:
+            sweep_rows()
+        else:
+            for left in T.range(T.block_id(1) * way.tile[1], values.shape[1], T.grid_dim(1) * way.tile[1]):
+                sweep_rows(left)
 
 
+def locate_slab(values: T.Buffer, width: int) -> tuple[T.Value, T.Value]:
+    """For a grid in which neighbouring blocks share rows: the number of this block's rows, and its first column."""
+    slabs = T.ceildiv(values.shape[1], width)
+    return T.block_id() // slabs, T.block_id() % slabs * width
+
+
+@T.function
 def scatter_groups(
-    width: int,
+    tile: Shape,
     entries: T.Buffer,
     values: T.Buffer,
     target: T.Buffer,
@@ -82,31 +98,28 @@ def scatter_groups(
     make_terms: MakeTerms,
 ) -> None:
     """A block combines its entries' rows in registers, and takes atomics only where the key changes."""
-    slabs = T.ceildiv(values.shape[1], width)
-    start, left = T.block_id() // slabs * ENTRIES_A_BLOCK, T.block_id() % slabs * width
+    height, width = tile
+    number, left = locate_slab(values, width)
     accumulator = T.float32 if target.dtype.kind == "float" and target.dtype.bits < 32 else target.dtype
 
-    def flush(key: T.Value, total: T.Value) -> None:
-        atomic(target.at[key, left], total.astype(target.dtype))
+    def locate(key: T.Value, array: T.Buffer) -> T.Address:
+        return array.at[key, left]
 
-    def add_row(held: T.Value, total: T.Value, key: T.Value, row: T.Value) -> T.Value:
-        terms, mask = make_terms(row, lambda array: array.at[key, left])
-        assert mask is None
-        T.when(key != held)(lambda: flush(held, total))
-        return T.where(key == held, combine(total, terms.astype(accumulator)), terms.astype(accumulator))
+    held, total = T.constant(-1, T.int32), T.full(width, 0, accumulator)
+    for first in T.range(number * ENTRIES_A_BLOCK, (number + 1) * ENTRIES_A_BLOCK, height):
+        turn = [load_entry(entries, first + each) for each in range(height)]
+        for key, row in [(key, T.load(values.at[position, left], width)) for key, position in turn]:
+            terms = make_terms(row, partial(locate, key)).astype(accumulator)
+            if key != held:
+                atomic(locate(held, target), total.astype(target.dtype))
+            held, total = key, T.where(key == held, combine(total, terms), terms)
+    atomic(locate(held, target), total.astype(target.dtype))
 
-    nothing = T.constant(-1, T.int32), T.full(width, 0, accumulator)
 
-    @T.loop(start, start + ENTRIES_A_BLOCK, ENTRIES_A_TURN, init=nothing)
-    def last(first: T.Value, held: T.Value, total: T.Value) -> tuple[T.Value, T.Value]:
-        turn = [T.load(entries.at[first + each], ()).item() for each in range(ENTRIES_A_TURN)]
-        rows = [T.load(values.at[entry.astype(T.int32), left], width) for entry in turn]
-        for entry, row in zip(turn, rows, strict=True):
-            key = (entry >> 32).astype(T.int32) - 1
-            held, total = key, add_row(held, total, key, row)
-        return held, total
-
-    flush(*last)
+def plan_groups(length: int, width: int, entries_a_block: int) -> tuple[int, dict[str, Any]]:
+    """The width of a block's slab, and the options of its launch."""
+    slab = min(next_power_of_two(width), 4 * SLAB_WIDTH)
+    return slab, {"grid": T.ceildiv(length, entries_a_block) * T.ceildiv(width, slab), "threads": max(slab // 4, 32)}
 
 
 @lru_cache(maxsize=LAYOUT_CACHE_SIZE)
@@ -120,9 +133,8 @@ def plan_scatter(shape: Shape, rows: int, index_rank: int, element_bytes: int) -
         and length * row_bytes >= LEAST_GROUPED_BYTES
         and rows * LEAST_GROUP <= length <= T.int32.highest
     ):
-        slab = min(next_power_of_two(width), 4 * SLAB_WIDTH)
-        blocks = T.ceildiv(length, ENTRIES_A_BLOCK) * T.ceildiv(width, slab)
-        return Way((1, slab), is_grouped=True), {"grid": blocks, "threads": max(slab // 4, 32)}
+        slab, options = plan_groups(length, width, ENTRIES_A_BLOCK)
+        return Way((ENTRIES_A_TURN, slab), is_grouped=True), options
 
     is_few = length * width < FEW_VALUES
     is_private = not is_few or length >= CROWDED * rows
