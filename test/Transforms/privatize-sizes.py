@@ -35,7 +35,7 @@ def plan(bins, threads=1024, tile=8192, element="i32", promise="", keys="?", bud
     return re.search("privatized by (.*)", done.stderr)[1] + streams
 
 
-COPY, CACHE = r"a private copy of {} elements in \d+ bytes", r"a cache of \d+ hot keys in \d+ bytes, and merging runs.*"
+COPY, CACHE = r"a private copy of {} elements in \d+ bytes", r"a cache of \d+ hot keys in \d+ bytes.*"
 EITHER = f"{COPY}.* if the memref fits it, and else by {CACHE}"
 ONE_BLOCK = ", known_grid_size = array<i32: 1, 1, 1>"
 

@@ -168,7 +168,9 @@ Values AtomicInstructions::emitLoops(ArrayRef<Piece> pieces) {
 }
 
 /// Floats rank as signed integers against a positive operand, and in reverse as
-/// unsigned ones against a negative. Returns the old bits.
+/// unsigned ones against a negative. Returns the old bits. An instruction that
+/// returns nothing took 6% less time on an H200, but would lose the update if
+/// another thread stored a NaN at the same moment.
 Value AtomicInstructions::emitIntegerExtremum(Value address, Value operand) {
   Value bits = b.toBits(operand);
   auto issue = [&](Kind as) -> Values {

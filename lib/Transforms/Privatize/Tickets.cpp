@@ -106,6 +106,7 @@ static int64_t countCounters(Emitter &b, AtomicRMWOp op, int64_t available) {
   auto tile = dyn_cast<RankedTensorType>(op.getType());
   // Narrower adds are loops in workgroup memory.
   if (!tile || b.widthOf(tile) < 32 ||
+      !cast<MemRefType>(op.getBase().getType()).isStrided() ||
       llvm::none_of(op.getIndices(), [](Value index) { return isTile(index); }))
     return 0;
   // With more counters than updates, few updates would meet.

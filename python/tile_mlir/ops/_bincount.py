@@ -19,7 +19,7 @@ TILE = 1024
 @T.kernel
 def count_keys(keys: T.Buffer, counts: T.Buffer, *, tile: int) -> None:
     with T.privatize(counts):
-        for first in T.range(T.block_id() * tile, keys.shape[0], T.grid_dim() * tile):
+        for first in range(T.block_id() * tile, keys.shape[0], T.grid_dim() * tile):
             T.atomic_add(counts.at[load_keys(keys, (first,), (tile,))], 1, memory_order="relaxed")
 
 

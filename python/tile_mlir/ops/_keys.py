@@ -8,7 +8,7 @@ TILE = 1024
 
 
 def load_keys(
-    keys: T.Buffer, origin: tuple[T.Value, ...], shape: tuple[int, ...], mask: T.Value | None = None
+    keys: T.Buffer, origin: tuple[T.Value | int, ...], shape: tuple[int, ...], mask: T.Value | None = None
 ) -> T.Value:
     """Where they are masked off, or past the end of the first axis, they are -1, which is out of every range."""
     if keys.dtype.kind == "int":
@@ -57,7 +57,7 @@ def group(keys: Strided, bins: int) -> Strided:
     return entries
 
 
-def load_entry(entries: T.Buffer, number: T.Value) -> tuple[T.Value, T.Value]:
+def load_entry(entries: T.Buffer, number: T.Value | int) -> tuple[T.Value, T.Value]:
     """A key and its position. Both are -1 if the key or `number` is out of range."""
     entry = T.load(entries.at[number], (), pad=-1).item()
     return (entry >> 32).astype(T.int32), entry.astype(T.int32)

@@ -2,8 +2,8 @@
 
 One pass finds the greatest magnitude that each element will get, and the next adds in fixed point at that scale.
 
-For scattered scalars, each pass takes as long as a whole ordinary scatter. So there, the terms that are exact at the scale
-of the greatest of all terms are added at that scale at once, and only the few others need the two passes.
+For scattered scalars, each pass takes as long as a whole ordinary scatter. So there, the terms that are exact at the
+scale of the greatest of all terms are added at that scale at once, and only the few others need the two passes.
 """
 
 import math

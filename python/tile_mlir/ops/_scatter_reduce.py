@@ -14,8 +14,7 @@ from ._scattering import OPS, Scatter, Way, scatter
 def combine_values(
     index: T.Buffer, values: T.Buffer, out: T.Buffer, *, way: Way, op: str, nan_propagate: bool | None
 ) -> None:
-    policy = {} if nan_propagate is None else {"nan_propagate": nan_propagate}
-    scatter(way, index, values, out, op, **policy)
+    scatter(way, index, values, out, op, nan_propagate=nan_propagate)
 
 
 def check_arrays(out: Strided, index: Strided, values: Strided) -> None:

@@ -55,19 +55,20 @@ def scatter(
     op: str,
     make_terms: MakeTerms = lambda tile, _: tile,
     is_wanted: Callable[[T.Value], T.Value] | None = None,
-    **policy: bool,
+    nan_propagate: bool | None = None,
 ) -> None:
     """`is_wanted` picks among values that each have a key of their own."""
+    policy = {} if nan_propagate is None else {"nan_propagate": nan_propagate}
     atomic, combine = partial(OPS[op][0], memory_order="relaxed", **policy), partial(OPS[op][1], **policy)
 
-    def update(*origin: T.Value) -> None:
+    def update(*origin: T.Value | int) -> None:
         tile = T.load(values.at[*origin], way.tile)
         keys = load_keys(index, origin[: index.ndim], way.tile[: index.ndim], is_wanted(tile) if is_wanted else None)
         columns = origin[1:] if index.ndim == 1 else (origin[1] + T.iota(way.tile, 1),)
         atomic(target.at[keys, *columns], make_terms(tile, lambda array: array.at[keys, *columns]))
 
-    def sweep_rows(*left: T.Value) -> None:
-        for top in T.range(T.block_id(0) * way.tile[0], values.shape[0], T.grid_dim(0) * way.tile[0]):
+    def sweep_rows(*left: int) -> None:
+        for top in range(T.block_id(0) * way.tile[0], values.shape[0], T.grid_dim(0) * way.tile[0]):
             update(top, *left)
 
     if way.is_grouped:
@@ -77,7 +78,7 @@ def scatter(
         if values.ndim == 1:
             sweep_rows()
         else:
-            for left in T.range(T.block_id(1) * way.tile[1], values.shape[1], T.grid_dim(1) * way.tile[1]):
+            for left in range(T.block_id(1) * way.tile[1], values.shape[1], T.grid_dim(1) * way.tile[1]):
                 sweep_rows(left)
 
 
@@ -106,7 +107,7 @@ def scatter_groups(
         return array.at[key, left]
 
     held, total = T.constant(-1, T.int32), T.full(width, 0, accumulator)
-    for first in T.range(number * ENTRIES_A_BLOCK, (number + 1) * ENTRIES_A_BLOCK, height):
+    for first in range(number * ENTRIES_A_BLOCK, (number + 1) * ENTRIES_A_BLOCK, height):
         turn = [load_entry(entries, first + each) for each in range(height)]
         for key, row in [(key, T.load(values.at[position, left], width)) for key, position in turn]:
             terms = make_terms(row, partial(locate, key)).astype(accumulator)
