@@ -9,10 +9,12 @@ class Program:
     """`text` defines `program(x, n, cells)`. `x` holds 8 integers, `n` is from 0 to 3, and `cells` is a list of two.
 
     It returns an integer. Variables start as Python's numbers and become traced as they meet `x` and `n`, so that each
-    statement is tried in both ways. A variable is read only where every path has assigned it.
+    statement is tried in both ways. A variable is read only where every path has assigned it, unless the
+    program `is_careless`.
     """
 
-    def __init__(self, seed):
+    def __init__(self, seed, is_careless=False):
+        self.is_careless = is_careless
         self.random, self.names, self.budget = random.Random(seed), 0, 14
         body, _ = self.block({"a", "b"}, depth=0, in_loop=False, last="return {}")
         self.text = "\n".join(["def program(x, n, cells):", "    a, b = 1, 2", *indented(body), ""])
@@ -99,12 +101,12 @@ class Program:
             body, end = self.block(known, depth, in_loop)
             lines += ["else:", *indented(body)]
         ends = [each for each in (*ends, end) if each is not None]
-        return lines, set.intersection(*ends) if ends else None
+        return lines, (set.union if self.is_careless else set.intersection)(*ends) if ends else None
 
     def loop(self, known, depth, in_loop):
         i = self.new_name()
         ranges = ["range(n)", "range(2)", "range(n, -1, -2)", "reversed(range(1, n + 1))", "(3, n)", "T.range(2)"]
-        body, _ = self.block(known | {i}, depth, True)
+        body, end = self.block(known | {i}, depth, True)
         start = [f"{i} = 0"]
         if self.chance(0.6):
             start, head = [], f"for {i} in {self.random.choice(ranges)}:"
@@ -116,7 +118,7 @@ class Program:
         lines = [*start, head, *indented(body)]
         if self.chance(0.3):
             lines += ["else:", *indented(self.block(known, depth, in_loop)[0])]
-        return lines, known
+        return lines, end if self.is_careless and end else known
 
 
 def indented(lines):

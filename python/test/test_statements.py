@@ -72,6 +72,27 @@ def test_random_program(run, seed, number):
     check_like_python(run, with_cells(plain), with_cells(marked), of_block=number % 3 == 0)
 
 
+@pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + ROUNDS))
+def test_what_python_finds_unbound_is_refused(seed):
+    def is_unbound(program):
+        try:
+            for me, row in enumerate(ROWS.tolist()):
+                program(row, me % 4, [3, row[0]])
+        except UnboundLocalError:
+            return True
+        return False
+
+    @T.kernel
+    def body(x, n, *, program):
+        program(Row(x, of_block=False), n, [3, x[0, 0]])
+
+    texts = (Program((seed << 20) + number, is_careless=True).text for number in itertools.count())
+    faulty = (each for each in texts if is_unbound(define(each, "program", T=SimpleNamespace(range=range))))
+    for text in itertools.islice(faulty, 8):
+        with pytest.raises((TypeError, NameError), match=r"on some paths only|not associated with a value"):
+            body.trace(ROWS, 1, program=T.function(define(text, "program", T=T)))
+
+
 def search(x, n):
     for i in range(n + 2):
         if x[i] > 5:

@@ -6,16 +6,16 @@ from typing import Literal
 from ._combiners import Combination, Combiner, one_for_each
 from ._control import Operands, flatten, regroup
 from ._reductions import Values
+from ._shapes import as_tile
 from ._trace import choice, clauses, commas
-from ._types import Type, bool_, tile_type
+from ._types import Type, bool_
 from ._values import Value, make_all, stretch
 
 
 def combine_tiles(
     operands: Operands, op: Combiner, nan_propagate: bool | None, commutative: bool = False
 ) -> Combination:
-    """A scalar counts as a tile of rank 0, so it must be the same in all threads."""
-    tiles = [each if each.is_tile else stretch(each, tile_type(each.dtype, ())) for each in flatten(operands)]
+    tiles = list(map(as_tile, flatten(operands)))
     return Combination.of(regroup(tiles, operands), op, nan_propagate, commutative)
 
 
