@@ -242,14 +242,10 @@ def peer_tiles(draw):
 
 def random_programs(draw):
     """The exchange shares a kernel with code of both levels, and with tables that take the spare workgroup memory."""
-    for block in share(draw, [(64,), (33,), (96,)], 1):
-        launch = Launch(block, grid=2, cluster=2 if draw.has_clusters else 1)
-        program = MixedProgram(draw, launch, 2)
-        tile = program.grow(program.load((0, 1), samples.any_bits(draw.rng, I32, (launch.grid, *program.shape))), 3)
-        case, shape = program.finish([tile]), program.extents(tile.axes)
-        case.emit(f"%summed = tile.cluster_scan add %{tile.name} : {program.type(tile.axes)}")
-        sums = program.wanted(tile.name)().reshape(-1, launch.cluster, *shape).cumsum(1, np.int32)
-        case.tile_result("summed", I32, shape, sums.reshape(launch.grid, *shape))
+    for block in [(64,), (33,), (96,)] * draw.has_clusters:
+        program = MixedProgram(draw, Launch(block, grid=2, cluster=2), 2)
+        first = program.load((0, 1), samples.any_bits(draw.rng, I32, (2, *program.shape)))
+        case = program.finish([program.scan_grid(program.grow(first, 3))])
         case.workgroup_bytes = 48 * 1024
         yield case
 

@@ -37,16 +37,16 @@ class MixedProgram(Program):
         return self.binary(x, tile)
 
     def scan_grid(self, x):
-        """The oracle runs the blocks in order, so `earlier` holds their tiles."""
+        """The oracle runs the blocks in order, so `earlier` holds their tiles. A cluster must be the whole grid."""
+        scan = "cluster_scan add %{} exclusive" if self.case.launch.cluster else "grid_scan add %{}"
         earlier = []
 
         def total_before(own):
             earlier.append(own)
             return np.sum(earlier, 0, np.int32) - own
 
-        return self.binary(
-            x, self.define(x.axes, f"$ = tile.grid_scan add %{x.name} : {self.type(x.axes)}", total_before, x)
-        )
+        text = f"$ = tile.{scan.format(x.name)} : {self.type(x.axes)}"
+        return self.binary(x, self.define(x.axes, text, total_before, x))
 
     def places(self, x, size):
         """A tile of indices below `size`."""
