@@ -8,6 +8,7 @@ import torch.testing._internal.distributed.fake_pg
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 import tile_mlir as T
+from tile_mlir import ops
 
 
 @T.kernel(threads=4)
@@ -131,3 +132,18 @@ def test_a_callback_may_launch(jax):
 
     x = np.arange(4, dtype=np.float32)
     assert jax.jit(lambda x: jax.pure_callback(on_host, x, x + 1))(x).tolist() == [1, 2, 3, 4]
+
+
+def test_array_functions_give_tensors(device):
+    weight = torch.nn.Parameter(torch.arange(12.0).reshape(3, 4))
+    sums = ops.scan(weight.T, "sum", 0)
+    assert sums.device == weight.device and torch.equal(sums, weight.T.cumsum(0))
+    compiled = torch.compile(lambda x: ops.reduce(2 * x, "sum", 1) + 1, backend="eager")
+    assert compiled(weight.detach()).tolist() == [13, 45, 77]
+
+
+def test_array_functions_give_arrays_of_jax(jax):
+    x = jax.numpy.arange(12).reshape(3, 4)
+    totals = [ops.reduce(each, "sum") for each in (x, x + 1)]
+    assert all(isinstance(each, jax.Array) and each.device == x.device for each in totals)
+    assert [int(each) for each in totals] == [66, 78]

@@ -4,19 +4,20 @@ import importlib
 import math
 import operator
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import Any
+from functools import cache, lru_cache, wraps
+from typing import Any, ParamSpec
 
 import tile_mlir as T
 
 from .._arguments import CPU, BadArgumentError, Lender, View, gather
-from .._libraries import library_of
+from .._libraries import is_torch_compiling, library_of
 from .._native import Array
 from .._types import as_dtype
 
 Shape = tuple[int, ...]
+Parameters = ParamSpec("Parameters")
 
 LAYOUT_CACHE_SIZE = 1024
 COPY_TILE = 1024
@@ -118,6 +119,17 @@ class Strided:
         return Strided(array, self.name, dtype, shape, dense_strides(shape), True, True)
 
 
+def outside_torch_compile(function: Callable[Parameters, Any]) -> Callable[Parameters, Any]:
+    """Makes `torch.compile` call it between two graphs, since the tensors in a graph have no memory to look at."""
+
+    @wraps(function)
+    def call(*arguments: Parameters.args, **options: Parameters.kwargs) -> Any:
+        chosen = sys.modules["torch"].compiler.disable(function) if is_torch_compiling() else function
+        return chosen(*arguments, **options)
+
+    return call
+
+
 def strided(array: object, name: str) -> Strided:
     """Checks that the parameter `name` is an array that a kernel can take."""
     try:
@@ -128,7 +140,7 @@ def strided(array: object, name: str) -> Strided:
     except BadArgumentError as error:
         raise TypeError(f"{name} {error.reason}") from error.__cause__
     except (BufferError, RuntimeError, TypeError) as error:
-        raise TypeError(f"{name} cannot be passed: {error}") from None
+        raise TypeError(f"{name} cannot be passed: {str(error).partition(chr(10))[0]}") from None
 
 
 @cache

@@ -4,7 +4,7 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import integer, strided
+from ._arrays import integer, outside_torch_compile, strided
 from ._keys import load_keys
 
 PERSISTENT_GRID = 264
@@ -29,6 +29,7 @@ def widen(narrow: T.Buffer, wide: T.Buffer) -> None:
     T.store(wide.at[first], T.load(narrow.at[first], TILE).astype(wide.dtype))
 
 
+@outside_torch_compile
 def bincount(keys: Any, bins: int) -> Any:
     """How often each of `range(bins)` occurs in `keys`, as int64. Other keys are skipped."""
     source, bins = strided(keys, "keys"), integer(bins, "bins")

@@ -2,8 +2,9 @@
 
 import operator
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, Literal
 
 import tile_mlir as T
 
@@ -26,8 +27,9 @@ OPERATORS = {
 }
 
 
-class Monoid(NamedTuple):
-    """How the elements of an array combine. It is a kernel's constant."""
+@dataclass(frozen=True, eq=False)
+class Monoid:
+    """How the elements of an array combine. `make_monoid` gives one object for equal options, which hashes quickly."""
 
     op: Any
     nan_propagate: bool | None
@@ -43,7 +45,7 @@ class Monoid(NamedTuple):
         """A partial sum may be negative after it wraps, and a NaN after it meets both infinities."""
         if self.op not in ACCUMULATING:
             return self
-        return Monoid("sum" if self.op == "abssum" else self.op, None, self.result)
+        return make_monoid("sum" if self.op == "abssum" else self.op, None, self.result, self.result)
 
     def reduce(self, tile: T.Value, dim: int, **options: Any) -> T.Value:
         return T.reduce(tile, self.op, dim, nan_propagate=self.nan_propagate, dtype=self.accumulator, **options)
@@ -95,6 +97,20 @@ def choose_monoid(op: Any, nan_propagate: bool | None, element: T.DType, wanted:
     if nan_propagate not in (None, True, False):
         raise TypeError(f"nan_propagate must be True or False, not {nan_propagate!r}")
     return make_monoid(op, nan_propagate, element, wanted)
+
+
+@dataclass(frozen=True, eq=False)
+class Tiling:
+    """All the constants of a kernel. `make_tiling` gives one object for equal ones, which a launch finds quickly."""
+
+    monoid: Monoid
+    tile: Shape
+    axis: int
+    way: Literal["tile", "loop", "split"]
+    """Whether a line is one tile, a loop over tiles in one block, or split among blocks."""
+
+
+make_tiling = cache(Tiling)
 
 
 def fill_tile(shape: Shape, size: int, steps: Iterable[tuple[int, int]]) -> Shape:

@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, dense_strides, next_power_of_two, strided
+from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, dense_strides, next_power_of_two, outside_torch_compile, strided
 from ._combining import (
     FULL_GRID,
     MAX_GRID_Y,
     THREADS,
     Monoid,
+    Tiling,
     choose_monoid,
     count_tiles,
     fill_tile,
     locate_line,
+    make_tiling,
     place,
 )
 
@@ -28,8 +30,9 @@ MAX_SERIAL_CHUNKS = 3
 
 
 @T.kernel(threads=THREADS)
-def reduce_lines(x: T.Buffer, out: T.Buffer, *, monoid: Monoid, tile: Shape, axis: int, way: str) -> None:
-    """`way` says whether a line is one tile, a loop over tiles, or split among the blocks along y."""
+def reduce_lines(x: T.Buffer, out: T.Buffer, *, tiling: Tiling) -> None:
+    """The grid has the lines of tiles along x, and the blocks that share a line along y."""
+    monoid, tile, axis, way = tiling.monoid, tiling.tile, tiling.axis, tiling.way
     origin = locate_line(x, tile, axis, T.block_id(0))
     pad, merge = monoid.identity(x.dtype), monoid.of_partials
     if way == "tile":
@@ -65,7 +68,7 @@ class Plan(NamedTuple):
     result_shape: Shape
     result_strides: Shape
     grid: tuple[int, int]
-    constants: dict[str, Any]
+    tiling: Tiling
 
 
 def merge_axes(axes: list[Axis]) -> list[Axis]:
@@ -78,7 +81,7 @@ def merge_axes(axes: list[Axis]) -> list[Axis]:
     return merged
 
 
-def choose_launch(shape: Shape, axis: int, element_bytes: int) -> tuple[Shape, str, tuple[int, int]]:
+def choose_launch(shape: Shape, axis: int, element_bytes: int, monoid: Monoid) -> tuple[tuple[int, int], Tiling]:
     largest = THREADS * min(BYTES_PER_THREAD // element_bytes, MAX_SHARE)
     # A small array is spread over more blocks, unless that would split its lines.
     size = min(max(next_power_of_two(math.prod(shape) // THREADS), 4 * THREADS), largest)
@@ -92,13 +95,15 @@ def choose_launch(shape: Shape, axis: int, element_bytes: int) -> tuple[Shape, s
     lines, chunks = count_tiles(shape, tile, axis)
     blocks = max(FULL_GRID, lines * chunks // CHUNKS_PER_BLOCK)
     splits = 1 if chunks <= MAX_SERIAL_CHUNKS else max(min(blocks // lines, chunks, MAX_GRID_Y), 1)
-    return tile, "tile" if chunks <= 1 else "loop" if splits == 1 else "split", (lines, splits)
+    return (lines, splits), make_tiling(
+        monoid, tile, axis, "tile" if chunks <= 1 else "loop" if splits == 1 else "split"
+    )
 
 
 @lru_cache(maxsize=LAYOUT_CACHE_SIZE)
-def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bytes: int) -> Plan | None:
+def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bits: int, monoid: Monoid) -> Plan | None:
     """There is none if strides cannot describe the array as one reduced axis and two others."""
-    result_strides = dense_strides(tuple(1 if axis in axes else extent for axis, extent in enumerate(shape)))
+    result_strides = dense_strides(reduced_shape(shape, axes, True))
     kept = merge_axes(
         [Axis(*each) for axis, each in enumerate(zip(shape, strides, result_strides, strict=True)) if axis not in axes]
     )
@@ -110,24 +115,30 @@ def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bytes: int
     axis = 1 if kept and (reduced[0].extent == 1 or abs(kept[-1].stride) < abs(reduced[0].stride)) else 2
     kept = [Axis(1, 1, 1)] * (2 - len(kept)) + kept
     view, view_strides, _ = zip(*kept[:axis], *reduced, *kept[axis:], strict=True)
-    tile, way, grid = choose_launch(view, axis, element_bytes)
+    grid, tiling = choose_launch(view, axis, T.ceildiv(element_bits, 8), monoid)
     result_shape, _, result_strides = zip(*kept, strict=True)
-    return Plan(view, view_strides, result_shape, result_strides, grid, {"tile": tile, "axis": axis, "way": way})
+    return Plan(view, view_strides, result_shape, result_strides, grid, tiling)
 
 
 def reduce_into(out: Strided, x: Strided, axes: Shape, monoid: Monoid) -> None:
-    if plan := plan_reduction(x.shape, x.strides, axes, T.ceildiv(x.dtype.bits, 8)):
+    if plan := plan_reduction(x.shape, x.strides, axes, x.dtype.bits, monoid):
         source, target = x.restrided(plan.shape, plan.strides), out.restrided(plan.result_shape, plan.result_strides)
-        reduce_lines.launch(source.argument, target.argument, grid=plan.grid, monoid=monoid, **plan.constants)
+        reduce_lines.launch(source.argument, target.argument, grid=plan.grid, tiling=plan.tiling)
     elif len(long_axes := [axis for axis in axes if x.shape[axis] > 1]) > 1:
         first = max(long_axes, key=x.shape.__getitem__)
-        partials = x.empty((*x.shape[:first], 1, *x.shape[first + 1 :]), monoid.accumulator)
+        partials = x.empty(reduced_shape(x.shape, (first,), True), monoid.accumulator)
         reduce_into(partials, x, (first,), monoid)
         reduce_into(out, partials, axes, monoid.of_partials)
     else:
         reduce_into(out, x.dense_copy(), axes, monoid)
 
 
+@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
+def reduced_shape(shape: Shape, axes: Shape, keepdims: bool) -> Shape:
+    return tuple(1 if axis in axes else extent for axis, extent in enumerate(shape) if keepdims or axis not in axes)
+
+
+@outside_torch_compile
 def reduce(
     x: Any,
     op: str,
@@ -146,8 +157,7 @@ def reduce(
         axes = (source.axis(axis),)
     elif len(set(axes := tuple(map(source.axis, axis)))) < len(axes):
         raise ValueError(f"axis names an axis twice: {axis}")
-    shape = [1 if each in axes else extent for each, extent in enumerate(source.shape) if keepdims or each not in axes]
-    out = source.empty(tuple(shape), monoid.result)
-    if 0 not in shape:
+    out = source.empty(reduced_shape(source.shape, axes, bool(keepdims)), monoid.result)
+    if 0 not in out.shape:
         reduce_into(out, source, axes, monoid)
     return out.array

@@ -6,18 +6,21 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, next_power_of_two, strided
+from ._arrays import LAYOUT_CACHE_SIZE, Shape, next_power_of_two, outside_torch_compile, strided
 from ._combining import (
     FULL_GRID,
     MAX_GRID_Y,
     THREADS,
     Monoid,
+    Tiling,
     choose_monoid,
     count_tiles,
     fill_tile,
     locate_line,
+    make_tiling,
     place,
 )
+from ._tiles import as_lines
 
 BYTES_PER_THREAD = 128
 LINE_WIDTH = 32
@@ -25,8 +28,9 @@ MAX_SERIAL_CHUNKS = 2
 
 
 @T.kernel(threads=THREADS)
-def scan_lines(x: T.Buffer, out: T.Buffer, *, monoid: Monoid, tile: Shape, axis: int, way: str) -> None:
-    """`way` says whether a line is one tile, a loop over tiles, or split among the blocks along x."""
+def scan_lines(x: T.Buffer, out: T.Buffer, *, tiling: Tiling) -> None:
+    """The grid has the lines of tiles along x. If they are split, it has them along y, and their tiles along x."""
+    monoid, tile, axis, way = tiling.monoid, tiling.tile, tiling.axis, tiling.way
     origin = locate_line(x, tile, axis, T.block_id(1 if way == "split" else 0))
     merge = monoid.of_partials
 
@@ -56,9 +60,9 @@ def scan_lines(x: T.Buffer, out: T.Buffer, *, monoid: Monoid, tile: Shape, axis:
 
 
 @lru_cache(maxsize=LAYOUT_CACHE_SIZE)
-def plan_scan(shape: Shape, strides: Shape, axis: int, term_bytes: int) -> tuple[Shape, dict[str, Any]]:
+def plan_scan(shape: Shape, strides: Shape, axis: int, monoid: Monoid) -> tuple[Shape, Tiling]:
     """The grid and the constants. The result is dense, and `strides` are those of the source."""
-    largest = THREADS * BYTES_PER_THREAD // max(term_bytes, 4)
+    largest = THREADS * BYTES_PER_THREAD // max(monoid.accumulator.bits // 8, 4)
     size = min(max(next_power_of_two(math.prod(shape) // THREADS), 4 * THREADS), largest)
     fastest = min((each for each in range(3) if shape[each] > 1), key=lambda each: abs(strides[each]), default=2)
     steps = [(fastest, LINE_WIDTH), (2, LINE_WIDTH), (axis, largest), (2, largest), (1, largest), (0, largest)]
@@ -66,20 +70,20 @@ def plan_scan(shape: Shape, strides: Shape, axis: int, term_bytes: int) -> tuple
     size = max(size, min(math.prod(fill_tile(shape, largest, steps[:3])), largest))
     tile = fill_tile(shape, size, steps)
     lines, chunks = count_tiles(shape, tile, axis)
-    is_split = chunks > MAX_SERIAL_CHUNKS and lines < min(4 * FULL_GRID, MAX_GRID_Y)
-    way = "split" if is_split else "loop" if chunks > 1 else "tile"
-    return (chunks, lines) if is_split else (lines,), {"tile": tile, "axis": axis, "way": way}
+    if chunks > MAX_SERIAL_CHUNKS and lines < min(4 * FULL_GRID, MAX_GRID_Y):
+        return (chunks, lines), make_tiling(monoid, tile, axis, "split")
+    return (lines,), make_tiling(monoid, tile, axis, "loop" if chunks > 1 else "tile")
 
 
+@outside_torch_compile
 def scan(x: Any, op: str, axis: int = -1, *, nan_propagate: bool | None = None, dtype: object = None) -> Any:
     """Gives each element the reduction of those up to it along `axis`. It gives the same bits on every run."""
     source = strided(x, "x")
     monoid = choose_monoid(op, nan_propagate, source.dtype, dtype)
-    outer, extent, inner = source.around(source.axis(axis))
+    axis = source.axis(axis)
     out = source.empty(source.shape, monoid.result)
     if 0 not in source.shape:
-        shape, axis = ((1, outer, extent), 2) if inner == 1 else ((outer, extent, inner), 1)
-        source = source.reshape(shape)
-        grid, constants = plan_scan(shape, source.strides, axis, monoid.accumulator.bits // 8)
-        scan_lines.launch(source.argument, out.reshape(shape).argument, grid=grid, monoid=monoid, **constants)
+        lines, axis = as_lines(source, axis)
+        grid, tiling = plan_scan(lines.shape, lines.strides, axis, monoid)
+        scan_lines.launch(lines.argument, out.reshape(lines.shape).argument, grid=grid, tiling=tiling)
     return out.array

@@ -5,7 +5,7 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import Strided, check_choice, copy, strided
+from ._arrays import Strided, check_choice, copy, outside_torch_compile, strided
 from ._reproducible import add_reproducibly
 from ._scattering import OPS, Scatter, Way, scatter
 
@@ -49,6 +49,7 @@ def check_options(dtype: T.DType, op: str, reproducible: bool, nan_propagate: bo
         raise ValueError(f"reproducible=True cannot serve op {op!r} on {dtype}; it sums floats of 16 and 32 bits")
 
 
+@outside_torch_compile
 def scatter_reduce(
     out: Any, index: Any, values: Any, op: str, reproducible: bool = False, *, nan_propagate: bool | None = None
 ) -> Any:

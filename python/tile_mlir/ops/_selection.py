@@ -6,7 +6,17 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, check_choice, copy, integer, next_power_of_two, strided
+from ._arrays import (
+    LAYOUT_CACHE_SIZE,
+    Shape,
+    Strided,
+    check_choice,
+    copy,
+    integer,
+    next_power_of_two,
+    outside_torch_compile,
+    strided,
+)
 from ._combining import MAX_GRID_Y, THREADS, choose_monoid, count_tiles, locate_line, place
 from ._radix_select import radix_select
 from ._radix_sort import Order, radix_sort
@@ -131,6 +141,7 @@ def choose_order(op: str, nan_propagate: bool | None, element: T.DType) -> Order
     return Order(monoid.op, monoid.nan_propagate)
 
 
+@outside_torch_compile
 def top_k(x: Any, k: int, op: str, axis: int = -1, *, nan_propagate: bool | None = None) -> tuple[Any, Any]:
     """The `k` best elements along `axis`, best first, and their indices. Of equals, the first comes first.
 
@@ -143,6 +154,7 @@ def top_k(x: Any, k: int, op: str, axis: int = -1, *, nan_propagate: bool | None
     return select_best(source, k, choose_order(op, nan_propagate, source.dtype), axis)
 
 
+@outside_torch_compile
 def sort(x: Any, axis: int = -1, descending: bool = False, *, nan_propagate: bool | None = None) -> tuple[Any, Any]:
     """`top_k` of the whole extent: a stable sort, and the index that each element came from."""
     source = strided(x, "x")

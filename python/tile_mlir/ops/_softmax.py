@@ -6,7 +6,7 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, next_power_of_two, strided
+from ._arrays import LAYOUT_CACHE_SIZE, Shape, next_power_of_two, outside_torch_compile, strided
 from ._combining import FULL_GRID, THREADS, count_tiles, fill_tile, locate_line, place
 from ._tiles import (
     MULTIPROCESSORS,
@@ -153,6 +153,7 @@ def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -
     return normalize_parts, {"grid": lines * parts, "tile": tile, "axis": axis, "parts": parts}
 
 
+@outside_torch_compile
 def softmax(x: Any, axis: int = -1) -> Any:
     """exp(x) over its sum along `axis`. A line that holds a NaN or +inf, or only -inf, becomes NaN."""
     source = strided(x, "x")
