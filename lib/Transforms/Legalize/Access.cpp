@@ -47,8 +47,10 @@ private:
   Values emitHalves();
   Values emitMisalignedLoads();
   Values emitMisalignedStores(int64_t stretch);
-  Values forEachRun(function_ref<Values(const Run &)> emit);
-  Values emitRunLoop(function_ref<Values(const Run &)> emit);
+  void emitMisalignedStores(const MisalignedStore &store, ArrayRef<Run> runs);
+  Values emitNarrowRuns();
+  Values emitRunLoop(ArrayRef<Run> runs,
+                     function_ref<Values(const Run &)> emit);
   Values emitRun(const Run &run);
   Value isAlignedAndWhole(const Run &run) const;
   Values emitPieces(const Run &run);
@@ -62,6 +64,7 @@ private:
   Value emitPlainAddress(const Run &run, int64_t start, int64_t count) const;
   /// The address of the thread's first element in the row of `run`.
   Value emitRowAddress(Run run) const;
+  Value emitOffsetInRow(const Run &run) const;
   Value castToProvedSpace(Value address) const;
   Value emitLoad(Type type, Value address) const;
   unsigned getAlignment(Type type) const;
@@ -170,6 +173,10 @@ Value AccessSplitter::emitPlainAddress(const Run &run, int64_t start,
 Value AccessSplitter::emitRowAddress(Run run) const {
   run.steps[*access.along] = b.i32(0);
   return emitPlainAddress(run, 0, access.length);
+}
+
+Value AccessSplitter::emitOffsetInRow(const Run &run) const {
+  return b.mul(b.sext(run.steps[*access.along], b.getI64Type()), elementBytes);
 }
 
 unsigned AccessSplitter::getAlignment(Type type) const {
@@ -362,8 +369,8 @@ Values AccessSplitter::emitWholeRuns() {
 
 /// Selects pick each run, since an array indexed at run time would move from
 /// registers to the stack.
-Values AccessSplitter::emitRunLoop(function_ref<Values(const Run &)> emit) {
-  ArrayRef<Run> runs = access.runs;
+Values AccessSplitter::emitRunLoop(ArrayRef<Run> runs,
+                                   function_ref<Values(const Run &)> emit) {
   Values carried;
   for (size_t i = 0; i < runs.size(); ++i)
     carried.append(getFill());
@@ -390,9 +397,10 @@ Values AccessSplitter::emitRunLoop(function_ref<Values(const Run &)> emit) {
       });
 }
 
-Values AccessSplitter::forEachRun(function_ref<Values(const Run &)> emit) {
+Values AccessSplitter::emitNarrowRuns() {
+  auto emit = [&](const Run &run) { return emitRun(run); };
   if (access.runs.size() > (atomic ? 1 : kMostUnrolledRuns))
-    return emitRunLoop(emit);
+    return emitRunLoop(access.runs, emit);
   Values results;
   for (const Run &run : access.runs)
     results.append(emit(run));
@@ -415,7 +423,7 @@ Values AccessSplitter::emitMisalignedLoads() {
     MisalignedLoad load(b, info.type, emitRowAddress(run));
     auto loadPieces = [&] {
       return load.loadPieces(
-          b.mul(b.sext(run.steps[*access.along], b.getI64Type()), elementBytes),
+          emitOffsetInRow(run),
           [&](Type type, Value address) { return emitLoad(type, address); });
     };
     loads.emplace_back(
@@ -426,17 +434,41 @@ Values AccessSplitter::emitMisalignedLoads() {
       loads, [](const auto &load) { return load.first.join(load.second); });
 }
 
+void AccessSplitter::emitMisalignedStores(const MisalignedStore &store,
+                                          ArrayRef<Run> runs) {
+  if (runs.empty())
+    return;
+  auto place = [&](const Run &run) -> MisalignedStore::Run {
+    return {run.operands[0], emitRowAddress(run), emitOffsetInRow(run)};
+  };
+  Value whole;
+  for (const Run &run : runs)
+    whole = b.both(whole, settle(b, access.isWhole(run)));
+  if (!isTrue(whole))
+    whole = VoteOp::create(b, VoteKind::All, whole, Value());
+  auto storeWhole = [&] {
+    store.storeWhole(llvm::map_to_vector(runs, place));
+    return Values();
+  };
+  b.ifElse(whole, storeWhole, [&] {
+    return emitRunLoop(runs, [&](const Run &run) {
+      return emitElements(run,
+                          store.storePart(place(run), access.isWhole(run)));
+    });
+  });
+}
+
 Values AccessSplitter::emitMisalignedStores(int64_t stretch) {
   MisalignedStore store(b, Threads(b, info.op, chip), stretch);
+  // The runs that may reach past a row's end do not hold up those that cannot.
+  SmallVector<Run, 0> inner, outer;
+  for (const Run &run : access.runs)
+    (access.isProvedWithinRow(run) ? inner : outer).push_back(run);
   // No barrier separates two accesses if each element stays with one thread.
   // Here elements change lanes, so the warp must be ordered instead.
   SyncWarpOp::create(b, Value());
-  forEachRun([&](const Run &run) {
-    store.store(run.operands[0], emitPlainAddress(run, 0, access.length),
-                emitRowAddress(run), access.isWhole(run),
-                [&](ValueRange left) { emitElements(run, left); });
-    return Values();
-  });
+  emitMisalignedStores(store, inner);
+  emitMisalignedStores(store, outer);
   SyncWarpOp::create(b, Value());
   return {};
 }
@@ -444,9 +476,7 @@ Values AccessSplitter::emitMisalignedStores(int64_t stretch) {
 Values AccessSplitter::emitAllRuns() {
   Value whole = access.areRunsWhole(needsAlignment ? widest : 1);
   auto wide = [&] { return emitWholeRuns(); };
-  auto narrow = [&] {
-    return forEachRun([&](const Run &run) { return emitRun(run); });
-  };
+  auto narrow = [&] { return emitNarrowRuns(); };
   if (atomic || !needsAlignment || widest != access.length || isTrue(whole))
     return b.ifElse(whole, wide, narrow);
 

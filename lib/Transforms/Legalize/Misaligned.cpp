@@ -86,17 +86,18 @@ Value MisalignedLoad::join(ValueRange loaded) const {
 MisalignedStore::MisalignedStore(Emitter &b, const Threads &threads,
                                  int64_t stretch)
     : b(b), stretch(stretch), lane(threads.lane),
-      place(b.bitAnd(lane, stretch - 1)),
+      place(b.bitAnd(lane, stretch - 1)), isLast(b.eq(place, stretch - 1)),
       laneBits(b.getIntegerType(threads.warpSize)) {
   assert(threads.warpSize % stretch == 0);
 }
 
-Values MisalignedStore::shiftIn(Value run, Value headBytes) const {
-  unsigned bytes = b.bytesOf(run.getType());
-  unsigned elementBytes = bytes / getLength(run.getType());
+MisalignedStore::Piece MisalignedStore::shiftIn(const Run &run) const {
+  unsigned bytes = b.bytesOf(run.value.getType());
+  unsigned elementBytes = b.bytesOf(getElementTypeOrSelf(run.value));
   unsigned count = bytes / kBytesInWord;
+  Value headBytes = emitBytesToBoundary(b, run.row, bytes, elementBytes);
   Values words =
-      b.elements(toStored(b, run, withLength(b.getI32Type(), count)));
+      b.elements(toStored(b, run.value, withLength(b.getI32Type(), count)));
   Value next = b.bitAnd(b.add(place, 1), stretch - 1);
   for (unsigned i = 0; i * kBytesInWord < bytes - elementBytes; ++i)
     words.push_back(HwShuffleOp::create(b, ShuffleKind::Idx, words[i], next,
@@ -109,82 +110,71 @@ Values MisalignedStore::shiftIn(Value run, Value headBytes) const {
     for (unsigned i = 0; i < count; ++i)
       words[i] = emitWordBetween(b, words[i], words[i + 1], headBytes);
   words.truncate(count);
-  return words;
+  return {words, headBytes};
+}
+
+/// The run's offset is added last, so that a row's runs share the rest.
+void MisalignedStore::storeAt(const Run &run, Value start, Value bits) const {
+  Value inRow = b.offsetBytes(run.row, b.sext(start, b.getI64Type()));
+  b.store(bits, b.offsetBytes(inRow, run.offset), b.bytesOf(bits.getType()));
 }
 
 /// The last `headBytes` of the piece belong a stretch earlier than the rest. Of
 /// its two halves one has no such cut inside, and goes in one store. The other
 /// is halved again.
-void MisalignedStore::storeEnds(Values piece, Value address, Value headBytes,
-                                unsigned elementBytes) const {
-  unsigned bytes = piece.size() * kBytesInWord;
-  Value lastOfTail = b.sub(b.i32(bytes - elementBytes), headBytes);
-  auto storeAt = [&](Value bits, Value offset, Value isHead) {
-    offset = b.add(offset, b.select(isHead, b.i32(-stretch * bytes), b.i32(0)));
-    b.store(bits, b.offsetBytes(address, b.sext(offset, b.getI64Type())),
-            b.bytesOf(bits.getType()));
-  };
-  auto halve = [&](unsigned size) -> std::pair<Values, Values> {
+void MisalignedStore::storeEnds(const Run &run, Piece piece) const {
+  int64_t bytes = b.bytesOf(run.value.getType());
+  int64_t elementBytes = b.bytesOf(getElementTypeOrSelf(run.value));
+  Values &words = piece.words;
+  auto halve = [&](int64_t size) -> std::pair<Values, Values> {
     if (size >= kBytesInWord)
-      return {ValueRange(piece).take_front(piece.size() / 2),
-              ValueRange(piece).take_back(piece.size() / 2)};
+      return {ValueRange(words).take_front(words.size() / 2),
+              ValueRange(words).take_back(words.size() / 2)};
     Type half = b.getIntegerType(8 * size);
-    return {{b.zext(piece[0], half)},
-            {b.zext(b.shr(piece[0], 8 * size), half)}};
+    return {{b.zext(words[0], half)},
+            {b.zext(b.shr(words[0], 8 * size), half)}};
   };
-  for (unsigned size = bytes / 2; size >= elementBytes; size /= 2) {
+  Value lastOfTail = b.sub(b.i32(bytes - elementBytes), piece.headBytes);
+  for (int64_t size = bytes / 2; size >= elementBytes; size /= 2) {
     auto [low, high] = halve(size);
     Value isCutLow = b.eq(b.bitAnd(lastOfTail, size), 0);
-    Value offset = b.bitXor(b.bitAnd(lastOfTail, -int64_t(size)), size);
-    storeAt(b.concat(b.select(isCutLow, high, low)), offset, isCutLow);
-    piece = b.select(isCutLow, low, high);
+    Value start =
+        b.add(b.add(piece.headBytes, b.bitAnd(lastOfTail, -2 * size)),
+              b.select(isCutLow, b.i32(size - stretch * bytes), b.i32(0)));
+    storeAt(run, start, b.concat(b.select(isCutLow, high, low)));
+    words = b.select(isCutLow, low, high);
   }
-  storeAt(b.concat(piece), lastOfTail, b.flag(false));
+  storeAt(run, b.i32(bytes - elementBytes), b.concat(words));
 }
 
-void MisalignedStore::store(
-    Value run, Value address, Value row, Value isWhole,
-    function_ref<void(ValueRange)> storeElements) const {
-  unsigned bytes = b.bytesOf(run.getType());
-  unsigned elementBytes = bytes / getLength(run.getType());
-  Value headBytes = emitBytesToBoundary(b, row, bytes, elementBytes);
-  Values piece = shiftIn(run, headBytes);
-  Value aligned = b.offsetBytes(address, b.zext(headBytes, b.getI64Type()));
-  auto storePiece = [&] {
-    b.store(b.concat(piece), aligned, bytes);
-    return Values();
-  };
-  Value isLast = b.eq(place, stretch - 1);
-  auto storeWholeStretches = [&] {
-    return b.ifElse(
-        isLast,
-        [&] {
-          storeEnds(piece, aligned, headBytes, elementBytes);
-          return Values();
-        },
-        storePiece);
-  };
-  if (isTrue(isWhole)) {
-    storeWholeStretches();
-    return;
-  }
-
-  Value wholeLanes = b.zext(BallotOp::create(b, isWhole, Value()), laneBits);
-  b.ifElse(b.eq(wholeLanes, -1), storeWholeStretches, [&] {
-    auto isWholeAt = [&](Value lanes) {
-      return b.zext(b.shr(lanes, b.zext(lane, laneBits)), b.getI1Type());
-    };
-    Value joinsNext = b.both(b.bitNot(isLast), isWholeAt(b.shr(wholeLanes, 1)));
-    Value joinsPrevious =
-        b.both(b.ne(place, 0), isWholeAt(b.shl(wholeLanes, 1)));
-    Value storesPiece = b.both(isWhole, joinsNext);
-    b.ifThen(storesPiece, storePiece);
-    Value isHeadLeft = b.bitNot(b.both(isWhole, joinsPrevious));
-    Values left;
-    for (unsigned byte = 0; byte < bytes; byte += elementBytes)
-      left.push_back(b.select(b.lt(b.i32(byte), headBytes), isHeadLeft,
-                              b.bitNot(storesPiece)));
-    storeElements(left);
-    return Values();
+void MisalignedStore::storeWhole(ArrayRef<Run> runs) const {
+  auto pieces = llvm::map_to_vector<0>(
+      runs, [&](const Run &run) { return shiftIn(run); });
+  b.ifThen(b.bitNot(isLast), [&] {
+    for (auto [run, piece] : llvm::zip_equal(runs, pieces))
+      storeAt(run, piece.headBytes, b.concat(piece.words));
   });
+  b.ifThen(isLast, [&] {
+    for (auto [run, piece] : llvm::zip_equal(runs, pieces))
+      storeEnds(run, piece);
+  });
+}
+
+Values MisalignedStore::storePart(const Run &run, Value isWhole) const {
+  Piece piece = shiftIn(run);
+  Value wholeLanes = b.zext(BallotOp::create(b, isWhole, Value()), laneBits);
+  auto joins = [&](Value exists, Value lanes) {
+    return b.both(b.both(isWhole, exists),
+                  b.zext(b.shr(lanes, b.zext(lane, laneBits)), b.getI1Type()));
+  };
+  Value joinsNext = joins(b.bitNot(isLast), b.shr(wholeLanes, 1));
+  Value joinsPrevious = joins(b.ne(place, 0), b.shl(wholeLanes, 1));
+  b.ifThen(joinsNext,
+           [&] { storeAt(run, piece.headBytes, b.concat(piece.words)); });
+  unsigned elementBytes = b.bytesOf(getElementTypeOrSelf(run.value));
+  return llvm::map_to_vector(
+      llvm::seq(getLength(run.value.getType())), [&](int64_t element) {
+        Value isInHead = b.lt(b.i32(element * elementBytes), piece.headBytes);
+        return b.bitNot(b.select(isInHead, joinsPrevious, joinsNext));
+      });
 }

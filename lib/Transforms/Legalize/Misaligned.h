@@ -50,22 +50,33 @@ public:
   /// `stretch` divides the warp size.
   MisalignedStore(Emitter &b, const Threads &threads, int64_t stretch);
 
-  /// `address` is the run's, and lies a multiple of its size from `row`. It is
-  /// used only if `isWhole`, or the run is wholly on and contiguous. Where a
-  /// run of the warp is not whole, `storeElements` gets a flag for each element
-  /// that is still to be stored if it is on.
-  void store(Value run, Value address, Value row, Value isWhole,
-             function_ref<void(ValueRange)> storeElements) const;
+  struct Run {
+    Value value;
+    /// The run lies `offset` bytes from `row`, which is a multiple of its size.
+    Value row, offset;
+  };
+
+  /// For runs that are wholly on and contiguous, in all lanes.
+  void storeWhole(ArrayRef<Run> runs) const;
+  /// Stores what it can of a run that is so only if `isWhole`. Returns for each
+  /// element whether it is still to be stored, if it is on.
+  Values storePart(const Run &run, Value isWhole) const;
 
 private:
-  /// The words of the piece that starts `headBytes` into the run.
-  Values shiftIn(Value run, Value headBytes) const;
-  void storeEnds(Values piece, Value address, Value headBytes,
-                 unsigned elementBytes) const;
+  struct Piece {
+    Values words;
+    /// How far into the run it starts.
+    Value headBytes;
+  };
+
+  Piece shiftIn(const Run &run) const;
+  /// Stores `bits` at `start` bytes into the run.
+  void storeAt(const Run &run, Value start, Value bits) const;
+  void storeEnds(const Run &run, Piece piece) const;
 
   Emitter &b;
   int64_t stretch;
-  Value lane, place;
+  Value lane, place, isLast;
   Type laneBits;
 };
 

@@ -221,6 +221,12 @@ Value AccessRuns::isWhole(const Run &run) const {
   return b.andThen(run.condition, b.both(whole, b.eq(strides[*along], 1)));
 }
 
+bool AccessRuns::isProvedWithinRow(const Run &run) const {
+  return !run.condition &&
+         (isTrue(isWindowInside()) ||
+          isTrue(settle(b, isInside(run, *along, 0, length))));
+}
+
 Value AccessRuns::isWindowInside() const {
   if (info.inBounds || !llvm::is_contained(tested, *along))
     return {};

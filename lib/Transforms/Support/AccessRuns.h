@@ -57,6 +57,8 @@ public:
   Value isWindowInside() const;
   /// Whether no row's end cuts a run of this thread, whatever others hold.
   Value areOwnRunsUncut() const;
+  /// Whether ranges show that `run` is neither padding nor past a row's end.
+  bool isProvedWithinRow(const Run &run) const;
   /// Whether one run is wholly on, and lies side by side in memory.
   Value isWhole(const Run &run) const;
 
