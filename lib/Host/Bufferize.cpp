@@ -25,6 +25,17 @@ static bool runsOnDevice(Operation *op) {
   return false;
 }
 
+/// Whether `op` copies all of `buffer` in one piece, as `gpu.memcpy` can.
+static bool isPlainCopy(Operation *op, Value buffer) {
+  auto copy = dyn_cast<memref::CopyOp>(op);
+  return copy && !runsOnDevice(op) &&
+         llvm::is_contained(op->getOperands(), buffer) &&
+         llvm::all_of(op->getOperandTypes(), [](Type type) {
+           auto memref = dyn_cast<MemRefType>(type);
+           return memref && memref.getLayout().isIdentity();
+         });
+}
+
 namespace {
 struct BufferUses {
   BufferUses(memref::AllocOp buffer, const BufferViewFlowAnalysis &views) {
@@ -39,7 +50,8 @@ struct BufferUses {
         onDevice |= isOnDevice || isUnknown;
         onHost |= !isOnDevice &&
                   (isUnknown || (!isMemoryEffectFree(user) &&
-                                 !isa<gpu::MemcpyOp, gpu::MemsetOp>(user)));
+                                 !isa<gpu::MemcpyOp, gpu::MemsetOp>(user) &&
+                                 !isPlainCopy(user, buffer)));
       }
   }
 
@@ -61,6 +73,14 @@ static void placeBuffer(memref::AllocOp buffer, const BufferUses &uses) {
                      .getMemref();
   buffer.replaceAllUsesWith(memory);
   buffer.erase();
+  // The other side may be a device's memory too.
+  for (Operation *user : llvm::make_early_inc_range(memory.getUsers()))
+    if (isPlainCopy(user, memory)) {
+      b.setInsertionPoint(user);
+      gpu::MemcpyOp::create(b, Type(), ValueRange(), user->getOperand(1),
+                            user->getOperand(0));
+      user->erase();
+    }
   b.setInsertionPoint(end);
   if (!uses.escapes)
     gpu::DeallocOp::create(b, Type(), ValueRange(), memory);
@@ -84,8 +104,8 @@ struct Bufferize : tile::impl::TileBufferizeBase<Bufferize> {
         bufferization::LayoutMapOption::IdentityLayoutMap);
     options.allocationFn = [&](OpBuilder &b, Location loc, MemRefType type,
                                ValueRange sizes, unsigned alignment) -> Value {
-      buffers.push_back(memref::AllocOp::create(b, loc, type, sizes,
-                                                b.getI64IntegerAttr(alignment)));
+      buffers.push_back(memref::AllocOp::create(
+          b, loc, type, sizes, b.getI64IntegerAttr(alignment)));
       return buffers.back();
     };
     if (failed(bufferizeAroundTiles(module, options)))

@@ -1,4 +1,6 @@
 // RUN: tile-opt %s --transform-interpreter --split-input-file --verify-diagnostics | FileCheck %s
+// RUN: %if plugin %{ mlir-opt --load-dialect-plugin=%{plugin} --load-pass-plugin=%{plugin} %s \
+// RUN:   --transform-interpreter --split-input-file --verify-diagnostics | FileCheck %s %}
 
 !op = !transform.any_op
 

@@ -18,9 +18,60 @@
 #include "mlir/Dialect/Tensor/TransformOps/TensorTransformOps.h"
 #include "mlir/Dialect/Transform/IR/TransformDialect.h"
 #include "mlir/Dialect/Transform/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
+
+namespace {
+/// Upstream's pass takes every tensor for a buffer, and has no option that
+/// keeps it out of a `gpu.module`. So it runs while their bodies are set aside.
+struct BufferizeHost : PassWrapper<BufferizeHost, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(BufferizeHost)
+
+  explicit BufferizeHost(std::unique_ptr<Pass> pass) {
+    upstream.addPass(std::move(pass));
+  }
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    upstream.getDependentDialects(registry);
+  }
+
+  void runOnOperation() override {
+    SmallVector<std::pair<gpu::GPUModuleOp, Block *>> bodies;
+    getOperation().walk([&](gpu::GPUModuleOp module) {
+      bodies.emplace_back(module, module.getBody());
+      module.getBodyRegion().getBlocks().remove(module.getBody());
+    });
+    PassManager manager(&getContext());
+    static_cast<OpPassManager &>(manager) = upstream;
+    // The launches have no kernels for now.
+    manager.enableVerifier(false);
+    if (failed(manager.run(getOperation())))
+      signalPassFailure();
+    for (auto &[module, body] : bodies)
+      module.getBodyRegion().push_back(body);
+  }
+
+  OpPassManager upstream{ModuleOp::getOperationName()};
+};
+} // namespace
+
+static void registerOneShotBufferize() {
+  registerPassPipeline(
+      "one-shot-bufferize",
+      "Upstream's pass and options, outside each gpu.module",
+      [](OpPassManager &manager, StringRef options,
+         function_ref<LogicalResult(const Twine &)> fail) {
+        std::unique_ptr<Pass> pass =
+            bufferization::createOneShotBufferizePass();
+        if (failed(pass->initializeOptions(options, fail)))
+          return failure();
+        manager.addPass(std::make_unique<BufferizeHost>(std::move(pass)));
+        return success();
+      },
+      [](function_ref<void(const detail::PassOptions &)>) {});
+}
 
 void registerUpstreamPasses() {
   registerTransformsPasses();
@@ -28,7 +79,7 @@ void registerUpstreamPasses() {
   memref::registerMemRefPasses();
   transform::registerTransformPasses();
   bufferization::registerEmptyTensorEliminationPass();
-  bufferization::registerOneShotBufferizePass();
+  registerOneShotBufferize();
   registerConvertElementwiseToLinalgPass();
   registerConvertLinalgToLoopsPass();
   registerLinalgElementwiseOpFusionPass();
@@ -46,7 +97,8 @@ void registerUpstreamTransforms(DialectRegistry &registry) {
   scf::registerTransformDialectExtension(registry);
   tensor::registerTransformDialectExtension(registry);
 
-  bufferization::func_ext::registerBufferizableOpInterfaceExternalModels(registry);
+  bufferization::func_ext::registerBufferizableOpInterfaceExternalModels(
+      registry);
   linalg::registerTilingInterfaceExternalModels(registry);
   tensor::registerFindPayloadReplacementOpInterfaceExternalModels(registry);
   tensor::registerInferTypeOpInterfaceExternalModels(registry);

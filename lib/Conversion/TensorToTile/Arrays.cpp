@@ -25,6 +25,7 @@
 #include "mlir/IR/Dominance.h"
 #include "mlir/Transforms/CSE.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Transforms/LoopInvariantCodeMotionUtils.h"
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Conversion/Tensors.h"
 #include "tile/IR/TileOps.h"
@@ -51,7 +52,7 @@ static void applyInside(Operation *kernel, RewritePatternSet &&patterns) {
 
 /// Constants and empty tensors need no memory, though canonicalization and
 /// tiling leave them outside the kernel.
-static void prepareSlices(Operation *kernel) {
+static void sinkSources(Operation *kernel) {
   Region &region = kernel->getRegion(0);
   SetVector<Value> captured;
   getUsedValuesDefinedAbove(region, captured);
@@ -66,7 +67,18 @@ static void prepareSlices(Operation *kernel) {
     if (source->use_empty())
       source->erase();
   }
+}
+
+static void prepareSlices(Operation *kernel) {
+  sinkSources(kernel);
+  // A loop that updates one slice over and over then carries it as a tile.
+  IRRewriter rewriter(kernel->getContext());
+  kernel->walk([&](scf::ForOp loop) {
+    if (loop.getNumResults() == 1)
+      hoistLoopInvariantSubsets(rewriter, loop);
+  });
   RewritePatternSet patterns(kernel->getContext());
+  scf::ForOp::getCanonicalizationPatterns(patterns, kernel->getContext());
   tensor::populateFoldTensorEmptyPatterns(patterns);
   // So that a slice and its insertion name their place alike.
   tensor::populateMergeConsecutiveInsertExtractSlicePatterns(patterns);
@@ -255,7 +267,9 @@ static void tidyUp(Operation *kernel) {
         read.getBuffer() == write.getDest())
       write.erase();
   });
-  applyInside(kernel, RewritePatternSet(context));
+  RewritePatternSet copies(context);
+  memref::CopyOp::getCanonicalizationPatterns(copies, context);
+  applyInside(kernel, std::move(copies));
 }
 
 LogicalResult Arrays::bufferize(Operation *root,
@@ -300,29 +314,38 @@ LogicalResult Arrays::bufferize(Operation *root,
              : bufferization::runOneShotBufferize(root, options, state);
 }
 
-/// The host's launches and loops over blocks. One whose tensors are divided among
-/// threads has no tiles, and is left out.
+/// The host's launches and outermost loops over blocks.
 static SmallVector<Operation *> findHostKernels(Operation *root) {
-  auto findDivision = [](Operation *op) {
-    return llvm::is_contained({MappedTo::Threads, MappedTo::Other}, getMapping(op)) && isTileLevel(op)
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
-  };
   SmallVector<Operation *> kernels;
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (!isa<gpu::LaunchOp>(op) && getMapping(op) != MappedTo::Blocks)
-      return isa<gpu::GPUModuleOp>(op) ? WalkResult::skip() : WalkResult::advance();
-    if (!op->walk(findDivision).wasInterrupted())
+    bool isKernel =
+        isa<gpu::LaunchOp>(op) || getMapping(op) == MappedTo::Blocks;
+    if (isKernel)
       kernels.push_back(op);
-    return WalkResult::skip();
+    return isKernel || isa<gpu::GPUModuleOp>(op) ? WalkResult::skip()
+                                                 : WalkResult::advance();
   });
   return kernels;
+}
+
+/// Such a kernel has no tiles.
+static bool dividesTensorsAmongThreads(Operation *kernel) {
+  WalkResult result = kernel->walk([](Operation *op) {
+    MappedTo target = getMapping(op);
+    return (target == MappedTo::Threads || target == MappedTo::Other) &&
+                   isTileLevel(op)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  });
+  return result.wasInterrupted();
 }
 
 LogicalResult tile::bufferizeAroundTiles(Operation *root,
                                          OneShotBufferizationOptions options) {
   Arrays arrays;
   for (Operation *kernel : findHostKernels(root)) {
+    if (dividesTensorsAmongThreads(kernel))
+      continue;
     prepareSlices(kernel);
     if (failed(arrays.classify(kernel)))
       return failure();

@@ -60,7 +60,7 @@ static StringRef findRemedy(Operation *op) {
                   "run --convert-bufferization-to-memref first")
       .Case("scf.forall", "give it a mapping to blocks, or tile with "
                           "transform.structured.tile_using_for")
-      .StartsWith("vector.", "run --one-shot-bufferize on its function first")
+      .StartsWith("vector.", "run mlir-opt --one-shot-bufferize first")
       .Case("func.call", "run --inline first")
       .Default("make its shapes static with transform.structured.pad");
 }
