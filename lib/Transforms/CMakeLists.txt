@@ -81,6 +81,7 @@ add_tile_library(TileTransforms
     Privatize/Streams.cpp
     Privatize/Table.cpp
     Privatize/Tickets.cpp
+    Privatize/Workload.cpp
     ShareDivisors.cpp
     SinkUnitAxes.cpp
     Support/AccessRuns.cpp

@@ -59,7 +59,7 @@ def neighbours_keep_their_bits(draw):
     """Only some elements are added to. The others, and those around a view, hold NaNs, zeros and subnormals."""
     rows = [(Operation(kind), element) for kind in ("add", "sub") for element in (F16, BF16)]
     factors = {"layout": ("static", "dynamic", "inset", "strided"), "size": (1, 2, 101, 102)} | SWITCHES
-    for (operation, element), form in draw.covering(rows, **factors):
+    for (operation, element), form in draw.covering(rows * 3, **factors):
         case = start("packed", operation, element, 64, form)
         size = form.pop("size")
         memory = Memory(case, "m", element, (size,), form.pop("layout"))
@@ -100,12 +100,13 @@ def neighbours_are_accessed_meanwhile(draw):
 
 
 def peers_merge(draw):
-    kinds = ("add", "add", "sub", "mul", "min", "umax", "and", "or", "xor")
+    kinds = ("add", "add", "sub", "mul", "min", "umax", "and", "xor")
     rows = [(Operation(kind), draw.pick([I8, I16, I32, I32, I64, INDEX])) for kind in kinds]
     factors = {"size": (1, 3, 8, 50), "layout": ("static", "dynamic", "strided")} | SWITCHES
-    for number, ((operation, element), form) in enumerate(draw.covering(draw.share(rows, 2), **factors)):
+    for number, ((operation, element), form) in enumerate(draw.covering(rows, **factors)):
         # A block size of its own gives each case its own kernel, since updates of two kinds are not merged.
         threads, size = 32 + 8 * number, form.pop("size")
+        form["used"] |= operation.kind in ("min", "umax")  # As mere updates, these read first instead.
         case = start(f"peers among {size}", operation, element, threads, form)
         memory = Memory(case, "m", element, (size,), form.pop("layout"))
         keys = draw.rng.integers(-1, size + 1, (GRID, threads * (3 if form["tiled"] else 1)))

@@ -2,17 +2,15 @@
 
 #include "Privatize/Plan.h"
 
+#include "Privatize/Workload.h"
 #include "Support/AccessShape.h"
-#include "Support/KernelAccesses.h"
 #include "Support/WorkgroupMemory.h"
 #include "Workgroup/Inventory.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tile/Analysis/Integers.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Target/Atomics.h"
 #include "tile/Target/ModuleTargets.h"
-#include "tile/Utils/Threads.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -52,12 +50,10 @@ constexpr int64_t kElementsPerAtomic = 8;
 /// Even so they take long, and need half of `kUpdatesToStream` in flight.
 constexpr int64_t kSmallestCopiedPart = 2;
 /// On an H200, 2^26 f32 adds to 16 bins took 517 us with one copy, 84 with 32
-/// and 68 with 128. Updates that need no loop gained only below that many bins.
-constexpr int64_t kMostReplicas = 128, kReplicatedWithoutLoop = 16;
-
-static int64_t getRunLength(Update update) {
-  return getLength(AccessInfo(update.op).type);
-}
+/// and 68 with 128.
+constexpr int64_t kMostReplicas = 128;
+/// Updates that never retry gained only until the replicas had this many bins.
+constexpr int64_t kReplicatedIfNative = 16;
 
 std::optional<int64_t> tile::getDistance(Update first, Update next) {
   if (first.op != next.op)
@@ -108,12 +104,7 @@ public:
   Plans run() const;
 
 private:
-  void measureSpan();
   void measureRoom(int64_t sharers);
-  /// How many updates a block makes in one turn of the region's loops.
-  int64_t countUpdatesInFlight() const;
-  /// The most updates that a block can make. It saturates.
-  uint64_t countMostUpdates() const;
   /// Whether the whole launch is known to make too few updates for a table.
   bool isTooBrief() const;
   /// Leaves room for a full multiprocessor of blocks, unless there is a budget.
@@ -131,15 +122,12 @@ private:
   ArrayRef<Update> updates;
   const Chip &chip;
   Emitter b;
-  int64_t threads;
+  Workload work;
   /// What all plans have in common.
   Plan base;
   int64_t storedBytes;
   /// Whether an update in storage is a compare-and-swap loop.
   bool retries;
-  /// Whether a warp's lanes update one row, and not keys of their own.
-  bool updatesRows;
-  int64_t leastSpan = 1;
   /// The bytes that the region may take, and those that it may take for a copy
   /// that is known to be needed.
   int64_t room = 0, largeRoom = 0;
@@ -148,8 +136,7 @@ private:
 
 Planner::Planner(PrivatizeOp op, ArrayRef<Update> updates, int64_t sharers,
                  const Chip &chip)
-    : op(op), updates(updates), chip(chip), b(op),
-      threads(getKnownThreadCount(op).value_or(256)) {
+    : op(op), updates(updates), chip(chip), b(op), work(op, updates) {
   AccessInfo first(updates.front().op);
   Type element = op.getMemref().getType().getElementType();
   base.how = {first.kind == Kind::Sub ? Kind::Add : first.kind, first.nan};
@@ -161,40 +148,16 @@ Planner::Planner(PrivatizeOp op, ArrayRef<Update> updates, int64_t sharers,
       retries && base.how.kind == Kind::Add && base.storedType.isInteger(64);
 
   for (Update update : updates)
-    base.runLength = std::max(base.runLength, getRunLength(update));
+    base.runLength = std::max(base.runLength, update.getLength());
   base.runLength = std::min<int64_t>(llvm::PowerOf2Ceil(base.runLength),
                                      kWidestAccess / b.bytesOf(element));
-  updatesRows = llvm::all_of(updates, [](Update update) {
-    return classifyLastIndex(update.op, update.run) == IndexSource::Thread;
-  });
-  base.mergesRuns = !updatesRows && llvm::any_of(updates, [](Update update) {
-    return getRunLength(update) == 1;
-  });
-  measureSpan();
+  base.mergesRuns =
+      !work.updatesRows && llvm::any_of(updates, [](Update update) {
+        return update.getLength() == 1;
+      });
+  base.mostSpan = work.mostSpan;
   if (getProvedSpace(op.getMemref()) != Space::Workgroup && !isTooBrief())
     measureRoom(sharers);
-}
-
-void Planner::measureSpan() {
-  IntegerAnalysis integers(b);
-  auto extend = [](int64_t span, int64_t size, int64_t stride) {
-    auto limit = [](int64_t number) {
-      return std::clamp<int64_t>(number, 0, kKeyLimit);
-    };
-    return limit(span + limit(limit(size) - 1) * limit(stride));
-  };
-  int64_t most = 1;
-  for (int64_t dimension : llvm::seq(op.getMemref().getType().getRank())) {
-    KnownInteger size = integers.ofSize(op.getMemref(), dimension);
-    KnownInteger stride = integers.ofStride(op.getMemref(), dimension);
-    leastSpan = extend(leastSpan, size.getLowest(),
-                       std::max<int64_t>(stride.getLowest(), 1));
-    bool isBounded = stride.getLowest() >= 0 && stride.getHighest() < kKeyLimit;
-    most = isBounded ? extend(most, size.getHighest(), stride.getHighest())
-                     : kKeyLimit;
-  }
-  if (most < kKeyLimit)
-    base.mostSpan = most;
 }
 
 void Planner::measureRoom(int64_t sharers) {
@@ -204,74 +167,35 @@ void Planner::measureRoom(int64_t sharers) {
   largeRoom = room = std::min(room, budget.value_or(room));
   // A row's atomics coalesce, so the L2 is harder to beat. The size of a
   // kernel's own dynamic memory is not known.
-  if (budget || updatesRows || countUpdatesInFlight() < kUpdatesToBeatMemory ||
-      countMostUpdates() < uint64_t(leastSpan / kElementsPerAtomic) ||
+  if (budget || work.updatesRows ||
+      work.updatesInFlight < kUpdatesToBeatMemory ||
+      work.mostInBlock < uint64_t(work.leastSpan / kElementsPerAtomic) ||
       !Inventory(function).dynamicValues.empty())
     return;
   int64_t all = countSpareWorkgroupBytes(function, chip, INT64_MAX);
   largeRoom = std::max(room, (all - countShortfall(op, chip)) / sharers);
 }
 
-int64_t Planner::countUpdatesInFlight() const {
-  int64_t count = 0;
-  for (Update update : updates) {
-    auto loop = update.op->getParentOfType<LoopLikeOpInterface>();
-    if (loop && op->isAncestor(loop))
-      count += threads * getRunLength(update);
-  }
-  return count;
-}
-
-static uint64_t countMostTurns(Operation *op, IntegerAnalysis &integers) {
-  auto loop = dyn_cast<scf::ForOp>(op);
-  if (!loop)
-    return runsOneRegionOnce(op) ? 1 : UINT64_MAX;
-  int64_t first = integers.of(loop.getLowerBound()).getLowest();
-  int64_t end = integers.of(loop.getUpperBound()).getHighest();
-  int64_t step = integers.of(loop.getStep()).getLowest();
-  if (first < 0 || end < first)
-    return UINT64_MAX;
-  return llvm::divideCeilSigned(end - first, std::max<int64_t>(step, 1));
-}
-
-uint64_t Planner::countMostUpdates() const {
-  IntegerAnalysis integers(b);
-  uint64_t total = 0;
-  for (Update update : updates) {
-    uint64_t count = threads * getRunLength(update);
-    for (Operation *around = update.op->getParentOp(); around != op;
-         around = around->getParentOp())
-      count = llvm::SaturatingMultiply(count, countMostTurns(around, integers));
-    total = llvm::SaturatingAdd(total, count);
-  }
-  return total;
-}
-
 bool Planner::isTooBrief() const {
-  auto kernel = op->getParentOfType<gpu::GPUFuncOp>();
-  if (!kernel || !kernel.getKnownGridSize() || canRunAgain(op))
-    return false;
-  uint64_t count = countMostUpdates();
-  for (int32_t blocks : kernel.getKnownGridSizeAttr().asArrayRef())
-    count = llvm::SaturatingMultiply<uint64_t>(count, blocks);
-  return count / (updatesRows ? chip.warpSize : 1) <= kFewRequests &&
-         count / kSparseUpdates <= uint64_t(leastSpan);
+  uint64_t count = work.mostInLaunch;
+  return count / (work.updatesRows ? chip.warpSize : 1) <= kFewRequests &&
+         count / kSparseUpdates <= uint64_t(work.leastSpan);
 }
 
 int64_t Planner::getModestBytes(int64_t least) const {
   if (op.getBudget())
     return room;
-  return std::min(
-      room, std::clamp(kCacheBytesPerThread * threads, least, kMostCacheBytes));
+  return std::min(room, std::clamp(kCacheBytesPerThread * work.threads, least,
+                                   kMostCacheBytes));
 }
 
 int64_t Planner::getSpeculativeBytes() const {
   int64_t modest = getModestBytes(kLeastCopyBytes);
   if (largeRoom == room)
     return modest;
-  int64_t blocks = std::max(
-      llvm::divideCeilSigned(kThreadsToStream, threads),
-      llvm::divideCeilSigned(kUpdatesToStream, countUpdatesInFlight()));
+  int64_t blocks =
+      std::max(llvm::divideCeilSigned(kThreadsToStream, work.threads),
+               llvm::divideCeilSigned(kUpdatesToStream, work.updatesInFlight));
   // Every launch must then supply dynamic memory, which a little more room
   // is not worth.
   int64_t share = largeRoom / blocks;
@@ -296,7 +220,7 @@ Storage Planner::fitCopy(int64_t bytes) const {
 
 std::optional<Storage> Planner::fitCache(int64_t bytes) const {
   int64_t runLength = base.runLength, lineLength = runLength;
-  if (updatesRows) {
+  if (work.updatesRows) {
     int64_t row =
         IntegerAnalysis(b).getKnownType(op.getMemref()).getShape().back();
     lineLength = std::min(kBanks * runLength, kLongestLine);
@@ -315,7 +239,7 @@ std::optional<Storage> Planner::fitCache(int64_t bytes) const {
   if (lines < kFewestLines)
     return std::nullopt;
   // A key claims its line only with its second update, and gains from the next.
-  uint64_t useful = countMostUpdates() / (lineLength * kUpdatesPerHotKey);
+  uint64_t useful = work.mostInBlock / (lineLength * kUpdatesPerHotKey);
   lines = std::clamp<uint64_t>(llvm::bit_floor(useful), kFewestLines, lines);
   return Storage{lineLength, lines, lines * lineBytes()};
 }
@@ -326,15 +250,15 @@ std::optional<Plan> Planner::planCopy(int64_t span, int64_t bytes) const {
   plan.copy = shapeCopy(span);
   if (span == 0 || plan.copy->bytes > bytes)
     return std::nullopt;
-  if (base.runLength == 1 && !updatesRows && countUpdatesInFlight() > 0) {
+  if (base.runLength == 1 && !work.updatesRows && work.updatesInFlight > 0) {
     plan.replicatedLength =
         fitCopy(getModestBytes(kLeastCopyBytes)).getLength();
     if (!retries)
       plan.replicatedLength =
-          std::min(plan.replicatedLength, kReplicatedWithoutLoop);
+          std::min(plan.replicatedLength, kReplicatedIfNative);
     plan.mostReplicas = llvm::bit_floor<uint64_t>(
-        std::clamp<int64_t>(plan.replicatedLength / leastSpan, 1,
-                            std::min(threads, kMostReplicas)));
+        std::clamp<int64_t>(plan.replicatedLength / work.leastSpan, 1,
+                            std::min(work.threads, kMostReplicas)));
     plan.copy = shapeCopy(
         std::clamp(plan.replicatedLength, span, span * plan.mostReplicas));
   }
@@ -352,13 +276,13 @@ Plans Planner::run() const {
   Plan general = base;
   general.cache = fitCache(getModestBytes(kLeastCacheBytes));
   // A cache of rows holds a small destination whole, at one look-up a row.
-  if (!general.cache || updatesRows)
+  if (!general.cache || work.updatesRows)
     return {std::nullopt, general};
 
   std::optional<Storage> smallCache = fitCache(kLeastCacheBytes);
   Storage part = fitCopy(largeRoom - kLeastCacheBytes);
   if (base.mostSpan && largeRoom > room && base.runLength == 1 &&
-      2 * countUpdatesInFlight() >= kUpdatesToStream &&
+      2 * work.updatesInFlight >= kUpdatesToStream &&
       part.getLength() * kSmallestCopiedPart >= *base.mostSpan) {
     general.copy = part;
     general.cache = smallCache;
@@ -371,7 +295,7 @@ Plans Planner::run() const {
   bool allocates = op->walk([](HwAllocOp) {
                        return WalkResult::interrupt();
                      }).wasInterrupted();
-  if (allocates || leastSpan > whole.getLength())
+  if (allocates || work.leastSpan > whole.getLength())
     return {std::nullopt, general};
   return {planCopy(whole.getLength(), whole.bytes), general};
 }
@@ -386,7 +310,7 @@ ArrayRef<Update> Plan::takeBatch(ArrayRef<Update> updates) const {
   return updates.take_front(kLongestBatch).take_while([&](const Update &next) {
     if (&next == &first)
       return true;
-    return getRunLength(first) == 1 && getRunLength(next) == 1 &&
+    return first.getLength() == 1 && next.getLength() == 1 &&
            next.op->getBlock() == first.op->getBlock() &&
            (mergesRuns || (cache && cache->lineLength == kLongestLine &&
                            fitLongestLine(first, next)));

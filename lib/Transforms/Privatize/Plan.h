@@ -6,6 +6,7 @@
 #include "tile/IR/AccessInfo.h"
 #include "tile/Target/Chip.h"
 #include "tile/Utils/Combine.h"
+#include "tile/Utils/Emitter.h"
 
 namespace mlir::tile {
 
@@ -16,6 +17,8 @@ constexpr int64_t kNoKey = -1;
 
 /// One run of an op that updates the privatized memref.
 struct Update {
+  int64_t getLength() const { return tile::getLength(AccessInfo(op).type); }
+
   Operation *op;
   size_t run;
 };

@@ -83,8 +83,11 @@ Privatization::Privatization(PrivatizeOp op, ArrayRef<Update> updates,
                              const Plan &plan, const Chip &chip)
     : op(op), updates(updates), plan(plan), b(op), threads(b, op, chip),
       element(op.getMemref().getType().getElementType()) {
-  if (plan.mostSpan)
-    span = emitElementSpan(b, op.getMemref(), kKeyLimit);
+  if (!plan.mostSpan)
+    return;
+  // An axis of extent 1 may have any stride, and then only the bound is known.
+  span = emitElementSpan(b, op.getMemref(), kKeyLimit);
+  span = b.select(b.eq(span, 0), b.i32(*plan.mostSpan), span);
 }
 
 Value Privatization::isOn(Update update, int64_t i) {
