@@ -42,11 +42,11 @@ void tile::registerKernelDialects(DialectRegistry &registry) {
   registry
       .insert<TileDialect, DLTIDialect, LLVM::LLVMDialect, NVVM::NVVMDialect,
               ROCDL::ROCDLDialect, affine::AffineDialect, amdgpu::AMDGPUDialect,
-              arith::ArithDialect, bufferization::BufferizationDialect, cf::ControlFlowDialect, func::FuncDialect,
-              gpu::GPUDialect, index::IndexDialect, linalg::LinalgDialect,
-              math::MathDialect, memref::MemRefDialect, nvgpu::NVGPUDialect,
-              scf::SCFDialect, tensor::TensorDialect, ub::UBDialect,
-              vector::VectorDialect>();
+              arith::ArithDialect, bufferization::BufferizationDialect,
+              cf::ControlFlowDialect, func::FuncDialect, gpu::GPUDialect,
+              index::IndexDialect, linalg::LinalgDialect, math::MathDialect,
+              memref::MemRefDialect, nvgpu::NVGPUDialect, scf::SCFDialect,
+              tensor::TensorDialect, ub::UBDialect, vector::VectorDialect>();
   registerConvertTileToLLVMInterface(registry);
   func::registerInlinerExtension(registry);
   NVVM::registerNVVMTargetInterfaceExternalModels(registry);

@@ -36,7 +36,8 @@ static DenseI32ArrayAttr getClusterSize(gpu::LaunchFuncOp launch) {
 }
 
 /// Outlining does this for the sizes of the block and the grid only.
-static void stateClusterSizes(gpu::GPUModuleOp module, const Launches &launches) {
+static void stateClusterSizes(gpu::GPUModuleOp module,
+                              const Launches &launches) {
   for (const auto &[name, all] : launches) {
     auto kernel = module.lookupSymbol<gpu::GPUFuncOp>(name);
     auto sizes = llvm::map_range(all, getClusterSize);
@@ -66,11 +67,13 @@ static FailureOr<gpu::ObjectAttr>
 makeObject(const Program &program, ModuleOp source, StringRef format) {
   Builder b(source);
   Attribute target = ModuleTarget(program.chip()).toAttribute(b.getContext());
-  auto make = [&](gpu::CompilationTarget kind, const FailureOr<std::string> &code,
-                  DictionaryAttr properties = nullptr) -> FailureOr<gpu::ObjectAttr> {
+  auto make =
+      [&](gpu::CompilationTarget kind, const FailureOr<std::string> &code,
+          DictionaryAttr properties = nullptr) -> FailureOr<gpu::ObjectAttr> {
     if (failed(code))
       return failure();
-    return gpu::ObjectAttr::get(target, kind, b.getStringAttr(*code), properties);
+    return gpu::ObjectAttr::get(target, kind, b.getStringAttr(*code),
+                                properties);
   };
   if (format == "source") {
     std::string bytes;
@@ -81,9 +84,11 @@ makeObject(const Program &program, ModuleOp source, StringRef format) {
       return failure();
     return make(gpu::CompilationTarget::Offload, bytes);
   }
-  if (format == "bin" || (format.empty() && program.chip().vendor == Vendor::AMD))
+  if (format == "bin" ||
+      (format.empty() && program.chip().vendor == Vendor::AMD))
     return make(gpu::CompilationTarget::Binary, program.emitBinary());
-  // With no level, upstream's runtime has the driver assemble without optimising.
+  // With no level, upstream's runtime has the driver assemble without
+  // optimising.
   return make(gpu::CompilationTarget::Assembly, program.emitAssembly(),
               b.getDictionaryAttr({{"O", b.getI32IntegerAttr(3)}}));
 }
@@ -101,7 +106,8 @@ static LogicalResult embed(gpu::GPUModuleOp module, const Launches &launches,
     return failure();
   OpBuilder b(module);
   for (const KernelSignature &kernel : program->kernels())
-    for (gpu::LaunchFuncOp launch : launches.lookup(b.getStringAttr(kernel.name)))
+    for (gpu::LaunchFuncOp launch :
+         launches.lookup(b.getStringAttr(kernel.name)))
       if (failed(supplyLaunch(launch, getLaunchNeeds(kernel, launch))))
         return failure();
   FailureOr<gpu::ObjectAttr> object = makeObject(*program, *source, format);
@@ -109,9 +115,10 @@ static LogicalResult embed(gpu::GPUModuleOp module, const Launches &launches,
     return failure();
   // There is one object to select.
   Attribute handler = module.getOffloadingHandlerAttr();
-  gpu::BinaryOp::create(b, module.getLoc(), module.getName(),
-                        isa_and_present<gpu::SelectObjectAttr>(handler) ? nullptr : handler,
-                        ArrayRef<Attribute>(*object));
+  gpu::BinaryOp::create(
+      b, module.getLoc(), module.getName(),
+      isa_and_present<gpu::SelectObjectAttr>(handler) ? nullptr : handler,
+      ArrayRef<Attribute>(*object));
   module.erase();
   return success();
 }
@@ -125,7 +132,8 @@ struct EmbedKernels : tile::impl::TileEmbedKernelsBase<EmbedKernels> {
     Base::getDependentDialects(registry);
     for (Vendor vendor : {Vendor::NVIDIA, Vendor::AMD}) {
       OpPassManager kernels(ModuleOp::getOperationName());
-      buildTilePipeline(kernels, *llvm::find_if(allChips(), [&](const Chip &one) {
+      buildTilePipeline(kernels,
+                        *llvm::find_if(allChips(), [&](const Chip &one) {
                           return one.vendor == vendor;
                         }));
       kernels.getDependentDialects(registry);
@@ -135,14 +143,17 @@ struct EmbedKernels : tile::impl::TileEmbedKernelsBase<EmbedKernels> {
   void runOnOperation() override {
     ModuleOp root = getOperation();
     if (!llvm::is_contained({"", "isa", "bin", "source"}, StringRef(format))) {
-      root.emitError("unknown format '") << format << "'; give isa, bin or source";
+      root.emitError("unknown format '")
+          << format << "'; give isa, bin or source";
       return signalPassFailure();
     }
     DenseMap<StringAttr, Launches> launches;
     root.walk([&](gpu::LaunchFuncOp launch) {
-      launches[launch.getKernelModuleName()][launch.getKernelName()].push_back(launch);
+      launches[launch.getKernelModuleName()][launch.getKernelName()].push_back(
+          launch);
     });
-    for (auto module : llvm::make_early_inc_range(root.getOps<gpu::GPUModuleOp>()))
+    for (auto module :
+         llvm::make_early_inc_range(root.getOps<gpu::GPUModuleOp>()))
       if (failed(embed(module, launches[module.getNameAttr()], chip, format)))
         return signalPassFailure();
   }

@@ -17,7 +17,8 @@ using namespace mlir::tile;
 
 constexpr int64_t kDefaultThreads = 256;
 
-/// `loop` and the loops over blocks that lie directly in it. What they can compute outside `loop`, they now do.
+/// `loop` and the loops over blocks that lie directly in it. What they can
+/// compute outside `loop`, they now do.
 static SmallVector<scf::ForallOp> prepareNest(scf::ForallOp loop) {
   for (scf::ForallOp inner : loop.getBody()->getOps<scf::ForallOp>())
     if (getMapping(inner) == MappedTo::Blocks) {
@@ -29,8 +30,8 @@ static SmallVector<scf::ForallOp> prepareNest(scf::ForallOp loop) {
   return {loop};
 }
 
-FailureOr<gpu::LaunchOp> tile::convertForallToLaunch(scf::ForallOp loop,
-                                                     ArrayRef<int64_t> threads) {
+FailureOr<gpu::LaunchOp>
+tile::convertForallToLaunch(scf::ForallOp loop, ArrayRef<int64_t> threads) {
   if (loop.getNumResults() != 0)
     return loop.emitOpError("must be bufferized first; run --tile-bufferize");
   SmallVector<int64_t> block(threads.empty() ? kDefaultThreads : threads);
@@ -55,8 +56,8 @@ FailureOr<gpu::LaunchOp> tile::convertForallToLaunch(scf::ForallOp loop,
   SmallVector<Value> grid(3, b.index(1));
   Value hasWork = b.flag(true);
   for (scf::ForallOp each : nest)
-    for (auto [entry, count] :
-         llvm::zip_equal(each.getDeviceMappingAttrs(), countIterations(b, each))) {
+    for (auto [entry, count] : llvm::zip_equal(each.getDeviceMappingAttrs(),
+                                               countIterations(b, each))) {
       int64_t axis = entry.isLinearMapping() ? 0 : entry.getRelativeIndex();
       grid[axis] = b.mul(count, grid[axis]);
       hasWork = b.both(hasWork, b.compare(arith::CmpIPredicate::sgt, count, 0));
@@ -67,8 +68,9 @@ FailureOr<gpu::LaunchOp> tile::convertForallToLaunch(scf::ForallOp loop,
   if (!isTrue(hasWork))
     b.setInsertionPointToStart(scf::IfOp::create(b, hasWork).thenBlock());
 
-  auto launch = gpu::LaunchOp::create(b, grid[0], grid[1], grid[2], b.index(block[0]),
-                                      b.index(block[1]), b.index(block[2]));
+  auto launch =
+      gpu::LaunchOp::create(b, grid[0], grid[1], grid[2], b.index(block[0]),
+                            b.index(block[1]), b.index(block[2]));
   b.setInsertionPointToStart(&launch.getBody().front());
   loop->moveBefore(gpu::TerminatorOp::create(b));
   if (failed(lowerMappedLoops(launch)))

@@ -2,11 +2,11 @@
 //
 // Host code from `tile-program-to-llvm{format=source}` calls these in place of
 // libmlir_cuda_runtime or libmlir_rocm_runtime. Each object is the bytecode
-// of a module that is named after its chip. A launch gets nothing here that a driver would not give it, so it
-// fails if the host has left something out.
+// of a module that is named after its chip. A launch gets nothing here that a
+// driver would not give it, so it fails if the host has left something out.
 //
-// Every call runs to its end, so streams and events need no state. The functions
-// return no status, so an error ends the process.
+// Every call runs to its end, so streams and events need no state. The
+// functions return no status, so an error ends the process.
 //
 //===----------------------------------------------------------------------===//
 
@@ -106,7 +106,8 @@ LoadedModule::LoadedModule(StringRef object) {
   registerKernelDialects(registry);
   context.appendDialectRegistry(registry);
   context.printOpOnDiagnostic(false);
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(object), SMLoc());
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(object),
+                             SMLoc());
   OwningOpRef<ModuleOp> source = parseKernels(sources, context);
   require(bool(source));
   const Chip *chip = findChip(source->getName().value_or(""));
@@ -155,8 +156,8 @@ static Dim3 toDim3(intptr_t x, intptr_t y, intptr_t z) {
   return {narrow(x), narrow(y), narrow(z)};
 }
 
-static void launchKernel(const Kernel &kernel, const Dim3 &cluster, Launch launch,
-                         void **parameters) {
+static void launchKernel(const Kernel &kernel, const Dim3 &cluster,
+                         Launch launch, void **parameters) {
   const KernelSignature &signature = kernel.signature();
   require(cluster == signature.knownClusterSize.value_or(Dim3{1, 1, 1}),
           "the launch of '" + signature.name +
@@ -192,8 +193,12 @@ extern "C" {
 void *mgpuModuleLoad(const char *data, size_t bytes) {
   return new LoadedModule(StringRef(data, bytes));
 }
-void *mgpuModuleLoadJIT(const char *text, int) { return new LoadedModule(text); }
-void mgpuModuleUnload(void *module) { delete static_cast<LoadedModule *>(module); }
+void *mgpuModuleLoadJIT(const char *text, int) {
+  return new LoadedModule(text);
+}
+void mgpuModuleUnload(void *module) {
+  delete static_cast<LoadedModule *>(module);
+}
 void *mgpuModuleGetFunction(void *module, const char *name) {
   return static_cast<LoadedModule *>(module)->getKernel(name);
 }
@@ -203,15 +208,16 @@ void mgpuLaunchClusterKernel(void *kernel, intptr_t clusterX, intptr_t clusterY,
                              intptr_t gridZ, intptr_t blockX, intptr_t blockY,
                              intptr_t blockZ, uint32_t dynamicBytes, void *,
                              void **parameters, void **) {
-  launchKernel(*static_cast<Kernel *>(kernel), toDim3(clusterX, clusterY, clusterZ),
-               {toDim3(gridX, gridY, gridZ), toDim3(blockX, blockY, blockZ), nullptr,
-                dynamicBytes},
+  launchKernel(*static_cast<Kernel *>(kernel),
+               toDim3(clusterX, clusterY, clusterZ),
+               {toDim3(gridX, gridY, gridZ), toDim3(blockX, blockY, blockZ),
+                nullptr, dynamicBytes},
                parameters);
 }
-void mgpuLaunchKernel(void *kernel, intptr_t gridX, intptr_t gridY, intptr_t gridZ,
-                      intptr_t blockX, intptr_t blockY, intptr_t blockZ,
-                      uint32_t dynamicBytes, void *stream, void **parameters,
-                      void **extra, size_t) {
+void mgpuLaunchKernel(void *kernel, intptr_t gridX, intptr_t gridY,
+                      intptr_t gridZ, intptr_t blockX, intptr_t blockY,
+                      intptr_t blockZ, uint32_t dynamicBytes, void *stream,
+                      void **parameters, void **extra, size_t) {
   mgpuLaunchClusterKernel(kernel, 1, 1, 1, gridX, gridY, gridZ, blockX, blockY,
                           blockZ, dynamicBytes, stream, parameters, extra);
 }

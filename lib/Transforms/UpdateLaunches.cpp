@@ -71,7 +71,8 @@ static void supplyWorkspace(Emitter &b, gpu::LaunchFuncOp launch,
     gpu::DeallocOp::create(b, Type(), ValueRange(), workspace);
     return;
   }
-  auto free = gpu::DeallocOp::create(b, launched.getType(), launched, workspace);
+  auto free =
+      gpu::DeallocOp::create(b, launched.getType(), launched, workspace);
   launched.replaceAllUsesExcept(free.getAsyncToken(), free);
 }
 
@@ -79,7 +80,8 @@ LogicalResult tile::supplyLaunch(gpu::LaunchFuncOp launch,
                                  const LaunchNeeds &needs) {
   Emitter b(launch);
   supplyDynamicMemory(b, launch, needs.dynamicWorkgroupBytes);
-  if (needs.clusterSize && failed(supplyClusterSize(b, launch, *needs.clusterSize)))
+  if (needs.clusterSize &&
+      failed(supplyClusterSize(b, launch, *needs.clusterSize)))
     return failure();
   if (needs.workspace)
     supplyWorkspace(b, launch, *needs.workspace);

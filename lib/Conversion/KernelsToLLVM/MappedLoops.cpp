@@ -9,11 +9,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "tile/Conversion/MappedLoops.h"
 #include "KernelsToLLVM/Refusals.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "tile/Conversion/MappedLoops.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/Utils/Emitter.h"
 #include "tile/Utils/Kernels.h"
@@ -113,7 +113,8 @@ static Value enterShare(Emitter &b, scf::ForallOp loop, const Units &units,
                         int64_t axis, Value count) {
   if (isEqualConstantIntOrValue(count, units.counts[axis]))
     return units.ids[axis];
-  auto share = scf::ForOp::create(b, units.ids[axis], count, units.counts[axis]);
+  auto share =
+      scf::ForOp::create(b, units.ids[axis], count, units.counts[axis]);
   share->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
   b.setInsertionPointToStart(share.getBody());
   return share.getInductionVar();
@@ -137,7 +138,8 @@ static LogicalResult lowerNest(scf::ForallOp loop, MappedTo target,
 
   Emitter b(loop);
   Units units(b, loop, target == MappedTo::Blocks);
-  SmallVector<DeviceMappingAttrInterface> mapping = loop.getDeviceMappingAttrs();
+  SmallVector<DeviceMappingAttrInterface> mapping =
+      loop.getDeviceMappingAttrs();
   SmallVector<Value> counts = countIterations(b, loop), counters(counts.size());
   bool isLinear = mapping.front().isLinearMapping();
   for (unsigned axis = 0; axis < 3; ++axis) {
@@ -169,7 +171,8 @@ static LogicalResult lowerNest(scf::ForallOp loop, MappedTo target,
       rest = b.div(rest, counts[position]);
     }
   } else {
-    for (auto [entry, count, counter] : llvm::zip_equal(mapping, counts, counters))
+    for (auto [entry, count, counter] :
+         llvm::zip_equal(mapping, counts, counters))
       counter = enterShare(b, loop, units, entry.getRelativeIndex(), count);
   }
   for (auto [counter, first, step] :
@@ -177,8 +180,8 @@ static LogicalResult lowerNest(scf::ForallOp loop, MappedTo target,
     counter = b.add(b.mul(counter, step), first);
   IRRewriter rewriter(loop);
   rewriter.eraseOp(loop.getTerminator());
-  rewriter.inlineBlockBefore(loop.getBody(), b.getBlock(), b.getInsertionPoint(),
-                             counters);
+  rewriter.inlineBlockBefore(loop.getBody(), b.getBlock(),
+                             b.getInsertionPoint(), counters);
   loop.erase();
   return inner.empty() ? success() : lowerNest(inner.front(), target, taken);
 }
@@ -187,11 +190,13 @@ LogicalResult tile::lowerMappedLoops(Operation *kernel) {
   SmallVector<std::pair<scf::ForallOp, MappedTo>> outermost;
   kernel->walk<WalkOrder::PreOrder>([&](scf::ForallOp loop) {
     if (MappedTo target = getMapping(loop);
-        (target == MappedTo::Blocks || target == MappedTo::Threads) && !getOuterLoop(loop, target))
+        (target == MappedTo::Blocks || target == MappedTo::Threads) &&
+        !getOuterLoop(loop, target))
       outermost.emplace_back(loop, target);
   });
   for (auto [loop, target] : outermost)
-    if (target == MappedTo::Blocks && failed(verifyAlone(loop, getEnclosingBody(loop))))
+    if (target == MappedTo::Blocks &&
+        failed(verifyAlone(loop, getEnclosingBody(loop))))
       return failure();
   for (auto [loop, target] : outermost) {
     if (target != MappedTo::Blocks) {
@@ -205,7 +210,8 @@ LogicalResult tile::lowerMappedLoops(Operation *kernel) {
 }
 
 namespace {
-struct LowerMappedLoops : tile::impl::TileLowerMappedLoopsBase<LowerMappedLoops> {
+struct LowerMappedLoops
+    : tile::impl::TileLowerMappedLoopsBase<LowerMappedLoops> {
   void runOnOperation() override {
     if (failed(lowerMappedLoops(getOperation())))
       signalPassFailure();

@@ -145,8 +145,12 @@ bool Arrays::addIfArrayOp(Operation *op) {
   }
   if (isa<tensor::DimOp, tensor::ExtractOp>(op))
     return isArray(op->getOperand(0));
+  // An updated array may be in its destination already. Any other is a tile
+  // here.
   if (auto write = dyn_cast<MaterializeInDestinationOp>(op))
-    return !write.getResult() && isArray(write.getSource());
+    return !write.getResult() && isArray(write.getSource()) &&
+           isa_and_nonnull<tensor::InsertSliceOp, scf::ForOp, scf::ForallOp>(
+               write.getSource().getDefiningOp());
   if (auto insert = dyn_cast<tensor::InsertSliceOp>(op)) {
     if (isWritable.lookup(insert.getDest()))
       isWritable[insert] = true;
@@ -239,7 +243,8 @@ void Arrays::readAsTile(Value array,
 /// The block copies as one, through a tile.
 void Arrays::copyInKernel(OpBuilder &b, Location loc, Value from, Value to) {
   Value tile;
-  if (auto buffer = from.getDefiningOp<ToBufferOp>()) {
+  if (auto buffer = from.getDefiningOp<ToBufferOp>();
+      buffer && !isWritable.contains(buffer.getTensor())) {
     tile = buffer.getTensor();
   } else {
     tile = ToTensorOp::create(

@@ -22,9 +22,9 @@ static LogicalResult decompose(linalg::AggregatedOpInterface op,
   Block::iterator end = std::next(op->getIterator());
   op->replaceAllUsesWith(*results);
   op->erase();
-  return convertTensorOps(
-      previous ? std::next(previous->getIterator()) : block->begin(), end,
-      maxExtent);
+  return convertTensorOps(previous ? std::next(previous->getIterator())
+                                   : block->begin(),
+                          end, maxExtent);
 }
 
 static LogicalResult convertStructured(linalg::LinalgOp op) {

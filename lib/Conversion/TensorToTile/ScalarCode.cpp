@@ -117,7 +117,8 @@ LogicalResult ScalarCode::rebuild(Operation *op) {
     return success();
   }
   if (auto dim = dyn_cast<tensor::DimOp>(op)) {
-    bind(dim, b.createOrFold<tensor::DimOp>(dim.getSource(), get(dim.getIndex())));
+    bind(dim,
+         b.createOrFold<tensor::DimOp>(dim.getSource(), get(dim.getIndex())));
     return success();
   }
   auto load = dyn_cast<memref::LoadOp>(op);

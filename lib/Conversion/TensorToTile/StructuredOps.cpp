@@ -270,9 +270,11 @@ Value LoopNest::neutralizePadding(ScalarCode &code, Value term,
   // Padding is arbitrary, so the operand's later users can take the new tile.
   // Threads then need no registers for the old one.
   Value operand = op->getOperand(argument.getArgNumber());
-  if (!isa<TensorType>(operand.getType()) || PaddedTile::of(operand).tile != tile)
+  if (!isa<TensorType>(operand.getType()) ||
+      PaddedTile::of(operand).tile != tile)
     return filled;
-  Value again = PaddedTile{filled, PaddedTile::of(operand).sizes}.toTensor(b, operand.getType());
+  Value again = PaddedTile{filled, PaddedTile::of(operand).sizes}.toTensor(
+      b, operand.getType());
   operand.replaceUsesWithIf(again, [&](OpOperand &use) {
     Operation *user = op->getBlock()->findAncestorOpInBlock(*use.getOwner());
     return user && op->isBeforeInBlock(user);
@@ -290,8 +292,10 @@ Value LoopNest::reduceByKind(ScalarCode &code, unsigned position) {
     return nullptr;
   Operation *combiner = combiners.front();
   TypedAttr neutral = findNeutral(combiner);
-  Value terms = mergeReduced(neutral ? neutralizePadding(code, term, output, neutral)
-                                     : code.getTile(term), output);
+  Value terms =
+      mergeReduced(neutral ? neutralizePadding(code, term, output, neutral)
+                           : code.getTile(term),
+                   output);
   Value mask = neutral ? nullptr : getReducedMask(output);
   Value init = sortAxes(output.init.tile, output.map);
   auto reduce = ReduceOp::create(b, init.getType(), KindAttr(), terms, mask,

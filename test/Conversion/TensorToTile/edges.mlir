@@ -121,3 +121,16 @@ func.func @padding_of_reductions(%x: memref<?xf16>, %start: tensor<f32>) -> tens
   %sum = linalg.reduce { arith.addf } ins(%wide : tensor<?xf32>) outs(%peak : tensor<f32>) dimensions = [0]
   return %sum : tensor<f32>
 }
+
+// -----
+
+// CHECK-LABEL: @swap
+func.func @swap(%x: memref<8xf32>, %y: memref<8xf32>) {
+  // CHECK-COUNT-2: tile.load
+  // CHECK-COUNT-2: tile.store
+  %a = bufferization.to_tensor %x restrict : memref<8xf32> to tensor<8xf32>
+  %b = bufferization.to_tensor %y restrict : memref<8xf32> to tensor<8xf32>
+  bufferization.materialize_in_destination %a in writable %y : (tensor<8xf32>, memref<8xf32>) -> ()
+  bufferization.materialize_in_destination %b in writable %x : (tensor<8xf32>, memref<8xf32>) -> ()
+  return
+}
