@@ -35,8 +35,8 @@ static void testAttributes(MlirContext context) {
   SHOW_ALL(NanPolicy, Ignore);
   // CHECK-NEXT: #tile<denormal flush> null
   SHOW_ALL(Denormal, Flush);
-  // CHECK-NEXT: #tile<level warp> #tile<level block> null
-  SHOW_ALL(Level, Block);
+  // CHECK-NEXT: #tile<level warp> #tile<level block> #tile<level cluster> null
+  SHOW_ALL(Level, Cluster);
   // CHECK-NEXT: #tile<vote any> #tile<vote all> #tile<vote uniform> null
   SHOW_ALL(VoteKind, Uniform);
   // CHECK-NEXT: #tile<shuffle xor> #tile<shuffle up> #tile<shuffle down> #tile<shuffle idx> null

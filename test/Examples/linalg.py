@@ -1,5 +1,5 @@
 # REQUIRES: runner
-# RUN: %python %s %{root}/examples/linalg %{run}
+# RUN: %python %s %{root}/examples/linalg %{run_host}
 """The linalg examples, through their transform scripts and host code, against NumPy on sizes that fill no tile."""
 
 import re

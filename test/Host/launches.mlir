@@ -1,7 +1,7 @@
 // The host supplies what each kernel needs. libTileRunner fails a launch that lacks any of it.
 
 // REQUIRES: runner
-// RUN: tile-opt %s --tile-program-to-llvm="chip=sm_90 format=source" | %{run} | FileCheck %s
+// RUN: tile-opt %s --tile-program-to-llvm="chip=sm_90 format=source" | %{run_host} | FileCheck %s
 
 module attributes {gpu.container_module} {
   gpu.module @stated {

@@ -1,8 +1,8 @@
 // Each iteration of a mapped loop runs once, whatever the launch. Every kernel here counts its visits.
 
 // REQUIRES: runner
-// RUN: tile-opt %s --tile-forall-to-launch=threads=4,3 --tile-program-to-llvm="chip=sm_90 format=source" | %{run} | FileCheck %s
-// RUN: tile-opt %s --tile-program-to-llvm="chip=gfx1100 format=source" | %{run} | FileCheck %s
+// RUN: tile-opt %s --tile-forall-to-launch=threads=4,3 --tile-program-to-llvm="chip=sm_90 format=source" | %{run_host} | FileCheck %s
+// RUN: tile-opt %s --tile-program-to-llvm="chip=gfx1100 format=source" | %{run_host} | FileCheck %s
 
 !Counts = memref<3x7xi32>
 

@@ -2,7 +2,7 @@
 
 // REQUIRES: runner
 // DEFINE: %{tile} = tile-opt %s --transform-preload-library=transform-library-paths=%S/Inputs/tiling.mlir --transform-interpreter
-// DEFINE: %{rest} = --tile-bufferize --convert-linalg-to-loops --tile-program-to-llvm="chip=sm_90 format=source" | %{run} | grep -v base@
+// DEFINE: %{rest} = --tile-bufferize --convert-linalg-to-loops --tile-program-to-llvm="chip=sm_90 format=source" | %{run_host} | grep -v base@
 // RUN: tile-opt %s %{rest} > %t
 // RUN: FileCheck %s < %t
 // RUN: %{tile} %{rest} | diff - %t

@@ -1,8 +1,8 @@
 // A kernel with grid ops gets a cleared workspace of the size that its grid needs.
 
 // REQUIRES: runner
-// RUN: tile-opt %s --tile-program-to-llvm="chip=sm_90 format=source" | %{run} | FileCheck %s
-// RUN: tile-opt %s --tile-program-to-llvm="chip=gfx942 format=source" | %{run} | FileCheck %s
+// RUN: tile-opt %s --tile-program-to-llvm="chip=sm_90 format=source" | %{run_host} | FileCheck %s
+// RUN: tile-opt %s --tile-program-to-llvm="chip=gfx942 format=source" | %{run_host} | FileCheck %s
 // CHECK: [0, 3, 6, 9]
 // CHECK: [0, 40, 80, 120]
 

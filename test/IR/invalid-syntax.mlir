@@ -43,7 +43,7 @@ func.func @unknown_policy(%v: f32, %m: !llvm.ptr) {
 // -----
 
 func.func @unknown_level(%v: f32) {
-  // expected-error@+1 {{expected one of [warp, block]}}
+  // expected-error@+1 {{expected one of [warp, block, cluster]}}
   tile.group_reduce add %v over(grid) : f32
   return
 }

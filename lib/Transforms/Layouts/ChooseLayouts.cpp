@@ -126,8 +126,25 @@ double Search::getLinkCosts(const Plan &plan) const {
   return cost;
 }
 
+/// What `layout` costs the peers that must take one derived from it. A tile
+/// that touches no memory, such as an outer product, decides how its sources
+/// do.
+static double getImposedCost(const Cohort &cohort, const Layout &layout,
+                             BlockShape block) {
+  double cost = 0;
+  llvm::SmallPtrSet<Cohort *, 4> counted;
+  for (Cohort::Link link : cohort.links)
+    if (!isFlexible(link) && !link.peer->layout &&
+        counted.insert(link.peer).second)
+      cost += getCost(*link.op.deriveLayout(link.position, layout),
+                      link.peer->workload, block);
+  return cost;
+}
+
 void Search::consider(Cohort *root, const Layout &layout) {
   double cost = getCost(layout, root->workload, block);
+  if (root->workload.accesses.empty())
+    cost += getImposedCost(*root, layout, block);
   if (cost >= bestCost)
     return;
   Plan plan;

@@ -26,8 +26,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// Unaligned rows are common, and unrolled loads wait for memory together. So
-/// the narrow path of a load or store is a loop only beyond this many runs.
-constexpr size_t kMostUnrolledRuns = 8;
+/// the narrow path of a load or store is a loop only beyond both of these.
+constexpr size_t kMostUnrolledRuns = 8, kMostUnrolledElements = 64;
 /// Shorter runs, or those of fewer lanes, are stored as cheaply one by one.
 constexpr int64_t kShortestShiftedRun = 4, kShortestStretch = 4;
 
@@ -399,7 +399,9 @@ Values AccessSplitter::emitRunLoop(ArrayRef<Run> runs,
 
 Values AccessSplitter::emitNarrowRuns() {
   auto emit = [&](const Run &run) { return emitRun(run); };
-  if (access.runs.size() > (atomic ? 1 : kMostUnrolledRuns))
+  size_t mostRuns =
+      std::max(kMostUnrolledRuns, kMostUnrolledElements / access.length);
+  if (access.runs.size() > (atomic ? 1 : mostRuns))
     return emitRunLoop(access.runs, emit);
   Values results;
   for (const Run &run : access.runs)
