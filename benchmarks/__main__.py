@@ -32,7 +32,7 @@ def parse_arguments() -> argparse.Namespace:
         "--parts",
         nargs="+",
         choices=[*suites(0), *STUDIES],
-        help="scaling, compile-time and amd need no GPU (default: all, or the first four with --rows or --ours-only)",
+        help="scaling, compile-time and amd need no GPU (default: all, or only the kernels with --rows or --ours-only)",
     )
     arguments = parser.parse_args()
 

@@ -14,7 +14,7 @@ from .peers import precompile
 from .problems import Problem
 from .results import PYTORCH, Device, RowResult, SuiteResults, Trials
 from .rows import Row
-from .suites import Suite
+from .suites import MLIR, Suite
 from .worker import Worker
 
 Peer = Callable[[Problem], Trials]
@@ -67,7 +67,7 @@ def run(suites: list[Suite], names: str, ours_only: bool, extras: Path | None) -
         return
     with Worker() as worker, tempfile.TemporaryDirectory() as folder:
         device: Device = worker.call("timing.describe_device")
-        problems = [row.problem for suite, rows in chosen if not suite.pytorch_only for row in rows]
+        problems = [row.problem for suite, rows in chosen if not suite.only_peer for row in rows]
         installed = {} if ours_only else installed_peers(worker, problems, device, Path(folder))
         everyone = dict(installed)
         for path in sorted(extras.glob("*/manifest.json")) if extras else []:
@@ -76,15 +76,18 @@ def run(suites: list[Suite], names: str, ours_only: bool, extras: Path | None) -
         timers = {name: cache(peer) for name, peer in everyone.items()}
 
         for suite, rows in chosen:
-            peers = [name for name in installed if name == PYTORCH or not suite.pytorch_only]
-            has_extras = all(row.problem.tuned for row in suite.rows)
+            peers = [suite.only_peer] if suite.only_peer and installed else list(installed)
+            has_extras = not suite.only_peer and all(row.problem.tuned for row in suite.rows)
             extra_peers = [name for name in everyone if has_extras and name not in installed]
             mean_size = sum(row.in_mean for row in suite.rows)
             results = SuiteResults(suite.title, device, suite.ours, peers, extra_peers, mean_size, suite.mean_target)
             for row in rows:
                 problem = row.problem
                 floor = None if problem.is_small else problem.least_bytes / device.read_bytes_per_microsecond or None
-                contenders = {name: timers[name](problem) for name in peers + extra_peers}
+                contenders = {
+                    name: attempt(worker, "time_ours", MLIR, row, device) if name == MLIR else timers[name](problem)
+                    for name in peers + extra_peers
+                }
                 for ours in suite.ours:
                     contenders[ours] = attempt(worker, "time_ours", ours, row, device)
                     log(row, ours, contenders[ours], every_candidate=ours_only)

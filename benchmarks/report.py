@@ -48,7 +48,7 @@ def summary(results: SuiteResults, rivals: list[list[str]]) -> Iterator[list[str
     counted = [row for row in results.rows if row.in_mean]
     columns = [[[r for row in counted if (r := row.ratio(peers, ours))] for ours in results.ours] for peers in rivals]
     # A mean over fewer rows would pass for the whole.
-    if any(len(ratios) != results.mean_size for column in columns for ratios in column):
+    if not counted or any(len(ratios) != results.mean_size for column in columns for ratios in column):
         return
     means = [[statistics.geometric_mean(ratios) for ratios in column] for column in columns]
     target = results.mean_target

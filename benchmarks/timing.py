@@ -10,13 +10,13 @@ import torch
 
 import tile_mlir
 
-from . import plain, tuned
+from . import from_linalg, plain, tuned, whole_arrays
 from .kernel import Binary, Failure, Kernel
 from .peers import cub, cubin, pytorch, triton_peer
 from .problems import Buffer, Problem
 from .results import Device, Trials
 from .rows import Row
-from .suites import MLIR, OPS
+from .suites import LINALG, MLIR, OPS
 from .workloads import Run, Workload
 
 # A small problem ends sooner than two events can tell, so a graph repeats it.
@@ -124,9 +124,10 @@ def our_candidates(language: str, row: Row, device: Device, workload: Workload) 
         return partial(function.launch, *arrays, **options)
 
     if language == OPS:
-        from . import whole_arrays
-
         return {OPS: lambda: partial(whole_arrays.solve, row.problem, workload.buffers)}
+    if language == LINALG:
+        allocate = partial(torch.empty, device="cuda")
+        return {LINALG: partial(from_linalg.prepare, row.problem.family, device.chip, *arrays, allocate=allocate)}
     load, candidates = (from_mlir, tuned.candidates) if language == MLIR else (from_python, plain.candidates)
     return {str(kernel): partial(load, kernel) for kernel in candidates(row.problem, device.multiprocessors)}
 

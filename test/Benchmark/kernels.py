@@ -2,8 +2,11 @@
 # RUN: env PYTHONPATH=%{root}:%{package} %python %s
 """The benchmark's kernels compile, so that it does not rot on machines with no GPU."""
 
+import ml_dtypes
+import numpy as np
+
 import tile_mlir
-from benchmarks import amd_counts, compile_time, plain, plain_kernels, tuned
+from benchmarks import amd_counts, compile_time, from_linalg, plain, plain_kernels, tuned
 from benchmarks.problems import LONG_TYPE_NAMES
 from benchmarks.rows import TUNED
 from benchmarks.suites import suites
@@ -16,6 +19,12 @@ for name, kernel in amd_counts.KERNELS.items():
     assert f".amdhsa_kernel {kernel.name}" in amd_counts.our_assembly(name), name
 
 assert ".entry steps(" in tile_mlir.compile(compile_time.many_ops(3), "sm_90").asm
+
+# The launches of the linalg programs follow their scripts.
+x = np.ones((2, 1100), ml_dtypes.bfloat16)
+for name, out, expected in (("softmax", np.zeros_like(x), 1 / 1100), ("column_sum", np.zeros(1100, np.float32), 2)):
+    from_linalg.prepare(name, "sm_90", x, out, lambda *shape: np.empty(shape, np.float32))()
+    np.testing.assert_allclose(out.astype(float), expected, rtol=0.01)
 
 # Every plain kernel is some row's candidate.
 rows = [row for name in ("tuned", "plain") for row in suites(seed=0)[name].rows]
