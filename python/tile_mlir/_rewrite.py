@@ -141,8 +141,8 @@ class Expressions(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> Any:
         self.generic_visit(node)
         if len(node.ops) == 1 and isinstance(node.ops[0], ast.In | ast.NotIn):
-            template = "_tile.contains(A, B)" if isinstance(node.ops[0], ast.In) else "_tile.negate(_tile.contains(A, B))"
-            return fill_expression(template, node, A=node.left, B=node.comparators[0])
+            found = fill_expression("_tile.contains(A, B)", node, A=node.left, B=node.comparators[0])
+            return found if isinstance(node.ops[0], ast.In) else fill_expression("_tile.negate(A)", node, A=found)
         if len(node.ops) == 1 or is_tied_to_frame(*node.comparators[1:]):
             return node
         left, middle = (fill_expression(name, node) for name in ("_tile_left", "_tile_middle"))
