@@ -19,7 +19,7 @@ module attributes {transform.with_named_sequence} {
     transform.apply_patterns to %program { transform.apply_patterns.canonicalization } {apply_cse} : !op
     %buffers = transform.apply_registered_pass "tile-bufferize" to %program : (!op) -> !op
     %loop = transform.structured.match ops{["scf.forall"]} attributes {mapping = [#gpu.block<x>]} in %buffers : (!op) -> !op
-    %launch = transform.tile.forall_to_launch %loop threads = [128] : (!op) -> !op
+    %launch = transform.tile.forall_to_launch %loop threads = [256] : (!op) -> !op
     %kernel = transform.tile.convert_to_tiles %launch max_extent = 4096 : (!op) -> !op
     transform.yield
   }
