@@ -13,6 +13,7 @@ from .._types import as_dtype
 from ._arrays import Shape, check_choice, next_power_of_two
 
 THREADS = 256
+SMALLEST_TILE = 4 * THREADS
 FULL_GRID = 1024
 """About the blocks of that size that a large GPU runs at once."""
 MAX_GRID_Y = 65535

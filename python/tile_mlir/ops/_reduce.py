@@ -11,6 +11,7 @@ from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, dense_strides, next_powe
 from ._combining import (
     FULL_GRID,
     MAX_GRID_Y,
+    SMALLEST_TILE,
     THREADS,
     Monoid,
     Tiling,
@@ -21,12 +22,20 @@ from ._combining import (
     make_tiling,
     place,
 )
+from ._tiles import MULTIPROCESSORS, SECTOR_BYTES, with_extent
 
+# These were measured on an H200.
 BYTES_PER_THREAD = 64
 MAX_SHARE = 32
-COLUMN_BYTES = 512
+ELEMENTS_PER_PARTIAL = 4
+"""In a loop, this many elements of a tile fold into each partial result."""
+MAX_COLUMNS = 128
+CACHED_ELEMENTS = 1 << 22
+"""Up to this size an array is bound by latency, so more and narrower lines beat wide accesses."""
 CHUNKS_PER_BLOCK = 8
+"""Of a split line. Fewer would not pay for the grid reduction, and more would leave a long last wave."""
 MAX_SERIAL_CHUNKS = 3
+MAX_SERIAL_CHUNKS_OF_MANY_LINES = 32
 
 
 @T.kernel(threads=THREADS)
@@ -39,8 +48,8 @@ def reduce_lines(x: T.Buffer, out: T.Buffer, *, tiling: Tiling) -> None:
         total = monoid.reduce(T.load(place(x, origin, axis, 0), tile, pad=pad), axis)
     else:
         # Each thread keeps partial results of its own, so the loop has no shuffle or barrier.
-        groups = min(4, tile[axis])
-        kept = (*tile[:axis], tile[axis] // groups, *tile[axis + 1 :])
+        groups = min(ELEMENTS_PER_PARTIAL, tile[axis])
+        kept = with_extent(tile, axis, tile[axis] // groups)
         partials = T.full(kept, merge.identity(monoid.accumulator))
         for position in range(T.block_id(1) * tile[axis], x.shape[axis], T.grid_dim(1) * tile[axis]):
             chunk = T.load(place(x, origin, axis, position), tile, pad=pad)
@@ -81,23 +90,25 @@ def merge_axes(axes: list[Axis]) -> list[Axis]:
     return merged
 
 
-def choose_launch(shape: Shape, axis: int, element_bytes: int, monoid: Monoid) -> tuple[tuple[int, int], Tiling]:
+def choose_tile(shape: Shape, axis: int, element_bytes: int) -> Shape:
     largest = THREADS * min(BYTES_PER_THREAD // element_bytes, MAX_SHARE)
-    # A small array is spread over more blocks, unless that would split its lines.
-    size = min(max(next_power_of_two(math.prod(shape) // THREADS), 4 * THREADS), largest)
-    row = 1 if axis == 2 else min(next_power_of_two(shape[2]), 32 // element_bytes)
-    size = max(size, min(next_power_of_two(shape[axis]) * row, largest))
-    width = COLUMN_BYTES // element_bytes
-    while width > row and T.ceildiv(shape[2], width) * shape[0] < FULL_GRID // 8 and math.prod(shape) < 1 << 22:
-        width //= 2
-    steps = [(2, size if axis == 2 else width), (1, size), (2, size), (0, size)]
-    tile = fill_tile(shape, size, steps)
-    lines, chunks = count_tiles(shape, tile, axis)
-    blocks = max(FULL_GRID, lines * chunks // CHUNKS_PER_BLOCK)
-    splits = 1 if chunks <= MAX_SERIAL_CHUNKS else max(min(blocks // lines, chunks, MAX_GRID_Y), 1)
-    return (lines, splits), make_tiling(
-        monoid, tile, axis, "tile" if chunks <= 1 else "loop" if splits == 1 else "split"
+    least_width = 1 if axis == 2 else min(next_power_of_two(shape[2]), SECTOR_BYTES // element_bytes)
+    # A smaller tile gives more blocks, but should not cut a line that would fit.
+    size = max(
+        next_power_of_two(math.prod(shape) // THREADS), SMALLEST_TILE, next_power_of_two(shape[axis]) * least_width
     )
+    size, width = min(size, largest), largest if axis == 2 else MAX_COLUMNS
+    if axis == 1 and math.prod(shape) < CACHED_ELEMENTS:
+        while width > least_width and T.ceildiv(shape[2], width) * shape[0] < MULTIPROCESSORS:
+            width //= 2
+    return fill_tile(shape, size, [(2, width), (1, size), (2, size), (0, size)])
+
+
+def count_splits(lines: int, chunks: int) -> int:
+    """The blocks that share each line."""
+    if chunks <= (MAX_SERIAL_CHUNKS_OF_MANY_LINES if lines >= FULL_GRID // 2 else MAX_SERIAL_CHUNKS):
+        return 1
+    return min(max(FULL_GRID // lines, chunks // CHUNKS_PER_BLOCK), chunks, MAX_GRID_Y)
 
 
 @lru_cache(maxsize=LAYOUT_CACHE_SIZE)
@@ -115,9 +126,12 @@ def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bits: int,
     axis = 1 if kept and (reduced[0].extent == 1 or abs(kept[-1].stride) < abs(reduced[0].stride)) else 2
     kept = [Axis(1, 1, 1)] * (2 - len(kept)) + kept
     view, view_strides, _ = zip(*kept[:axis], *reduced, *kept[axis:], strict=True)
-    grid, tiling = choose_launch(view, axis, T.ceildiv(element_bits, 8), monoid)
+    tile = choose_tile(view, axis, T.ceildiv(element_bits, 8))
+    lines, chunks = count_tiles(view, tile, axis)
+    splits = count_splits(lines, chunks)
+    tiling = make_tiling(monoid, tile, axis, "split" if splits > 1 else "loop" if chunks > 1 else "tile")
     result_shape, _, result_strides = zip(*kept, strict=True)
-    return Plan(view, view_strides, result_shape, result_strides, grid, tiling)
+    return Plan(view, view_strides, result_shape, result_strides, (lines, splits), tiling)
 
 
 def reduce_into(out: Strided, x: Strided, axes: Shape, monoid: Monoid) -> None:

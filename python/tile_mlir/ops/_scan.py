@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import tile_mlir as T
 
@@ -10,6 +10,7 @@ from ._arrays import LAYOUT_CACHE_SIZE, Shape, next_power_of_two, outside_torch_
 from ._combining import (
     FULL_GRID,
     MAX_GRID_Y,
+    SMALLEST_TILE,
     THREADS,
     Monoid,
     Tiling,
@@ -20,59 +21,94 @@ from ._combining import (
     make_tiling,
     place,
 )
-from ._tiles import as_lines
+from ._tiles import as_lines, with_extent
 
-BYTES_PER_THREAD = 128
+# These were measured on an H200.
+BYTES_PER_THREAD = 64
+"""Of partial results. A block that waits for others in a split row holds twice as many."""
 LINE_WIDTH = 32
+"""The least that a tile takes along an axis whose neighbours are neighbours in memory."""
 MAX_SERIAL_CHUNKS = 2
+"""A grid scan takes longer than a loop over this many tiles."""
+PREFETCH_DISTANCE = 4 << 20
+PREFETCH_STEP = 64
+"""Both are in bytes. Without a prefetch, blocks fall into step, and memory idles while all of them wait."""
+CHIPS_WITH_SMALL_CACHES = ("sm_75", "sm_86", "sm_87")
 
 
 @T.kernel(threads=THREADS)
-def scan_lines(x: T.Buffer, out: T.Buffer, *, tiling: Tiling) -> None:
-    """The grid has the lines of tiles along x. If they are split, it has them along y, and their tiles along x."""
+def scan_lines(x: T.Buffer, out: T.Buffer, ahead: T.Value, *, tiling: Tiling, along: int) -> None:
+    """The grid has the tiles of a split line `along` one axis, and the lines along the other of x and y."""
     monoid, tile, axis, way = tiling.monoid, tiling.tile, tiling.axis, tiling.way
-    origin = locate_line(x, tile, axis, T.block_id(1 if way == "split" else 0))
-    merge = monoid.of_partials
+    origin, merge = locate_line(x, tile, axis, T.block_id(1 - along)), monoid.of_partials
 
     def load(position: T.Value | int) -> T.Value:
         # Padding comes last in its line, so its value does not matter.
         return T.load(place(x, origin, axis, position), tile).astype(monoid.accumulator)
 
-    def finish(position: T.Value | int, chunk: T.Value, before: T.Value | None) -> None:
-        scanned = T.scan(chunk, monoid.op, axis, nan_propagate=monoid.nan_propagate)
-        if before is not None:
-            scanned = monoid.combine(before, scanned)
-        T.store(place(out, origin, axis, position), scanned.astype(out.dtype))
+    def scan_tile(chunk: T.Value) -> T.Value:
+        return T.scan(chunk, monoid.op, axis, nan_propagate=monoid.nan_propagate)
+
+    def last_of(scanned: T.Value) -> T.Value:
+        return scanned[:, -1:] if axis == 1 else scanned[:, :, -1:]
 
     if way == "tile":
-        finish(0, load(0), None)
-    elif way == "split":
-        first = T.block_id(0) * tile[axis]
-        chunk = load(first)
-        total = monoid.reduce(chunk, axis, keepdims=True)
-        finish(first, chunk, T.grid_scan(total, merge.op, along=0, nan_propagate=merge.nan_propagate))
+        T.store(place(out, origin, axis, 0), scan_tile(load(0)))
+    elif way == "loop":
+        before = T.full(with_extent(tile, axis, 1), merge.identity(monoid.accumulator))
+        for position in T.range(0, x.shape[axis], tile[axis]):
+            scanned = monoid.combine(before, scan_tile(load(position)))
+            T.store(place(out, origin, axis, position), scanned)
+            before = last_of(scanned)
     else:
-        before = T.full((*tile[:axis], 1, *tile[axis + 1 :]), merge.identity(monoid.accumulator))
-        for position in range(0, x.shape[axis], tile[axis]):
-            chunk = load(position)
-            finish(position, chunk, before)
-            before = monoid.reduce(chunk, axis, init=before, keepdims=True)
+        first = T.block_id(along) * tile[axis]
+        chunk = load(first)
+        if axis == 2 and ahead > 0 and first + ahead + tile[axis] <= x.shape[axis]:
+            step = PREFETCH_STEP // T.ceildiv(x.dtype.bits, 8)
+            for offset in T.range(T.thread_id() * step, tile[axis], THREADS * step):
+                T.prefetch(place(x, origin, axis, first + ahead + offset))
+        scanned = scan_tile(chunk)
+        # The last row of a tile would reach the other threads through more workgroup memory than a reduction does.
+        total = last_of(scanned) if axis == 2 else monoid.reduce(chunk, axis, keepdims=True)
+        before = T.grid_scan(total, merge.op, along=along, nan_propagate=merge.nan_propagate)
+        T.store(place(out, origin, axis, first), monoid.combine(before, scanned))
+
+
+class ScanPlan(NamedTuple):
+    grid: tuple[int, int]
+    tiling: Tiling
+    along: int = 1
+    ahead: int = 0
+    """How many elements further along its row a block prefetches, if any."""
+
+
+def choose_tile(shape: Shape, strides: Shape, axis: int, largest: int) -> Shape:
+    """The result is dense, and `strides` are those of the source."""
+    fastest = min((each for each in range(3) if shape[each] > 1), key=lambda each: abs(strides[each]), default=2)
+    steps = [(fastest, LINE_WIDTH), (2, LINE_WIDTH), (axis, largest), (2, largest), (1, largest), (0, largest)]
+    # Short rows take scalar accesses, which coalesce only if a thread has few.
+    is_narrow = shape[2] < LINE_WIDTH // 2 and shape[2] % 4 != 0
+    size = SMALLEST_TILE if is_narrow else max(next_power_of_two(math.prod(shape) // THREADS), SMALLEST_TILE)
+    # A smaller tile gives more blocks, but should not cut a line that would fit.
+    size = max(size, math.prod(fill_tile(shape, largest, steps[:3])))
+    return fill_tile(shape, min(size, largest), steps)
 
 
 @lru_cache(maxsize=LAYOUT_CACHE_SIZE)
-def plan_scan(shape: Shape, strides: Shape, axis: int, monoid: Monoid) -> tuple[Shape, Tiling]:
-    """The grid and the constants. The result is dense, and `strides` are those of the source."""
+def plan_scan(shape: Shape, strides: Shape, axis: int, element_bits: int, monoid: Monoid) -> ScanPlan:
     largest = THREADS * BYTES_PER_THREAD // max(monoid.accumulator.bits // 8, 4)
-    size = min(max(next_power_of_two(math.prod(shape) // THREADS), 4 * THREADS), largest)
-    fastest = min((each for each in range(3) if shape[each] > 1), key=lambda each: abs(strides[each]), default=2)
-    steps = [(fastest, LINE_WIDTH), (2, LINE_WIDTH), (axis, largest), (2, largest), (1, largest), (0, largest)]
-    # A small array is spread over more blocks, unless that would split its lines.
-    size = max(size, min(math.prod(fill_tile(shape, largest, steps[:3])), largest))
-    tile = fill_tile(shape, size, steps)
+    tile = choose_tile(shape, strides, axis, largest)
     lines, chunks = count_tiles(shape, tile, axis)
-    if chunks > MAX_SERIAL_CHUNKS and lines < min(4 * FULL_GRID, MAX_GRID_Y):
-        return (chunks, lines), make_tiling(monoid, tile, axis, "split")
-    return (lines,), make_tiling(monoid, tile, axis, "loop" if chunks > 1 else "tile")
+    if chunks <= MAX_SERIAL_CHUNKS or lines >= FULL_GRID:
+        return ScanPlan((lines, 1), make_tiling(monoid, tile, axis, "loop" if chunks > 1 else "tile"))
+    if axis == 2 and lines * chunks > FULL_GRID:
+        tile = choose_tile(shape, strides, axis, 2 * largest)
+        lines, chunks = count_tiles(shape, tile, axis)
+    # Lines take turns if the grid allows it, so that a block's predecessor has a head start.
+    grid, along = ((lines, chunks), 1) if chunks <= MAX_GRID_Y else ((chunks, lines), 0)
+    ahead = PREFETCH_DISTANCE // T.ceildiv(element_bits, 8) // (lines if along == 1 else 1)
+    prefetches = axis == 2 and strides[2] == tile[1] == 1 and tile[2] <= ahead < shape[2] // 2
+    return ScanPlan(grid, make_tiling(monoid, tile, axis, "split"), along, ahead if prefetches else 0)
 
 
 @outside_torch_compile
@@ -84,6 +120,10 @@ def scan(x: Any, op: str, axis: int = -1, *, nan_propagate: bool | None = None, 
     out = source.empty(source.shape, monoid.result)
     if 0 not in source.shape:
         lines, axis = as_lines(source, axis)
-        grid, tiling = plan_scan(lines.shape, lines.strides, axis, monoid)
-        scan_lines.launch(lines.argument, out.reshape(lines.shape).argument, grid=grid, tiling=tiling)
+        grid, tiling, along, ahead = plan_scan(lines.shape, lines.strides, axis, source.dtype.bits, monoid)
+        if ahead and T.target_of(x) in CHIPS_WITH_SMALL_CACHES:
+            ahead = 0
+        scan_lines.launch(
+            lines.argument, out.reshape(lines.shape).argument, ahead, grid=grid, tiling=tiling, along=along
+        )
     return out.array
