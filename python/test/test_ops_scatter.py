@@ -108,6 +108,17 @@ def test_reproducible_sums(call, way, random, dtype, count, rest):
         assert abs(Fraction(got[row, -1]) - sum(map(Fraction, terms))) <= allowed
 
 
+@pytest.mark.parametrize("rest", [(), (50,)])
+@pytest.mark.parametrize("count", [300, 1000])
+def test_a_reproducible_sum_skips_keys_out_of_range(call, way, random, count, rest):
+    keys = random.integers(0, 256, count).astype(np.uint8)
+    values = np.multiply.outer(np.where(keys == 0, 2.0**60, keys), np.ones(rest)).astype(np.float32)
+    wanted = np.zeros((256, *rest), np.float32)
+    np.add.at(wanted, keys, values)
+    got = call(ops.scatter_reduce, np.zeros_like(wanted[:200]), keys, values, "sum", reproducible=True)
+    np.testing.assert_array_equal(got, wanted[:200])
+
+
 def test_terms_of_one_sign_at_the_top_of_the_range_overflow_and_do_not_wrap(call):
     values = np.full(1 << 16, np.finfo(np.float32).max)
     got = call(ops.scatter_reduce, np.zeros(1, np.float32), np.zeros(1 << 16, np.int8), values, "sum", True)

@@ -7,7 +7,6 @@
 #include "Support/WorkgroupMemory.h"
 #include "Workgroup/Inventory.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "tile/Analysis/Integers.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Target/Atomics.h"
 #include "tile/Target/ModuleTargets.h"
@@ -54,6 +53,8 @@ constexpr int64_t kSmallestCopiedPart = 2;
 constexpr int64_t kMostReplicas = 128;
 /// Updates that never retry gained only until the replicas had this many bins.
 constexpr int64_t kReplicatedIfNative = 16;
+/// A block must make this many updates to repay each element of a replica.
+constexpr int64_t kUpdatesPerReplicated = 16;
 
 std::optional<int64_t> tile::getDistance(Update first, Update next) {
   if (first.op != next.op)
@@ -178,7 +179,10 @@ void Planner::measureRoom(int64_t sharers) {
 
 bool Planner::isTooBrief() const {
   uint64_t count = work.mostInLaunch;
-  return count / (work.updatesRows ? chip.warpSize : 1) <= kFewRequests &&
+  int64_t each = work.updatesRows
+                     ? std::clamp<int64_t>(work.rowLength, 1, kLongestLine)
+                     : 1;
+  return count / each <= kFewRequests &&
          count / kSparseUpdates <= uint64_t(work.leastSpan);
 }
 
@@ -221,8 +225,7 @@ Storage Planner::fitCopy(int64_t bytes) const {
 std::optional<Storage> Planner::fitCache(int64_t bytes) const {
   int64_t runLength = base.runLength, lineLength = runLength;
   if (work.updatesRows) {
-    int64_t row =
-        IntegerAnalysis(b).getKnownType(op.getMemref()).getShape().back();
+    int64_t row = work.rowLength;
     lineLength = std::min(kBanks * runLength, kLongestLine);
     if (row > 0 && row % kLongestLine == 0 && updates.size() > 1 &&
         fitLongestLine(updates[0], updates[1]))
@@ -252,7 +255,8 @@ std::optional<Plan> Planner::planCopy(int64_t span, int64_t bytes) const {
     return std::nullopt;
   if (base.runLength == 1 && !work.updatesRows && work.updatesInFlight > 0) {
     plan.replicatedLength =
-        fitCopy(getModestBytes(kLeastCopyBytes)).getLength();
+        std::min<uint64_t>(fitCopy(getModestBytes(kLeastCopyBytes)).getLength(),
+                           work.mostInBlock / kUpdatesPerReplicated);
     if (!retries)
       plan.replicatedLength =
           std::min(plan.replicatedLength, kReplicatedIfNative);

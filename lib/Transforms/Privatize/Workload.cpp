@@ -26,6 +26,7 @@ static void measureSpan(Workload &work, TypedValue<MemRefType> memref,
   for (int64_t dimension : llvm::seq(memref.getType().getRank())) {
     KnownInteger size = integers.ofSize(memref, dimension);
     KnownInteger stride = integers.ofStride(memref, dimension);
+    work.rowLength = size.getConstant().value_or(0);
     work.leastSpan = extend(work.leastSpan, size.getLowest(),
                             std::max<int64_t>(stride.getLowest(), 1));
     bool isBounded = stride.getLowest() >= 0 && stride.getHighest() < kKeyLimit;

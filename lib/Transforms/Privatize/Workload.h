@@ -17,6 +17,8 @@ struct Workload {
   /// The elements that the memref spans. The most is below `kKeyLimit`.
   int64_t leastSpan = 1;
   std::optional<int64_t> mostSpan;
+  /// The extent of its last axis, or 0 if that is not known.
+  int64_t rowLength = 0;
   /// A block's updates in one turn of the region's loops. 0 without a loop.
   int64_t updatesInFlight = 0;
   /// The most updates of one block, and of the whole launch.

@@ -5,10 +5,8 @@ from typing import Any
 import tile_mlir as T
 
 from ._arrays import integer, outside_torch_compile, strided
-from ._keys import load_keys
+from ._keys import MULTIPROCESSORS, load_keys
 
-PERSISTENT_GRID = 264
-"""Blocks of 1,024 threads that a large GPU runs at once."""
 FEW_KEYS = 1 << 22
 """Below this, smaller tiles keep more multiprocessors busy."""
 MOST_WIDE_BINS = 1024
@@ -41,7 +39,7 @@ def bincount(keys: Any, bins: int) -> Any:
     if bins and source.size:
         threads, tile = (512, 2048) if source.size < FEW_KEYS else (1024, 8192)
         # Each block clears and adds up all bins, so many bins call for few blocks.
-        grid = min(T.ceildiv(source.size, tile), PERSISTENT_GRID // (1 if bins <= MOST_WIDE_BINS else 2))
+        grid = min(T.ceildiv(source.size, tile), MULTIPROCESSORS * (2 if bins <= MOST_WIDE_BINS else 1))
         flat = source.reshape((source.size,))
         count_keys.launch(flat.argument, counts.argument, grid=grid, threads=threads, tile=tile)
     if not widens:

@@ -4,56 +4,55 @@ import tile_mlir as T
 
 from ._arrays import Strided
 
-TILE = 1024
+TILE, COUNTING_TILE = 1024, 4096
+MULTIPROCESSORS = 132
+"""About those of a large GPU. Each runs two blocks of 1,024 threads."""
 
 
-def load_keys(
-    keys: T.Buffer, origin: tuple[T.Value | int, ...], shape: tuple[int, ...], mask: T.Value | None = None
-) -> T.Value:
-    """Where they are masked off, or past the end of the first axis, they are -1, which is out of every range."""
+def load_keys(keys: T.Buffer, origin: tuple[T.Value | int, ...], shape: tuple[int, ...]) -> T.Value:
+    """Past the end of the first axis they are -1, which is out of every range."""
     if keys.dtype.kind == "int":
-        return T.load(keys.at[*origin], shape, mask=mask, pad=-1)
+        return T.load(keys.at[*origin], shape, pad=-1)
     is_inside = origin[0] + T.iota(shape, 0) < keys.shape[0]
-    is_on = is_inside if mask is None else is_inside & mask
-    return T.where(is_on, T.load(keys.at[*origin], shape, mask=is_on).astype(T.int64), -1)
+    return T.where(is_inside, T.load(keys.at[*origin], shape).astype(T.int64), -1)
 
 
-@T.kernel(threads=256)
-def rank_keys(keys: T.Buffer, counts: T.Buffer, ranks: T.Buffer) -> None:
-    """Numbers the positions of each key, in any order."""
-    first = T.block_id() * TILE
-    picks = load_keys(keys, (first,), (TILE,))
+@T.kernel(threads=1024)
+def count_and_clear(keys: T.Buffer, counts: T.Buffer, entries: T.Buffer) -> None:
+    """Clearing also brings the entries into the L2, where scattered stores take half as long."""
     with T.privatize(counts):
-        T.store(ranks.at[first], T.atomic_add(counts.at[picks], 1, memory_order="relaxed"))
+        for first in range(T.block_id() * COUNTING_TILE, keys.shape[0], T.grid_dim() * COUNTING_TILE):
+            T.atomic_add(counts.at[load_keys(keys, (first,), (COUNTING_TILE,))], 1, memory_order="relaxed")
+            T.store(entries.at[first], T.full(COUNTING_TILE, -1, T.int64))
 
 
 @T.kernel(threads=256)
-def claim_places(counts: T.Buffer, claimed: T.Buffer) -> None:
-    """Replaces each count by the first of so many places. Blocks claim their places in any order."""
-    first = T.block_id() * TILE
-    own = T.load(counts.at[first], TILE)
-    start = T.atomic_add(claimed, T.reduce_sum(own), memory_order="relaxed")
-    T.store(counts.at[first], start + T.cumsum(own, exclusive=True))
+def claim_places(counts: T.Buffer) -> None:
+    """Replaces each count by the first of so many places. Blocks claim theirs in any order, from the last element."""
+    first, bins = T.block_id() * TILE, counts.shape[0] - 1
+    is_count = first + T.iota(TILE) < bins
+    own = T.load(counts.at[first], TILE, mask=is_count)
+    start = T.atomic_add(counts.at[bins], T.reduce_sum(own), memory_order="relaxed")
+    T.store(counts.at[first], start + T.cumsum(own, exclusive=True), mask=is_count)
 
 
 @T.kernel(threads=256)
-def place_entries(keys: T.Buffer, ranks: T.Buffer, starts: T.Buffer, claimed: T.Buffer, entries: T.Buffer) -> None:
+def take_places(keys: T.Buffer, places: T.Buffer, entries: T.Buffer) -> None:
     first = T.block_id() * TILE
     positions, picks = (first + T.iota(TILE)).astype(T.int64), load_keys(keys, (first,), (TILE,)).astype(T.int64)
-    start = T.load(starts.at[picks], pad=-1)
-    T.store(entries.at[start + T.load(ranks.at[first], TILE)], picks << 32 | positions, mask=start >= 0)
-    T.store(entries.at[first], T.full(TILE, -1, T.int64), mask=positions >= claimed[0])
+    with T.privatize(places):
+        taken = T.atomic_add(places.at[picks], 1, memory_order="relaxed")
+        T.store(entries.at[taken], picks << 32 | positions, mask=(picks >= 0) & (picks < places.shape[0]))
 
 
 def group(keys: Strided, bins: int) -> Strided:
     """An entry for each key, for `load_entry`. Those that are out of range come last."""
     assert max(keys.size, bins) <= T.int32.highest
-    counts, claimed = (keys.zeros((length,), T.int32).argument for length in (bins, 1))
-    ranks, entries = keys.empty(keys.shape, T.int32).argument, keys.empty(keys.shape, T.int64)
-    blocks = T.ceildiv(keys.size, TILE)
-    rank_keys.launch(keys.argument, counts, ranks, grid=blocks)
-    claim_places.launch(counts, claimed, grid=T.ceildiv(bins, TILE))
-    place_entries.launch(keys.argument, ranks, counts, claimed, entries.argument, grid=blocks)
+    counts_and_total, entries = keys.zeros((bins + 1,), T.int32), keys.empty(keys.shape, T.int64)
+    arrays = keys.argument, counts_and_total.restrided((bins,), (1,)).argument, entries.argument
+    count_and_clear.launch(*arrays, grid=min(T.ceildiv(keys.size, COUNTING_TILE), MULTIPROCESSORS))
+    claim_places.launch(counts_and_total.argument, grid=T.ceildiv(bins, TILE))
+    take_places.launch(*arrays, grid=T.ceildiv(keys.size, TILE))
     return entries
 
 

@@ -13,7 +13,7 @@ from typing import TypeVar
 import tile_mlir as T
 
 from ._arrays import Strided, next_power_of_two
-from ._keys import group, load_entry
+from ._keys import MULTIPROCESSORS, group, load_entry
 from ._scattering import LEAST_GROUP, Locate, Scatter, Way, locate_slab, plan_groups, scatter
 
 FEWEST_TERMS = 1 << 16
@@ -24,6 +24,7 @@ LEAST_GROUPED_WIDTH = 32
 SUM_BITS = 62
 PRECISIONS = {T.bfloat16: 8, T.float16: 11, T.float32: 24}
 PEAK_TILE, FINISH_TILE, ROWS_A_TURN = 8192, 1024, 4
+SMALL_THREADS, SMALL_SHARE = 256, 8
 
 State = TypeVar("State")
 
@@ -85,43 +86,63 @@ def find_bounds(index: T.Buffer, values: T.Buffer, bounds: T.Buffer, *, way: Way
     scatter(way, index, values, bounds, "max", lambda tile, _: finite_magnitudes(tile))
 
 
-@T.kernel
-def add_large_and_bound_others(
-    index: T.Buffer, values: T.Buffer, bounds: T.Buffer, large: T.Buffer, peak: T.Buffer, *, way: Way, terms: int
-) -> None:
-    most = peak[0].view(T.float32)
-
-    def make_terms(tile: T.Value, locate: Locate) -> T.Value:
-        is_exact = is_large(tile, most, terms)
-        T.atomic_max(locate(bounds), finite_magnitudes(tile), mask=~is_exact, memory_order="relaxed")
-        return T.to_fixed(T.where(is_exact, tile, 0), most, terms=terms)[0]
-
-    scatter(way, index, values, large, "sum", make_terms)
+def fix_within_bound(term: T.Value, bound: T.Value, flags: T.Address, terms: int) -> T.Value:
+    fixed, special = T.to_fixed(term, bound.view(T.float32), terms=terms)
+    T.atomic_or(flags, special, mask=special != 0, memory_order="relaxed")
+    return fixed
 
 
 @T.kernel
 def add_within_bounds(
-    index: T.Buffer,
-    values: T.Buffer,
-    bounds: T.Buffer,
-    sums: T.Buffer,
-    flags: T.Buffer,
-    peak: T.Buffer,
-    *,
-    way: Way,
-    terms: int,
-    is_split: bool,
+    index: T.Buffer, values: T.Buffer, bounds: T.Buffer, sums: T.Buffer, flags: T.Buffer, *, way: Way, terms: int
 ) -> None:
     def make_terms(tile: T.Value, locate: Locate) -> T.Value:
-        fixed, special = T.to_fixed(tile, T.load(locate(bounds), tile.shape).view(T.float32), terms=terms)
-        T.atomic_or(locate(flags), special, mask=special != 0, memory_order="relaxed")
-        return fixed
+        return fix_within_bound(tile, T.load(locate(bounds), tile.shape), locate(flags), terms)
 
-    if is_split:
-        most = peak[0].view(T.float32)
-        scatter(way, index, values, sums, "sum", make_terms, lambda tile: ~is_large(tile, most, terms))
-    else:
-        scatter(way, index, values, sums, "sum", make_terms)
+    scatter(way, index, values, sums, "sum", make_terms)
+
+
+@T.kernel
+def add_large(index: T.Buffer, values: T.Buffer, peak: T.Buffer, large: T.Buffer, *, way: Way, terms: int) -> None:
+    most = peak[0].view(T.float32)
+
+    def make_terms(tile: T.Value, _: Locate) -> T.Value:
+        return T.to_fixed(T.where(is_large(tile, most, terms), tile, 0), most, terms=terms)[0]
+
+    scatter(way, index, values, large, "sum", make_terms)
+
+
+@T.function
+def visit_small(
+    index: T.Buffer, values: T.Buffer, peak: T.Buffer, terms: int, visit: Callable[[T.Value, T.Value], object]
+) -> None:
+    """Calls `visit` with the key and the value of each term that is not large. Threads skip the others quickly."""
+    most, length, tile = peak[0].view(T.float32), values.shape[0], SMALL_THREADS * SMALL_SHARE
+    for first in range(T.block_id() * tile + T.thread_id(), length, T.grid_dim() * tile):
+        places = [first + each * SMALL_THREADS for each in range(SMALL_SHARE)]
+        for place, term in [(place, values[T.minimum(place, length - 1)]) for place in places]:
+            if not is_large(term, most, terms) and place < length:
+                visit(index[place], term)
+
+
+@T.kernel(threads=SMALL_THREADS)
+def bound_small(index: T.Buffer, values: T.Buffer, peak: T.Buffer, bounds: T.Buffer, *, terms: int) -> None:
+    def raise_bound(key: T.Value, term: T.Value) -> None:
+        T.atomic_max(bounds.at[key], finite_magnitudes(term), memory_order="relaxed")
+
+    visit_small(index, values, peak, terms, raise_bound)
+
+
+@T.kernel(threads=SMALL_THREADS)
+def add_small(
+    index: T.Buffer, values: T.Buffer, peak: T.Buffer, bounds: T.Buffer, sums: T.Buffer, flags: T.Buffer, *, terms: int
+) -> None:
+    def add(key: T.Value, term: T.Value) -> None:
+        fixed = fix_within_bound(term, T.atomic_load(bounds.at[key], memory_order="relaxed"), flags.at[key], terms)
+        T.atomic_add(sums.at[key], fixed, memory_order="relaxed")
+
+    with T.privatize(sums):
+        visit_small(index, values, peak, terms, add)
 
 
 @T.kernel(threads=256)
@@ -154,11 +175,15 @@ def add_by_atomics(out: Strided, index: Strided, values: Strided, terms: int) ->
     if is_split:
         large, peak = out.zeros(out.shape, T.int64), out.zeros((1,), T.int32)
         find_peak.launch(values.argument, peak.argument, grid=T.ceildiv(values.size, PEAK_TILE))
-        passes.launch(add_large_and_bound_others, bounds, large, peak, terms=terms)
+        passes.launch(add_large, peak, large, terms=terms)
+        sources = index.argument, values.argument, peak.argument, bounds.argument
+        grid = min(T.ceildiv(values.size, SMALL_THREADS * SMALL_SHARE), 24 * MULTIPROCESSORS)
+        bound_small.launch(*sources, grid=grid, terms=terms)
+        add_small.launch(*sources, sums.argument, flags.argument, grid=grid, terms=terms)
     else:
         large, peak = out.empty((1,), T.int64), out.empty((1,), T.int32)
         passes.launch(find_bounds, bounds)
-    passes.launch(add_within_bounds, bounds, sums, flags, peak, terms=terms, is_split=is_split)
+        passes.launch(add_within_bounds, bounds, sums, flags, terms=terms)
     flat = [each.view((out.size,)) or each for each in (out, bounds, sums, flags)]
     arrays = (each.argument for each in (*flat, large, peak))
     add_totals.launch(*arrays, grid=T.ceildiv(out.size, FINISH_TILE), terms=terms, is_split=is_split)

@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import tile_mlir as T
 
 from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, next_power_of_two
-from ._bincount import PERSISTENT_GRID
 from ._combining import MAX_GRID_Y
-from ._keys import group, load_entry, load_keys
+from ._keys import MULTIPROCESSORS, group, load_entry, load_keys
 
 OPS: dict[str, tuple[Callable[..., T.Value], Callable[..., T.Value]]] = {
     "sum": (T.atomic_add, operator.add),
@@ -30,7 +29,7 @@ FEW_VALUES = 1 << 20
 CROWDED = 64
 """Few values are merged in workgroup memory only if so many go to each row, on average."""
 LEAST_GROUPED_BYTES, LEAST_GROUPED_ROW_BYTES, LEAST_GROUP = 1 << 26, 192, 4
-"""Grouping costs each row a few atomics, and the call five launches."""
+"""Grouping costs each row a few atomics, and the call four launches."""
 ENTRIES_A_BLOCK, ENTRIES_A_TURN = 64, 8
 
 Locate = Callable[[T.Buffer], T.Address]
@@ -54,16 +53,14 @@ def scatter(
     target: T.Buffer,
     op: str,
     make_terms: MakeTerms = lambda tile, _: tile,
-    is_wanted: Callable[[T.Value], T.Value] | None = None,
     nan_propagate: bool | None = None,
 ) -> None:
-    """`is_wanted` picks among values that each have a key of their own."""
     policy = {} if nan_propagate is None else {"nan_propagate": nan_propagate}
     atomic, combine = partial(OPS[op][0], memory_order="relaxed", **policy), partial(OPS[op][1], **policy)
 
     def update(*origin: T.Value | int) -> None:
         tile = T.load(values.at[*origin], way.tile)
-        keys = load_keys(index, origin[: index.ndim], way.tile[: index.ndim], is_wanted(tile) if is_wanted else None)
+        keys = load_keys(index, origin[: index.ndim], way.tile[: index.ndim])
         columns = origin[1:] if index.ndim == 1 else (origin[1] + T.iota(way.tile, 1),)
         atomic(target.at[keys, *columns], make_terms(tile, lambda array: array.at[keys, *columns]))
 
@@ -137,16 +134,18 @@ def plan_scatter(shape: Shape, rows: int, index_rank: int, element_bytes: int) -
         slab, options = plan_groups(length, width, ENTRIES_A_BLOCK)
         return Way((ENTRIES_A_TURN, slab), is_grouped=True), options
 
-    is_few = length * width < FEW_VALUES
-    is_private = not is_few or length >= CROWDED * rows
-    threads, size = (512, 2048) if is_private else (128, 256 if length * width < FEW_VALUES // 8 else 512)
-    if len(shape) == 1:
-        return Way((size,), is_private), {"grid": min(T.ceildiv(length, size), 2 * PERSISTENT_GRID), "threads": threads}
     slab = min(next_power_of_two(width), SLAB_WIDTH)
-    height = (size if is_few else 4 * size) // slab
+    is_private = length * width >= FEW_VALUES or length >= CROWDED * rows
+    # The threads, the values that they take at once, and the blocks for each multiprocessor that did best on an H200.
+    if not is_private:
+        threads, size, blocks = 128, 256 if length * width < FEW_VALUES // 8 else 512, 32
+    elif len(shape) == 1 or length * width < FEW_VALUES:
+        threads, size, blocks = 512, 2048, 4
+    else:
+        threads, size, blocks = (512, 8192, 32) if width % SLAB_WIDTH == 0 else (1024, 4096, 2)
     slabs = min(T.ceildiv(width, slab), MAX_GRID_Y)
-    grid = min(T.ceildiv(length, height), 16 * PERSISTENT_GRID if slab >= 32 else 2 * PERSISTENT_GRID), slabs
-    return Way((height, slab), is_private), {"grid": grid, "threads": threads}
+    grid = min(T.ceildiv(length, size // slab), blocks * MULTIPROCESSORS), slabs
+    return Way((size // slab, slab)[: len(shape)], is_private), {"grid": grid, "threads": threads}
 
 
 class Scatter:
