@@ -164,10 +164,14 @@ void Stager::run() {
   // staged.
   SmallVector<Value> staged;
   for (MatmulOp op : products) {
+    Emitter b(op);
+    // The allocator adds barriers only where it can prove that all threads
+    // come.
+    if (!keepsBuffers)
+      HwBarrierOp::create(b);
     Oriented lhs = stage(op, 0), rhs = stage(op, 1);
     if (!keepsBuffers)
       buffers.clear();
-    Emitter b(op);
     staged.push_back(StagedMatmulOp::create(
         b, op.getType(), lhs.value, rhs.value, op.getInit(),
         op.getLhs().getType().getDimSize(1), lhs.isTransposed,
