@@ -20,7 +20,7 @@ def axpy(x, bias, out, scale, first, *, block=16, dtype=T.float32, finish=None):
 
 
 def blocks_of(x):
-    return lambda constants: (x.shape[0] + constants["block"] - 1) // constants["block"]
+    return lambda constants: T.ceildiv(x.shape[0], constants["block"])
 
 
 @pytest.fixture
@@ -88,7 +88,8 @@ def test_another_constant_gets_other_code(numbers, name, values):
         axpy.launch(x, None, out, 1.0, 0, grid=1, **{name: value})
         return out
 
-    x, graph = numbers(16) / 7, compiled(function)
+    x, fits_graph = numbers(16) / 7, name != "finish" or torch.__version__ >= "2.16"
+    graph = torch.compile(function, fullgraph=fits_graph, backend="aot_eager")
     for value in values:
         assert torch.equal(graph(x, value), function(x, value))
 

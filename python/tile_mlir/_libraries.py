@@ -82,4 +82,4 @@ def note_writes(arguments: Sequence[Any], positions: Sequence[int]) -> None:
     """Makes autograd refuse to use the values that a tensor had before, as it does after an in-place op."""
     for position in positions:
         if position < len(arguments) and library_of_type((argument := arguments[position]).__class__) == "torch":
-            sys.modules["torch.autograd.graph"].increment_version(argument)
+            sys.modules["torch"].autograd.graph.increment_version(argument)

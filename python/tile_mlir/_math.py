@@ -143,7 +143,9 @@ def ceildiv(dividend: int, divisor: Value) -> Value: ...
 def ceildiv(dividend: Value | int, divisor: Value | int) -> Value | int:
     """Rounds up. It takes Python's integers too, for the size of a grid."""
     if not isinstance(dividend, Value) and not isinstance(divisor, Value):
-        return -(-operator.index(dividend) // operator.index(divisor))
+        # In torch.compile an int may be symbolic, and `operator.index` would fix its value.
+        whole, part = [each if type(each) is int else operator.index(each) for each in (dividend, divisor)]
+        return -(-whole // part)
     return arithmetic("ceildiv", dividend, divisor)
 
 

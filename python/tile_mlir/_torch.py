@@ -19,6 +19,9 @@ from ._types import ArrayType, DType, as_dtype, float64, index
 Described = tuple[Any, ...]
 """A kind, followed by values that Dynamo takes for constants."""
 
+# In 2.11, `id` guards only a function's code, so two closures would share a graph. 2.16 guards the function.
+GUARDS_IDENTITY = torch.__version__ >= "2.16"
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -45,8 +48,9 @@ def describe_argument(argument: Any) -> Described:
 
 def describe_constant(constant: Any) -> Described:
     """Makes Dynamo guard the value, so that another one gets another graph."""
-    if isinstance(constant, tuple) and type(constant) is tuple:
-        return "tuple", *[describe_constant(each) for each in constant]
+    if type(constant) is tuple:
+        items = [describe_constant(each) for each in constant]
+        return ("other",) if any(each[0] == "other" for each in items) else ("tuple", *items)
     if isinstance(constant, DType):
         return "dtype", constant.name
     if type(constant) is int:
@@ -55,7 +59,7 @@ def describe_constant(constant: Any) -> Described:
         return "float", constant.hex()
     if constant is None or isinstance(constant, (bool, str, torch.dtype)):
         return "value", constant
-    return "value", constant, id(constant)
+    return ("value", constant, id(constant)) if GUARDS_IDENTITY else ("other",)
 
 
 def constant_of(described: Described) -> object:
@@ -134,7 +138,9 @@ def run_plan(
 torch.library.custom_op("tile_mlir::launch", run_plan, mutates_args=["written"])
 
 launch_outside_graph = torch.compiler.disable(
-    Launcher.launch, reason="a launch in a graph takes only tensors, Python's numbers and None, and no stream"
+    Launcher.launch,
+    reason="a launch in a graph takes only tensors, Python's numbers and None, and no stream; before PyTorch 2.16, "
+    "its constants cannot be functions or other objects",
 )
 
 
@@ -142,11 +148,11 @@ def launch_in_graph(
     launcher: Launcher, arguments: tuple[Any, ...], grid: Grid, stream: object, options: Config
 ) -> None:
     parameters = tuple([describe_argument(each) for each in arguments])
-    if stream is not None or any(each[0] == "other" for each in parameters):
+    constants = [describe_constant(each) for each in options.values()]
+    if stream is not None or any(each[0] == "other" for each in [*parameters, *constants]):
         launch_outside_graph(launcher, *arguments, grid=grid, stream=stream, **options)
         return
-    described = tuple([(name, describe_constant(each)) for name, each in options.items()])
-    name, is_written = add_plan(launcher._handle, parameters, described)
+    name, is_written = add_plan(launcher._handle, parameters, tuple(zip(options, constants, strict=True)))
 
     operands: dict[str, list[Any]] = {"tensor": [], "written": [], "int": [], "float": [], "fixed": []}
     for position, argument in enumerate(arguments):
