@@ -78,3 +78,14 @@ func.func @an_access_stays_one_op(%m: memref<?xf16, 1>, %i: index) attributes {g
   tile.atomic_rmw add %t, %m[%i] order(relaxed) : tensor<4096xf16>, memref<?xf16, 1>
   return
 }
+
+// CHECK-LABEL: @a_stored_result_stays_with_its_owner
+func.func @a_stored_result_stays_with_its_owner(%m: memref<8xi32, 1>, %out: memref<8xi32, 3>, %i: index)
+    attributes {gpu.known_block_size = #block} {
+  %t = arith.constant dense<1> : tensor<8xi32>
+  // CHECK: tile.multi_access atomic_rmw
+  // CHECK: tile.multi_access store
+  %old = tile.atomic_rmw add %t, %m[%i] order(relaxed) : tensor<8xi32>, memref<8xi32, 1>
+  tile.store %old, %out[%i] : tensor<8xi32>, memref<8xi32, 3>
+  return
+}

@@ -25,6 +25,14 @@ static bool followsAccesses(Operation *op) {
   return true;
 }
 
+/// Only an element's owner stores it, so its copies then need no value.
+static bool areResultsOnlyStored(Operation *op) {
+  return llvm::all_of(op->getUses(), [](OpOperand &use) {
+    auto store = dyn_cast<StoreOp>(use.getOwner());
+    return store && &use == &store.getValueMutable();
+  });
+}
+
 Tiles tile::distribute(Emitter &b, AtomicOpInterface op,
                        const Distribution &all) {
   Order order = op.getMemoryOrder();
@@ -57,7 +65,7 @@ Tiles tile::distribute(Emitter &b, AtomicOpInterface op,
   for (size_t i = 0; i < flat.size(); i += share.size())
     results.emplace_back(ArrayRef(flat).slice(i, share.size()));
 
-  if (!results.empty() && share.hasCopies())
+  if (share.hasCopies() && !areResultsOnlyStored(op))
     return exchange(b, op, all.chip, results, share, share, isBlockAcquire(op));
   if (isBlockAcquire(op))
     gpu::BarrierOp::create(b);
