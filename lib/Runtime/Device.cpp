@@ -98,14 +98,15 @@ Kernel::startWithWorkspace(const Launch &launch,
   uint64_t needed = kernel.workspace->bytesFor(blocks);
   unsigned position = kernel.argumentTypes.size() - 1;
   auto checkAndStart = [&](const PackedArguments &all) -> LogicalResult {
-    for (auto [owner, begin, end] : all.extents)
-      if (owner == position &&
-          (end - begin < needed || begin % kWorkspaceAlignment != 0))
+    for (auto [owner, begin, end] : all.extents) {
+      if (owner == position && end - begin < needed)
         return parameters.emitArgumentError(position)
                << "needs " << needed << " bytes for " << blocks
-               << " blocks, aligned to " << kWorkspaceAlignment << ", but got "
-               << end - begin << " at " << begin % kWorkspaceAlignment
-               << " past such an address";
+               << " blocks, but got " << end - begin;
+      if (owner == position && begin % kWorkspaceAlignment != 0)
+        return parameters.emitArgumentError(position)
+               << "must be aligned to " << kWorkspaceAlignment << " bytes";
+    }
     return start(launch, all);
   };
   if (!parameters.lacksWorkspace(arguments))

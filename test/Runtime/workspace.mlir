@@ -12,7 +12,9 @@
 // PTX-NEXT: count_param_1{{$}}
 
 // RUN: rm -rf %t && mkdir %t && cd %t && %python -c "import numpy as np; np.save('zero', np.int32(0))"
-// RUN: tile-run %s --device=cpu --grid=1000,10 --seed=2 --arg=zero.npy | FileCheck %s
+// RUN: tile-run %s --device=cpu --grid=1000,1000 --seed=2 --arg=zero.npy | FileCheck %s --check-prefix=MILLION
+// MILLION: arg0 = {{.?}}1000000
+
 // RUN: tile-opt %s --pass-pipeline='builtin.module(gpu.module(tile-expand-grid-ops))' \
 // RUN:   | tile-run - --device=cpu --grid=1000,10 --arg=zero.npy | FileCheck %s
 // CHECK: arg0 = {{.?}}10000

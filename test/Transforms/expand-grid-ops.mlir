@@ -138,3 +138,13 @@ gpu.module @m {
     return
   }
 }
+
+// -----
+
+gpu.module @m {
+  gpu.func @peeks(%workspace: memref<64xi8> {tile.workspace}) kernel {
+    // expected-error @+1 {{uses the workspace, which only the kernel's grid ops may}}
+    %view = memref.cast %workspace : memref<64xi8> to memref<?xi8>
+    gpu.return
+  }
+}

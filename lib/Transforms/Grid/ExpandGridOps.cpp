@@ -68,8 +68,8 @@ static LogicalResult verifyReachedOnce(Operation *op,
   return success();
 }
 
-/// Asserts that all blocks reach `op`, or none. The low half of `cell` counts
-/// those that do, and the high half those that end without.
+/// Asserts that all blocks reach `op`, or none. The low half of a cell counts
+/// those that do, and the high half those that end without. The last clears it.
 static void checkReachedByAll(Operation *op, gpu::GPUFuncOp kernel,
                               WorkspaceAllocator &workspace, bool emitsCheck) {
   Emitter b(&kernel.getBody().front().front());
@@ -78,15 +78,15 @@ static void checkReachedByAll(Operation *op, gpu::GPUFuncOp kernel,
   Value cell = workspace.allocateCell(b, b.getI64Type());
   if (!emitsCheck)
     return;
-  Value reached =
+  Value counted =
       memref::AllocaOp::create(b, MemRefType::get({}, b.getI32Type()));
-  memref::StoreOp::create(b, b.i32(0), reached);
+  memref::StoreOp::create(b, b.i32(0), counted);
 
   auto count = [&](bool reaches) {
-    Value isCounted = b.ne(memref::LoadOp::create(b, reached), 0);
+    Value isCounted = b.ne(memref::LoadOp::create(b, counted), 0);
     Value isFirstThread = b.eq(emitThreadRank(b, op), 0);
     b.ifThen(b.bitAnd(isFirstThread, b.bitNot(isCounted)), [&] {
-      memref::StoreOp::create(b, b.i32(1), reached);
+      memref::StoreOp::create(b, b.i32(1), counted);
       Value one = b.constant(b.getI64Type(), int64_t(1) << (reaches ? 0 : 32));
       Value old = AtomicRMWOp::create(b, Kind::Add, one, cell, ValueRange(),
                                       Order::Relaxed);
@@ -173,6 +173,9 @@ LogicalResult ExpandGridOps::expandKernel(gpu::GPUFuncOp kernel,
     kernel->setAttr(kWorkspaceAddedAttr, builder.getUnitAttr());
   }
   unsigned position = kernel.getNumArguments() - 1;
+  if (Value bytes = kernel.getArgument(position); !bytes.use_empty())
+    return bytes.user_begin()->emitOpError(
+        "uses the workspace, which only the kernel's grid ops may");
   kernel.removeArgAttr(position, kWorkspaceAttr);
   WorkspaceAllocator workspace(kernel.getArgument(position));
 
