@@ -218,6 +218,25 @@ static Value flipNegatives(ImplicitLocOpBuilder &b, Value bits) {
       bits, b.createOrFold<arith::AndIOp>(sign, magnitude));
 }
 
+/// Tests a 16-bit float by its key. ptxas 13.0 joins two `setp.nan.f16` into
+/// one packed comparison, and may place it after an operand's bits have been
+/// flipped in place, so that a subnormal reads as NaN.
+static Value isNaNWithKey(ImplicitLocOpBuilder &b, Value value, Value key) {
+  auto element = cast<FloatType>(getElementTypeOrSelf(value));
+  if (element.getWidth() != 16)
+    return b.createOrFold<arith::CmpFOp>(arith::CmpFPredicate::UNO, value,
+                                         value);
+  APInt infinity =
+      APFloat::getInf(element.getFloatSemantics()).bitcastToAPInt();
+  auto compare = [&](arith::CmpIPredicate predicate, const APInt &bound) {
+    return b.createOrFold<arith::CmpIOp>(predicate, key,
+                                         makeInteger(b, key.getType(), bound));
+  };
+  Value isAbove = compare(arith::CmpIPredicate::sgt, infinity);
+  return b.createOrFold<arith::OrIOp>(
+      isAbove, compare(arith::CmpIPredicate::slt, ~infinity));
+}
+
 Value tile::toOrderKey(ImplicitLocOpBuilder &b, Combining how, Value value) {
   unsigned width = getStorageWidth(value.getType());
   assert(width > 8 && "8-bit floats are ranked in their accumulator's type");
@@ -227,9 +246,9 @@ Value tile::toOrderKey(ImplicitLocOpBuilder &b, Combining how, Value value) {
   bool ranksLast = (how.kind == Kind::Min) == (how.nan == NanPolicy::Ignore);
   APInt nanKey = ranksLast ? APInt::getSignedMaxValue(width)
                            : APInt::getSignedMinValue(width);
-  return b.createOrFold<arith::SelectOp>(
-      b.createOrFold<arith::CmpFOp>(arith::CmpFPredicate::UNO, value, value),
-      makeInteger(b, type, nanKey), key);
+  Value isNaN = isNaNWithKey(b, value, key);
+  return b.createOrFold<arith::SelectOp>(isNaN, makeInteger(b, type, nanKey),
+                                         key);
 }
 
 Value tile::fromOrderKey(ImplicitLocOpBuilder &b, Value key, Type type) {

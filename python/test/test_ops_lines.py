@@ -117,6 +117,12 @@ def test_top_k(call, random, shape, axis, k, op, dtype, nan_propagate):
     assert_best(call(ops.top_k, x, k, op, axis, nan_propagate=nan_propagate), find_best(x, k, op, axis, nan_propagate))
 
 
+def test_top_k_takes_no_subnormal_for_a_nan(call, random):
+    """A positive subnormal's key has the bits of a NaN."""
+    x = random.integers(1, 1024, (1, 40001), np.int16).view(np.float16)
+    assert_best(call(ops.top_k, x, 7, "max", 1, nan_propagate=True), find_best(x, 7, "max", 1, True))
+
+
 SORTS = {
     "short rows": ((70, 33), 1, False, np.float32, False),
     "columns": ((20, 6), 0, True, np.int64, None),
