@@ -71,6 +71,7 @@ def test_ops():
         ("scatter_add", "[[34. 34. 34. 34.]"),
         ("quantize_fp8", "[[448 -7 448 224]]"),
         ("moe_router", "[2 2 0 2]"),
+        ("sparse_attention_backward", "[11.  5.  2.]"),
     ],
 )
 def test_examples(name, printed, capsys):

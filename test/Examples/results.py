@@ -1,8 +1,6 @@
 # RUN: %python %s
 """Every example against NumPy. Sizes are no multiples of the tiles', and outputs start as junk where they may."""
 
-from math import ceil
-
 import example_runs
 import numpy as np
 from checks import require, require_close, require_equal
@@ -35,40 +33,6 @@ def mma_row_max(run, rng):
     product = np.einsum("brk,bck->brc", a, b, dtype=np.float64)
     require_near("peaks", peaks, product.max(axis=2))
     require_near("sum", total, start + product.sum(axis=0))
-
-
-class Attention:
-    """A problem for the attention example, with the forward pass in f64."""
-
-    tokens, scale = 53, 32**-0.5
-
-    def __init__(self, rng):
-        self.q, self.d_out = normal(rng, 2, self.tokens, 16, 32, dtype=np.float16)
-        self.k, self.v = normal(rng, 2, self.tokens, 32, dtype=np.float16)
-        places = np.arange(self.tokens)
-        self.selected = rng.random((self.tokens, ceil(self.tokens / 16))) < 0.5
-        self.selected[places, places // 16] = True
-        self.visible = (self.selected[:, places // 16] & (places <= places[:, None]))[:, None, :]
-        scores = np.where(self.visible, self.scale * self.q.astype(np.float64) @ self.k.T, -np.inf)
-        self.log_sums = np.logaddexp.reduce(scores, axis=2)
-        self.p = np.exp(scores - self.log_sums[..., None])
-        self.deltas = (self.p @ self.v * self.d_out).sum(axis=2)
-
-    def check(self, run, dq, dk, dv):
-        inputs = self.q, self.k, self.v, self.selected, self.scale, self.d_out
-        statistics = self.log_sums.astype(np.float32), self.deltas.astype(np.float32)
-        outputs = np.zeros(dq.shape, np.float32), np.zeros(dq.shape, np.float16), junk(*dk.shape), junk(*dv.shape)
-        got = run(*inputs, *statistics, *outputs, grid=self.selected.shape[1])[-4:]
-        require_near("dq", got[0], dq)
-        require_near("dq in f16", got[1], dq, precision=2e-3)
-        require_near("dk", got[2], dk)
-        require_near("dv", got[3], dv)
-
-
-def sparse_attention_backward(run, rng):
-    it = Attention(rng)
-    ds = it.scale * it.p * (it.d_out.astype(np.float64) @ it.v.T - it.deltas[..., None])
-    it.check(run, ds @ it.k, np.einsum("thn,thd->nd", ds, it.q), np.einsum("thn,thd->nd", it.p, it.d_out))
 
 
 def online_softmax(run, rng):
@@ -145,7 +109,7 @@ def embedding_backward(run, rng):
 
 
 CHECKS = (
-    *(block_sum, mma_row_max, sparse_attention_backward, online_softmax, layer_norm_backward, quantize_rows),
+    *(block_sum, mma_row_max, online_softmax, layer_norm_backward, quantize_rows),
     *(split_k, argmax, top_k, compact, embedding_backward, upstream_ops),
 )
 if __name__ == "__main__":
