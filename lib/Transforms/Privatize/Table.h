@@ -59,6 +59,8 @@ private:
   Value values, tags;
   /// `values` as i32s, if the plan adds halves.
   Value halves;
+  /// Holds the thread's misses since its last hit, if the plan backs off.
+  Value misses;
 };
 
 } // namespace mlir::tile
