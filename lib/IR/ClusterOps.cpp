@@ -1,7 +1,8 @@
 //===- ClusterOps.cpp - Verifiers of the ops across a cluster's blocks ----===//
 
 #include "TypeRules.h"
-#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/IR/Clusters.h"
 #include "tile/IR/Memory.h"
 
@@ -23,6 +24,18 @@ Type tile::withGenericSpace(Type type) {
   if (auto memref = dyn_cast<MemRefType>(type))
     return MemRefType(MemRefType::Builder(memref).setMemorySpace({}));
   return LLVM::LLVMPointerType::get(type.getContext());
+}
+
+bool tile::namesPeer(Operation *root) {
+  return root
+      ->walk([](Operation *op) {
+        bool isCast = isa<LLVM::AddrSpaceCastOp, memref::MemorySpaceCastOp>(op);
+        return isa<PeerOp>(op) || (isCast && statesClusterSpace(
+                                                 op->getOperand(0).getType()))
+                   ? WalkResult::interrupt()
+                   : WalkResult::advance();
+      })
+      .wasInterrupted();
 }
 
 template <typename ClusterOp>

@@ -3,6 +3,7 @@
 #include "tile/Target/AtomicStrategy.h"
 
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
+#include "tile/IR/Clusters.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -21,6 +22,13 @@ static unsigned getStoredWidth(Type element, Operation *op) {
                             : std::max(8U, element.getIntOrFloatBitWidth());
 }
 
+/// ptxas completes some updates of workgroup memory with a loop of its own. For
+/// these it has none that serves a peer, whose memory it loads and stores.
+static bool isAtomicOnPeer(Kind kind, Type type) {
+  return kind == Kind::Xchg ||
+         (kind == Kind::Add ? !isa<VectorType>(type) : type.isInteger(32));
+}
+
 AtomicStrategy::AtomicStrategy(const Chip &chip, const AccessInfo &info,
                                Space space)
     : chip(chip), info(info), space(space),
@@ -34,8 +42,17 @@ AtomicStrategy::AtomicStrategy(const Chip &chip, const AccessInfo &info,
 
 AtomicSupport AtomicStrategy::getSupport(Type type,
                                          std::optional<NanPolicy> nan) const {
-  return getAtomicSupport(
+  AtomicSupport support = getAtomicSupport(
       chip, {kind, nan, type, space, info.scope, info.coarseGrained});
+  if (support != AtomicSupport::None && !isAtomicOnPeer(kind, type) &&
+      mayReachPeer())
+    return AtomicSupport::None;
+  return support;
+}
+
+bool AtomicStrategy::mayReachPeer() const {
+  return chip.has(Clusters) && space == Space::Generic &&
+         namesPeer(SymbolTable::getNearestSymbolTable(info.op));
 }
 
 AtomicMethod AtomicStrategy::getMethod(int64_t length) const {

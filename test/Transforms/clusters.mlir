@@ -82,4 +82,16 @@ gpu.module @m {
     tile.atomic_rmw add %v, %p order(relaxed) scope(cluster) : i32, !llvm.ptr<7>
     gpu.return
   }
+
+  // ptxas makes these instructions atomic only on a block's own memory.
+  // CHECK-LABEL: .entry retried
+  // CHECK-NOT: .max.s64 {{.*}}[
+  // CHECK: atom{{.*}}.cas.b64
+  // CHECK-NOT: {{(atom|red).*f16x2}}
+  // CHECK: ret;
+  gpu.func @retried(%wide: !llvm.ptr<7>, %v: i64, %halves: !llvm.ptr<7>, %pair: vector<2xf16>) kernel {
+    tile.atomic_rmw max %v, %wide order(relaxed) scope(cluster) : i64, !llvm.ptr<7>
+    tile.atomic_rmw add %pair, %halves align(4) order(relaxed) scope(cluster) : vector<2xf16>, !llvm.ptr<7>
+    gpu.return
+  }
 }

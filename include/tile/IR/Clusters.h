@@ -8,7 +8,7 @@
 #ifndef TILE_IR_CLUSTERS_H
 #define TILE_IR_CLUSTERS_H
 
-#include "mlir/IR/Types.h"
+#include "mlir/IR/Operation.h"
 
 namespace mlir::tile {
 
@@ -18,6 +18,10 @@ bool statesClusterSpace(Type type);
 
 /// A memref or pointer type, in the generic address space.
 Type withGenericSpace(Type type);
+
+/// Whether `root`, or an op in it, gives the generic address of a peer's
+/// memory.
+bool namesPeer(Operation *root);
 
 } // namespace mlir::tile
 

@@ -52,6 +52,7 @@ public:
 
 private:
   AtomicSupport getSupport(Type type, std::optional<NanPolicy> nan) const;
+  bool mayReachPeer() const;
 };
 
 } // namespace mlir::tile

@@ -84,6 +84,16 @@ static uint64_t combine(const Atomic &atomic, bool flushes, uint64_t old,
   return flush(format.encode(result));
 }
 
+/// On a peer's memory, ptxas makes a plain load and store of the others.
+static bool worksOnPeer(const Atomic &atomic) {
+  if (atomic.kind != Atomic::Update || atomic.operation == RMW::Xchg)
+    return true;
+  if (atomic.operation == RMW::FAdd)
+    return atomic.element.bits == 8 * atomic.access.bytes;
+  return atomic.access.bytes < 8 || atomic.operation == RMW::Add ||
+         atomic.operation == RMW::Sub;
+}
+
 AccessKind Atomic::kindOfAccess(bool writes) const {
   if (!access.atomic)
     return writes ? AccessKind::Store : AccessKind::Load;
@@ -98,6 +108,9 @@ Atomic::Bytes Atomic::perform(Thread &thread, uint64_t address,
   if (needsGlobal && !global)
     thread.fail("a vector atomic works only on global memory");
   char *memory = locate(thread, access, address);
+  if (space == Space::Workgroup && isInOtherBlock(thread, address) &&
+      !worksOnPeer(*this))
+    thread.fail("this instruction is not atomic on a peer's memory");
   Bytes old = {};
   std::memcpy(old.data(), memory, access.bytes);
 

@@ -159,6 +159,10 @@ static Block &findPeer(Thread &thread, uint64_t address) {
   return peer;
 }
 
+bool cpu::isInOtherBlock(Thread &thread, uint64_t address) {
+  return (address & kPeerMask) && &findPeer(thread, address) != thread.block;
+}
+
 static char *findVariable(Thread &thread, const Access &what, uint64_t address,
                           Space space) {
   const char *name = space == Space::Workgroup ? "workgroup" : "private";

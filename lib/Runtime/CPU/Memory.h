@@ -37,6 +37,8 @@ uint64_t apertureOf(Space space);
 Space resolve(Space space, uint64_t address);
 /// What a workgroup address, generic or not, is in the block of rank `rank`.
 uint64_t mapToPeer(uint64_t address, uint64_t rank);
+/// Whether a workgroup address is in another block than the thread's.
+bool isInOtherBlock(Thread &thread, uint64_t address);
 
 /// Host memory that a kernel may use.
 struct GlobalRange {

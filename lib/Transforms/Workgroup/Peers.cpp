@@ -64,13 +64,6 @@ static bool containsOp(Operation *root, function_ref<bool(Operation *)> test) {
       .wasInterrupted();
 }
 
-/// Whether `op` gives the generic address of a peer's memory.
-static bool namesPeer(Operation *op) {
-  return isa<PeerOp>(op) ||
-         (isa<LLVM::AddrSpaceCastOp, memref::MemorySpaceCastOp>(op) &&
-          statesClusterSpace(op->getOperand(0).getType()));
-}
-
 static bool mayBeOfPeer(Value value) {
   return isMemory(value) && getProvedSpace(value) == Space::Generic &&
          llvm::any_of(Provenance(value).roots, [](Value root) {
@@ -151,18 +144,17 @@ void PeerGuards::guardExit() const {
 }
 
 void tile::preparePeerAccesses(Operation *root, const Chip &chip) {
-  if (!chip.has(Clusters) || !containsOp(root, namesPeer))
+  if (!chip.has(Clusters) || !namesPeer(root))
     return;
   SmallVector<FunctionOpInterface> functions;
   root->walk([&](FunctionOpInterface one) { functions.push_back(one); });
   llvm::for_each(functions, placeClusterScratch);
-  auto holdsPeer = [](Operation *op) { return containsOp(op, namesPeer); };
   for (FunctionOpInterface function : functions) {
     if (!isKernel(function) || function.isExternal())
       continue;
     bool inCallees =
-        llvm::any_of(llvm::drop_begin(Inventory(function).reached), holdsPeer);
-    if (!inCallees && !holdsPeer(function))
+        llvm::any_of(llvm::drop_begin(Inventory(function).reached), namesPeer);
+    if (!inCallees && !namesPeer(function))
       continue;
     PeerGuards guards(function, inCallees);
     guards.guardStart();
