@@ -21,6 +21,7 @@ def multiply(a, b, out, *, left, right):
         ((20, 33), (33, 9), np.float16, np.float32),
         ((2, 8, 16), (16, 8), ml_dtypes.bfloat16, np.float32),
         ((5, 7), (7, 1), ml_dtypes.float8_e4m3fn, np.float32),
+        ((3, 5, 7), (2, 1, 7, 4), np.float16, np.float32),
         ((7,), (7, 5), np.float64, np.float64),
         ((1, 7), (7,), np.int8, np.int32),
         ((7,), (7,), np.uint8, np.uint32),
@@ -55,7 +56,7 @@ def test_init_broadcasts_and_carries_a_sum(run, random, target):
     ("product", "error", "message"),
     [
         (lambda t: t @ t, ValueError, "rows of 8 elements by columns of 4"),
-        (lambda t: t @ t.reshape(8, 2, 2), ValueError, "1 or 2 axes on its right"),
+        (lambda t: t.reshape(4, 4, 2) @ t.reshape(2, 2, 8), ValueError, "do not broadcast"),
         (lambda t: t @ t.T.astype(T.float32), TypeError, "does not mix"),
         (lambda t: t @ 2, TypeError, "expected a tile"),
         (lambda t: (t > 0) @ (t.T > 0), TypeError, "not defined on bool"),

@@ -182,4 +182,18 @@ def test_which_atomic_adds_flush():
         assert got[0] == (0 if flushes else np.float32(1e-40)), (chip, marks)
 
 
+def test_mfma_flushes_subnormals_on_cdna2_only():
+    source = kernel(
+        "%out: memref<64x4xf32>",
+        """%tiny = arith.constant dense<0x0001> : vector<4xf16>
+        %ones = arith.constant dense<1.0> : vector<4xf16>
+        %none = arith.constant dense<0.0> : vector<4xf32>
+        %sums = rocdl.mfma.f32.16x16x16f16 %tiny, %ones, %none, %c0, %c0, %c0
+            : (vector<4xf16>, vector<4xf16>, vector<4xf32>, i32, i32, i32) -> vector<4xf32>
+        vector.store %sums, %out[%tid, %zero] : memref<64x4xf32>, vector<4xf32>""",
+    )
+    for chip, wanted in (("gfx90a", 0), ("gfx942", 16 * 2.0**-24)):
+        assert (run(source, np.ones((64, 4), np.float32), chip=chip, block=64)[0] == wanted).all()
+
+
 main(globals())

@@ -58,8 +58,7 @@ class Program:
         return tile
 
     def block_value(self, element, values):
-        """`values` repeat if the grid has more blocks."""
-        scalar, values = self.fresh(()), np.resize(values, self.case.launch.grid)
+        scalar = self.fresh(())
         self.case.block_input(scalar.name, element, values)
         self.steps.append(lambda state: state.update({scalar.name: values[state["block"]]}))
         return scalar
