@@ -26,6 +26,7 @@ add_tile_library(TileRuntime
   CPU/InlinePTXModels.cpp
   CPU/LibraryModels.cpp
   CPU/Machine.cpp
+  CPU/MailboxModels.cpp
   CPU/MathModels.cpp
   CPU/MatrixModels.cpp
   CPU/Memory.cpp

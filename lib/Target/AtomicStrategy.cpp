@@ -93,7 +93,8 @@ int64_t AtomicStrategy::choosePieceLength(int64_t limit) const {
   for (int64_t length = widest; length >= 1; length /= 2)
     if (getMethod(length) != AtomicMethod::Loop)
       return length;
-  unsigned swapWidth = chip.has(CompareAndSwap128) ? 128 : 64;
+  unsigned swapWidth =
+      chip.has(CompareAndSwap128) && !mayReachPeer() ? 128 : 64;
   return std::min<int64_t>(widest, swapWidth / width);
 }
 

@@ -26,7 +26,8 @@ def test_a_maximum_and_a_sum(run, random):
 
 def test_they_take_one_exchange():
     matrix, vector = T.ArrayType(T.float32, 2), T.ArrayType(T.float32, 1)
-    assert log_sum_exp.compile(matrix, vector, target="sm_90").asm.count("barrier.cluster.arrive;") == 1
+    asm = log_sum_exp.compile(matrix, vector, target="sm_90").asm
+    assert asm.count("mbarrier.try_wait") == 1 and "barrier.cluster.arrive;" not in asm
 
 
 @T.kernel(threads=8)

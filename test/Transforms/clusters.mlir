@@ -5,6 +5,37 @@
 
 //--- guards.mlir
 gpu.module @m {
+  // A mailbox is open before any block sends, and needs no further barrier.
+  // CHECK-LABEL: gpu.func @mailed
+  // CHECK: tile.hw.mailbox_open %{{.*}} expect 16
+  // CHECK: tile.hw.cluster_arrive
+  // CHECK: memref.load
+  // CHECK: tile.hw.cluster_wait
+  // CHECK-COUNT-4: tile.hw.mailbox_send
+  // CHECK: tile.hw.mailbox_poll
+  // CHECK-NOT: tile.sync_cluster
+  gpu.func @mailed(%x: memref<i32>) kernel
+      attributes {known_block_size = array<i32: 32, 1, 1>, known_cluster_size = array<i32: 4, 1, 1>} {
+    %v = memref.load %x[] : memref<i32>
+    %sum = tile.group_reduce add %v over(cluster) : i32
+    memref.store %sum, %x[] : memref<i32>
+    gpu.return
+  }
+
+  // A mailbox serves only once.
+  // CHECK-LABEL: gpu.func @repeated
+  // CHECK-NOT: tile.hw.mailbox
+  // CHECK: tile.sync_cluster
+  gpu.func @repeated(%x: memref<?xi32>, %from: index, %to: index, %step: index) kernel
+      attributes {known_block_size = array<i32: 32, 1, 1>, known_cluster_size = array<i32: 4, 1, 1>} {
+    scf.for %i = %from to %to step %step {
+      %v = memref.load %x[%i] : memref<?xi32>
+      %sum = tile.group_reduce add %v over(cluster) : i32
+      memref.store %sum, %x[%i] : memref<?xi32>
+    }
+    gpu.return
+  }
+
   // A pushed exchange ends before its barrier, so the exit needs none.
   // CHECK-LABEL: gpu.func @pushed
   // CHECK-NEXT: tile.hw.cluster_arrive
@@ -13,8 +44,7 @@ gpu.module @m {
   // CHECK: tile.peer
   // CHECK: tile.sync_cluster
   // CHECK-NOT: tile.sync_cluster
-  gpu.func @pushed(%x: memref<i32>) kernel
-      attributes {known_block_size = array<i32: 32, 1, 1>, known_cluster_size = array<i32: 4, 1, 1>} {
+  gpu.func @pushed(%x: memref<i32>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
     %v = memref.load %x[] : memref<i32>
     %sum = tile.group_reduce add %v over(cluster) : i32
     memref.store %sum, %x[] : memref<i32>

@@ -33,8 +33,8 @@ def Tile_ClusterReduceOp : Tile_ClusterOp<"cluster_reduce",
     takes the blocks of lower rank first, with x fastest, and all of its tiles
     travel in one exchange. Every block gets the same bits, and the same on every run.
 
-    Every block of the cluster reaches the op, and equally often. It costs one cluster
-    barrier for each 8 KiB of a block's tiles, and that orders no user memory.
+    Every block of the cluster reaches the op, and equally often. It costs at most one
+    cluster barrier for each 8 KiB of a block's tiles, and that orders no user memory.
   }];
 }
 

@@ -80,7 +80,7 @@ def Tile_GroupReduceOp : Tile_GroupOp<"group_reduce",
 
     `over(cluster)` takes all threads of all the cluster's blocks, which follow each
     other in the order of their ranks. It has no `size`, `stride` or `scratch`, and
-    adds one cluster barrier to the cost of `over(block)`.
+    adds at most one cluster barrier to the cost of `over(block)`.
 
     `over(block)` costs one barrier for each 8 KiB of partial results, and that
     orders no user memory. It uses the kernel's own scratch, or the contiguous

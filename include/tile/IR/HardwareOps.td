@@ -190,4 +190,28 @@ def Tile_HwClusterWaitOp : Tile_SharedOp<"hw.cluster_wait"> {
   let assemblyFormat = "attr-dict";
 }
 
+def Tile_HwMailboxOpenOp : Tile_SharedOp<"hw.mailbox_open"> {
+  let summary = "Prepares to receive a number of bytes from the cluster's blocks";
+  let description = [{
+    A mailbox is 8 aligned bytes of workgroup memory that count what arrives. It serves
+    once. One thread opens it, before a cluster barrier that comes before every send.
+  }];
+  let arguments = (ins Tile_Pointer:$mailbox, ConfinedAttr<I32Attr, [IntPositive]>:$bytes);
+  let assemblyFormat = "$mailbox `expect` $bytes attr-dict `:` type($mailbox)";
+}
+
+def Tile_HwMailboxSendOp : Tile_SharedOp<"hw.mailbox_send"> {
+  let summary = "Stores a word in a block of the cluster, and counts it in that block's mailbox";
+  let description = "The word goes `offset` bytes past the mailbox. No other memory is ordered.";
+  let arguments = (ins Tile_Pointer:$mailbox, I32:$offset, I32:$rank, I32:$word);
+  let assemblyFormat = "$word `,` $mailbox `[` $offset `]` `to` $rank attr-dict `:` type($mailbox)";
+}
+
+def Tile_HwMailboxPollOp : Tile_SharedOp<"hw.mailbox_poll"> {
+  let summary = "Whether all that a mailbox expects has arrived, and may be read";
+  let arguments = (ins Tile_Pointer:$mailbox);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$mailbox attr-dict `:` type($mailbox)";
+}
+
 #endif // TILE_IR_HARDWAREOPS_TD

@@ -10,6 +10,7 @@
 #include "KernelsToLLVM/PTXVersion.h"
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "tile/Target/MailboxPTX.h"
 #include "tile/Target/ModuleTargets.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -82,6 +83,9 @@ static Need findNeedOfOpcode(StringRef opcode) {
 }
 
 static Need findNeedOfInlinePTX(StringRef text) {
+  if (llvm::is_contained({kOpenMailboxPTX, kSendToMailboxPTX, kPollMailboxPTX},
+                         text))
+    return kPTXWithMailboxes;
   unsigned version = 0;
   for (StringRef statement : llvm::split(text, ';')) {
     Need need =

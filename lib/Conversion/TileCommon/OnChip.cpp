@@ -122,7 +122,8 @@ bool tile::isOnChip(Operation *op, const Chip &chip) {
       .Case([](HwFloatToIntOp op) { return op.getType().getWidth() <= 64; })
       .Case<SyncCountOp, SyncVoteOp>(
           [&](Operation *) { return chip.has(VotingBarrier); })
-      .Case<PeerOp, SyncClusterOp, HwClusterArriveOp, HwClusterWaitOp>(
+      .Case<PeerOp, SyncClusterOp, HwClusterArriveOp, HwClusterWaitOp,
+            HwMailboxOpenOp, HwMailboxSendOp, HwMailboxPollOp>(
           [&](Operation *) { return chip.has(Clusters); })
       .Case<MaximumNumOp, MinimumNumOp>(
           [](Operation *op) { return !isTileLevel(op); })

@@ -1,7 +1,8 @@
-//===- Clusters.cpp - Cluster barriers and peers' addresses in NVVM -------===//
+//===- Clusters.cpp - Cluster barriers, peers and mailboxes in NVVM ------===//
 
 #include "TileToNVVM/Patterns.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "tile/Target/MailboxPTX.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -68,10 +69,51 @@ static Value selectWait(Selector &b, HwClusterWaitOp,
   return {};
 }
 
+/// Runs `text` on 32-bit operands. Null if `result` is.
+static Value emitMailboxPTX(Selector &b, StringRef text, Type result,
+                            ValueRange operands) {
+  std::string constraints = result ? "=r," : "";
+  for (size_t i = 0; i < operands.size(); ++i)
+    constraints += "r,";
+  return LLVM::InlineAsmOp::create(
+             b, result, operands, text, constraints + "~{memory}",
+             /*has_side_effects=*/true, /*is_align_stack=*/false,
+             LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
+             /*operand_attrs=*/nullptr)
+      .getRes();
+}
+
+static Value toSharedAddress(Selector &b, Value pointer) {
+  return LLVM::PtrToIntOp::create(b, b.getI32Type(), pointer);
+}
+
+static Value selectOpen(Selector &b, HwMailboxOpenOp op,
+                        HwMailboxOpenOp::Adaptor in) {
+  return emitMailboxPTX(
+      b, kOpenMailboxPTX, {},
+      {toSharedAddress(b, in.getMailbox()), b.i32(op.getBytes())});
+}
+
+static Value selectSend(Selector &b, HwMailboxSendOp,
+                        HwMailboxSendOp::Adaptor in) {
+  Value mailbox = toSharedAddress(b, in.getMailbox());
+  Value address = LLVM::AddOp::create(b, mailbox, in.getOffset());
+  return emitMailboxPTX(b, kSendToMailboxPTX, {},
+                        {mailbox, address, in.getRank(), in.getWord()});
+}
+
+static Value selectPoll(Selector &b, HwMailboxPollOp,
+                        HwMailboxPollOp::Adaptor in) {
+  return b.compare(LLVM::ICmpPredicate::ne,
+                   emitMailboxPTX(b, kPollMailboxPTX, b.getI32Type(),
+                                  toSharedAddress(b, in.getMailbox())),
+                   0);
+}
+
 void tile::populateNVVMClusterPatterns(const LLVMTypeConverter &converter,
                                        RewritePatternSet &patterns,
                                        const Chip &chip) {
   patterns.add<PeerLowering>(converter, chip);
   addSelections(converter, patterns, chip, selectSyncCluster, selectArrive,
-                selectWait);
+                selectWait, selectOpen, selectSend, selectPoll);
 }

@@ -288,6 +288,8 @@ MemoryModel cpu::findInlinePTXModel(const llvm::CallInst &call,
       llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->getAsmString();
   if (text == "mapa.u64 $0, $1, $2;")
     return {findPeerAddressModel(chip)};
+  if (MemoryModel found = findMailboxModel(text, chip); found.model)
+    return found;
   for (StringRef piece : llvm::split(text, ';')) {
     piece = piece.ltrim("{} \t\n").rtrim();
     if (piece.empty() || piece.starts_with(".reg") ||

@@ -74,6 +74,8 @@ MemoryModel findAtomicModel(const llvm::Instruction &instruction,
                             const Chip &chip);
 /// Takes its operands as the models of calls do.
 MemoryModel findInlinePTXModel(const llvm::CallInst &call, const Chip &chip);
+/// For the inline PTX of the `tile.hw.mailbox` ops.
+MemoryModel findMailboxModel(llvm::StringRef text, const Chip &chip);
 
 } // namespace mlir::tile::cpu
 

@@ -4,6 +4,9 @@
 // after the barrier reads only its own, so it may exit at any time. A large one
 // is pulled, which takes one copy of the memory instead of one for each block.
 //
+// The smallest go to a mailbox, if they run only once. That spares the barrier,
+// whose release waits for all of a thread's earlier accesses.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef TILE_LIB_TRANSFORMS_SUPPORT_CLUSTEREXCHANGE_H
@@ -30,7 +33,7 @@ public:
     Value index, isWriter;
   };
 
-  /// Publishes `values`, and passes a cluster barrier.
+  /// Publishes `values`, and waits for those of the other blocks.
   ClusterExchange(Emitter &b, Operation *op, const Chip &chip, Slot slot,
                   Values values);
 
@@ -38,18 +41,25 @@ public:
   Prefix scan(CombineValues combine, bool reverse);
 
 private:
+  enum class Route : uint8_t { Mailed, Pushed, Pulled };
+
+  /// Sets `route` and `offsets`, and returns the bytes that they take.
+  int64_t layOut(Route chosen);
+  int64_t countSlotBytes(Value value) const;
+  void exchangeByMail(Operation *kernel, int64_t bytes);
+  void exchangeAtBarrier(int64_t bytes);
   void write(Value memory);
   /// The values of the block with rank `block`.
   Values read(Value block);
   Value mapToPeer(Value block);
-  Value addressOf(Value memory, size_t value, Value block);
+  Value offsetOf(size_t value, Value block);
 
   Emitter &b;
   Slot slot;
   Values own;
   std::optional<int64_t> knownBlocks;
   Value rank, blocks, scratch;
-  bool isPushed = false;
+  Route route = Route::Pushed;
   /// Where each value's array of slots starts.
   SmallVector<int64_t> offsets;
 };

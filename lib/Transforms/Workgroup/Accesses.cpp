@@ -11,9 +11,9 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// Whether `op` is done with its operands' memory when it ends. An asynchronous
-/// copy is not, and nor is anything that we do not know.
+/// copy is not, nor a mailbox, nor anything that we do not know.
 static bool isSynchronous(Operation *op) {
-  if (isa<memref::DmaStartOp>(op))
+  if (isa<memref::DmaStartOp, HwMailboxOpenOp>(op))
     return false;
   return isa_and_nonnull<TileDialect, memref::MemRefDialect,
                          vector::VectorDialect>(op->getDialect()) ||

@@ -3,7 +3,7 @@
 // A block's memory exists only while the block runs. Where the kernel's own
 // cluster barriers do not see to that, it gets up to two more:
 //
-//   tile.hw.cluster_arrive    at its start
+//   tile.hw.cluster_arrive    at its start, once its mailboxes are open
 //   ...                       work that hides the barrier's latency
 //   tile.hw.cluster_wait      before its first access to a peer
 //   ...
@@ -64,6 +64,14 @@ static bool containsOp(Operation *root, function_ref<bool(Operation *)> test) {
       .wasInterrupted();
 }
 
+static bool opensMailbox(Operation *root) {
+  return containsOp(root, llvm::IsaPred<HwMailboxOpenOp>);
+}
+
+static bool usesPeers(Operation *root) {
+  return namesPeer(root) || opensMailbox(root);
+}
+
 static bool mayBeOfPeer(Value value) {
   return isMemory(value) && getProvedSpace(value) == Space::Generic &&
          llvm::any_of(Provenance(value).roots, [](Value root) {
@@ -109,7 +117,8 @@ void PeerGuards::guardStart() const {
   // All threads run the entry block, and one barrier cannot overlap another.
   Operation &first = *llvm::find_if(entry, [&](Operation &op) {
     return &op == &entry.back() || containsOp(&op, [&](Operation *inner) {
-      return mayReachPeer(inner) || mayUseClusterBarrier(inner);
+      return mayReachPeer(inner) || isa<HwMailboxSendOp>(inner) ||
+             mayUseClusterBarrier(inner);
     });
   });
   if (isa<SyncClusterOp, HwClusterWaitOp>(first))
@@ -117,6 +126,9 @@ void PeerGuards::guardStart() const {
   Emitter b(&first);
   HwClusterWaitOp::create(b);
   b.setInsertionPointToStart(&entry);
+  for (Operation &op : entry)
+    if (opensMailbox(&op))
+      b.setInsertionPointAfter(&op);
   HwClusterArriveOp::create(b);
 }
 
@@ -132,6 +144,7 @@ bool PeerGuards::endsWithPeerAccess(Operation *op) const {
   return mayReachPeer(op);
 }
 
+/// Mail needs no guard, since each block waits for all of its own.
 void PeerGuards::guardExit() const {
   if (!endsWithPeerAccess(kernel))
     return;
@@ -144,7 +157,7 @@ void PeerGuards::guardExit() const {
 }
 
 void tile::preparePeerAccesses(Operation *root, const Chip &chip) {
-  if (!chip.has(Clusters) || !namesPeer(root))
+  if (!chip.has(Clusters) || !usesPeers(root))
     return;
   SmallVector<FunctionOpInterface> functions;
   root->walk([&](FunctionOpInterface one) { functions.push_back(one); });
@@ -154,7 +167,7 @@ void tile::preparePeerAccesses(Operation *root, const Chip &chip) {
       continue;
     bool inCallees =
         llvm::any_of(llvm::drop_begin(Inventory(function).reached), namesPeer);
-    if (!inCallees && !namesPeer(function))
+    if (!inCallees && !usesPeers(function))
       continue;
     PeerGuards guards(function, inCallees);
     guards.guardStart();

@@ -134,7 +134,8 @@ def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -
             parts *= 2
         tile = group_lines(shape, axis, fit_extent(T.ceildiv(extent, parts)), columns, THREADS * share // 2)
         grid = count_tiles(shape, tile, axis)[0] * parts
-        threads = count_threads(tile, grid, share)
+        # Smaller blocks leave a multiprocessor more to run while one waits for its peers.
+        threads = count_threads(tile, grid, share if parts == 1 else 2 * share)
         return softmax_held, {
             "grid": grid,
             "threads": threads,

@@ -92,6 +92,10 @@ func.func @clusters(%t: tensor<8xf32>, %v: i32, %own: memref<8xi32, 3>, %p: !llv
   %exchanged = tile.hw.cluster_scratch 64 : !llvm.ptr<3>
   tile.hw.cluster_arrive
   tile.hw.cluster_wait
+  %word = arith.constant 8 : i32
+  tile.hw.mailbox_open %p expect 64 : !llvm.ptr<3>
+  tile.hw.mailbox_send %word, %p[%word] to %word : !llvm.ptr<3>
+  %full = tile.hw.mailbox_poll %p : !llvm.ptr<3>
   return
 }
 
