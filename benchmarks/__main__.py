@@ -12,8 +12,17 @@ from pathlib import Path
 from . import amd_counts, compile_time, contest, launch_overhead, report
 from .results import SuiteResults, Table
 from .suites import suites
+from .worker import Worker
+
+
+def attention() -> Table:
+    with Worker() as worker:
+        table: Table = worker.call("attention.beside_triton")
+    return table
+
 
 STUDIES = {
+    "attention": attention,
     "launch": launch_overhead.beside_triton,
     "compile-time": compile_time.beside_triton,
     "scaling": compile_time.scaling,
