@@ -104,7 +104,10 @@ static LogicalResult convertLoop(scf::ForOp loop, int64_t maxExtent) {
     return failure();
   b.setInsertionPoint(yield);
   for (auto &[position, first] : carried) {
-    PaddedTile next = PaddedTile::of(yield->getOperand(position));
+    Value yielded = yield->getOperand(position);
+    if (!PaddedTile::holds(yielded))
+      return verifyTileShape(yield, yielded.getType());
+    PaddedTile next = PaddedTile::of(yielded);
     if (!llvm::equal(first.sizes, next.sizes, areSameSize))
       return loop.emitOpError("carries a tensor whose size may change; make "
                               "its shape static with transform.structured.pad");

@@ -133,3 +133,14 @@ func.func @bufferized_by_the_host(%t: tensor<8xf32>) {
   %m = bufferization.to_buffer %t : tensor<8xf32> to memref<8xf32>
   return
 }
+
+// -----
+
+func.func @yields_an_argument(%t: tensor<8xf32>, %other: tensor<?xf32>, %n: index) {
+  %first = tensor.extract_slice %t[0] [%n] [1] : tensor<8xf32> to tensor<?xf32>
+  %last = scf.for %i = %n to %n step %n iter_args(%part = %first) -> tensor<?xf32> {
+    // expected-error@+1 {{needs a tile with a static shape}}
+    scf.yield %other : tensor<?xf32>
+  }
+  return
+}
