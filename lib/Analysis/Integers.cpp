@@ -34,7 +34,8 @@ static ConstantRange roundInwards(const ConstantRange &range,
   if (low == 0 || range.isFullSet() || range.isEmptySet())
     return range;
   APInt mask = APInt::getLowBitsSet(bits.getBitWidth(), low);
-  APInt first = range.getLower(), last = range.getUpper() - 1;
+  const APInt &first = range.getLower();
+  APInt last = range.getUpper() - 1;
   APInt up = (bits.One - first) & mask, down = (last - bits.One) & mask;
   if (up.ugt(last - first))
     return range;

@@ -41,10 +41,10 @@ ONE_BLOCK = ", known_grid_size = array<i32: 1, 1, 1>"
 
 for options, wanted in (
     ({"bins": 50257}, COPY.format(50257)),
-    ({"bins": "?", "promise": "tile.sizes = [#tile.range<0 to 50257>]"}, COPY.format(50257) + ".* replicas"),
+    ({"bins": "?", "promise": "tile.sizes = [#tile.range<0 to 50257>]"}, COPY.format(50257) + ".* replicas.*"),
     ({"bins": 65536}, COPY.format(r"5\d{4}") + f", and {CACHE}"),
     ({"bins": 1 << 20}, f"{CACHE} streaming"),
-    ({"bins": 16, "element": "f32"}, COPY.format(16) + " with up to 128 replicas"),
+    ({"bins": 16, "element": "f32"}, COPY.format(16) + " with up to 128 replicas in 8192 bytes in all"),
     # A size that is not known takes what costs a multiprocessor nothing.
     ({"bins": "?", "budget": "budget(4096)"}, EITHER.format(1024)),
     ({"bins": "?"}, EITHER.format(r"5\d{4}")),

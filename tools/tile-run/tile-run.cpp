@@ -155,11 +155,11 @@ static LogicalResult run(const Options &options, llvm::SourceMgr &sources,
   auto cluster =
       chooseSize(options.cluster, signature.knownClusterSize, nowhere);
   auto arguments = readArguments(kernel->convention(), options.arguments);
-  if (failed(grid) || failed(block) || failed(cluster) || failed(arguments) ||
-      failed(runOnCopies(device, *kernel,
-                         {*grid, *block, nullptr, options.dynamicWorkgroupBytes,
-                          nullptr, *cluster},
-                         *arguments)))
+  if (failed(grid) || failed(block) || failed(cluster) || failed(arguments))
+    return failure();
+  Launch launch = {*grid, *block, nullptr, options.dynamicWorkgroupBytes};
+  launch.cluster.emplace(*cluster);
+  if (failed(runOnCopies(device, *kernel, launch, *arguments)))
     return failure();
 
   if (options.save.empty())

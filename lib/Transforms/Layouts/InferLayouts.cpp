@@ -85,7 +85,7 @@ private:
 Inference::Inference(FunctionOpInterface function, const Chip &chip)
     : chip(chip),
       block{getKnownThreadCount(function).value_or(1), chip.warpSize},
-      canRetireWarps(actsOnlyThroughTiles(function)),
+      canRetireWarps(mayRetireWarps(function, chip)),
       ops(llvm::filter_to_vector(getOpsInOrder(function), isTileLevel)) {
   for (Operation *op : ops) {
     bool isCheap =

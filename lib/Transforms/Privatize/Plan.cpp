@@ -326,12 +326,17 @@ ArrayRef<Update> Plan::takeBatch(ArrayRef<Update> updates) const {
 
 std::string Plan::describe() const {
   SmallVector<std::string> means;
-  if (copy)
+  if (copy) {
+    int64_t length = cache ? copy->getLength() : *mostSpan;
+    int64_t bytes = mostReplicas > 1 ? copy->bytes * length / copy->getLength()
+                                     : copy->bytes;
     means.push_back(llvm::formatv("a private copy of {0} elements in {1} bytes",
-                                  cache ? copy->getLength() : *mostSpan,
-                                  copy->bytes));
+                                  length, bytes));
+  }
   if (mostReplicas > 1)
-    means.back() += llvm::formatv(" with up to {0} replicas", mostReplicas);
+    means.back() +=
+        llvm::formatv(" with up to {0} replicas in {1} bytes in all",
+                      mostReplicas, copy->bytes);
   if (cache && cache->lineLength == 1)
     means.push_back(llvm::formatv("a cache of {0} hot keys in {1} bytes",
                                   cache->lines, cache->bytes));

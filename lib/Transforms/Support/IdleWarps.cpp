@@ -34,9 +34,9 @@ static bool isInWorkgroupMemory(Value value) {
   return isMemory(value) && getProvedSpace(value) == Space::Workgroup;
 }
 
-bool tile::actsOnlyThroughTiles(FunctionOpInterface function) {
-  return isa<gpu::GPUFuncOp>(*function) && isKernel(function) &&
-         holdsForAllOps(function, [](Operation *op) {
+bool tile::mayRetireWarps(FunctionOpInterface function, const Chip &chip) {
+  return chip.vendor == Vendor::NVIDIA && isa<gpu::GPUFuncOp>(*function) &&
+         isKernel(function) && holdsForAllOps(function, [](Operation *op) {
            return !isa<PrivatizeOp>(op) &&
                   llvm::none_of(op->getOperands(), isInWorkgroupMemory) &&
                   (isTileLevel(op) || isa<gpu::BarrierOp>(op) || onlyReads(op));
@@ -52,7 +52,7 @@ bool tile::fitsFirstWarp(FunctionOpInterface function, const Chip &chip) {
            llvm::all_of(op->getResultTypes(), fits);
   };
   return getKnownThreadCount(function).value_or(1) > chip.warpSize &&
-         holdsForAllOps(function, allFit) && actsOnlyThroughTiles(function);
+         holdsForAllOps(function, allFit) && mayRetireWarps(function, chip);
 }
 
 static bool staysInOneWarp(Operation *op, const Chip &chip) {

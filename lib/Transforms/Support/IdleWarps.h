@@ -13,9 +13,11 @@
 
 namespace mlir::tile {
 
-/// Whether `function` is a kernel that acts only through ops on tiles. A thread
-/// then matters only if it is the first holder of some element.
-bool actsOnlyThroughTiles(FunctionOpInterface function);
+/// Whether `function` is a kernel that acts only through ops on tiles, so that
+/// a thread matters only if it is the first holder of some element. Only
+/// NVIDIA's chips are known to start new blocks in the place of warps that
+/// returned.
+bool mayRetireWarps(FunctionOpInterface function, const Chip &chip);
 
 /// Whether that holds, and the first of several warps holds all of every tile.
 bool fitsFirstWarp(FunctionOpInterface function, const Chip &chip);
