@@ -279,9 +279,6 @@ Plans Planner::run() const {
 
   Plan general = base;
   general.cache = fitCache(getModestBytes(kLeastCacheBytes));
-  // Short lines take a look-up for each atomic, and rows' atomics are cheap.
-  general.backsOff = general.cache && work.updatesRows &&
-                     general.cache->lineLength < kLongestLine;
   // A cache of rows holds a small destination whole, at one look-up a row.
   if (!general.cache || work.updatesRows)
     return {std::nullopt, general};

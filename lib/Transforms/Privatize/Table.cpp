@@ -10,9 +10,6 @@ using namespace mlir::tile;
 
 /// 2^32 over the golden ratio.
 constexpr int64_t kHashFactor = 0x9E3779B1;
-/// After so many misses in a row, a thread looks up only one key in a period.
-/// Updates with a tenth of their keys on one hot row rarely get that far.
-constexpr int64_t kMissesToBackOff = 32, kBackOffPeriod = 8;
 
 /// A relaxed atomic among the block's threads, within bounds.
 template <typename Op>
@@ -72,10 +69,6 @@ Table::Table(Emitter &b, Value buffer, const Plan &plan, const Threads &threads)
   tags =
       declare(buffer, start + storage.getLength() * b.bytesOf(plan.storedType),
               2 * storage.lines, b.i32(2 * storage.lines), b.i32(kNoKey));
-  if (!plan.backsOff)
-    return;
-  misses = memref::AllocaOp::create(b, MemRefType::get({}, b.getI32Type()));
-  memref::StoreOp::create(b, b.i32(0), misses);
 }
 
 Value Table::encode(Value term) {
@@ -174,18 +167,8 @@ Value Table::ifHeld(Value key, function_ref<void(Value shift)> use) {
     b.ifThen(hits, [&] { use(b.mul(b.sub(slot, line), storage.lineLength)); });
     return {hits};
   };
-  Value looks = b.ne(key, kNoKey), missed;
-  if (misses) {
-    missed = memref::LoadOp::create(b, misses);
-    looks = b.both(looks, b.bitOr(b.lt(missed, kMissesToBackOff),
-                                  b.eq(b.rem(missed, kBackOffPeriod), 0)));
-  }
-  Value hits =
-      b.ifElse(looks, attempt, [&]() -> Values { return {b.flag(false)}; })[0];
-  if (misses)
-    memref::StoreOp::create(b, b.select(hits, b.i32(0), b.add(missed, 1)),
-                            misses);
-  return hits;
+  return b.ifElse(b.ne(key, kNoKey), attempt,
+                  [&]() -> Values { return {b.flag(false)}; })[0];
 }
 
 /// Each lane starts at another replica, and so in another bank.

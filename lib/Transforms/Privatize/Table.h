@@ -59,8 +59,6 @@ private:
   Value values, tags;
   /// `values` as i32s, if the plan adds halves.
   Value halves;
-  /// Holds the thread's misses since its last hit, if the plan backs off.
-  Value misses;
 };
 
 } // namespace mlir::tile
