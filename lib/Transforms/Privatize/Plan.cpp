@@ -38,10 +38,11 @@ constexpr int64_t kUpdatesToBeatMemory = 1024;
 constexpr int64_t kUpdatesToStream = 8192, kThreadsToStream = 1024;
 
 /// Clearing and flushing a table takes an H200 about 1.4 us. If a whole launch
-/// has no more keys or rows than this, even Zipf's hottest costs about as much.
-constexpr int64_t kFewRequests = 1 << 14;
-/// With more updates than this for each element, they contend in any case.
-constexpr int64_t kSparseUpdates = 8;
+/// has no more keys or rows than this, even Zipf's hottest costs little more.
+constexpr int64_t kFewRequests = 1 << 15;
+/// With more updates than this for each element, they contend in any case. A
+/// row's elements go to the L2 together, and so may each have more.
+constexpr int64_t kSparseKeys = 8, kSparseRows = 128;
 /// A block can clear and scan this many elements in the time of one atomic.
 constexpr int64_t kElementsPerAtomic = 8;
 
@@ -183,7 +184,8 @@ bool Planner::isTooBrief() const {
                      ? std::clamp<int64_t>(work.rowLength, 1, kLongestLine)
                      : 1;
   return count / each <= kFewRequests &&
-         count / kSparseUpdates <= uint64_t(work.leastSpan);
+         count / (work.updatesRows ? kSparseRows : kSparseKeys) <=
+             uint64_t(work.leastSpan);
 }
 
 int64_t Planner::getModestBytes(int64_t least) const {
