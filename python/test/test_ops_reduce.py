@@ -6,8 +6,7 @@ import pytest
 
 import tile_mlir as T
 from tile_mlir import ops
-from tile_mlir.ops import _scan
-from tile_mlir.ops._combining import choose_monoid
+from tile_mlir.ops import _combining, _scan
 
 UFUNCS = {
     **dict.fromkeys(["sum", "abssum"], np.add),
@@ -102,11 +101,13 @@ def test_ops_and_dtypes(call, random, op, dtype, nan_propagate):
 def test_a_scan_that_prefetches_and_has_its_tiles_along_x(call, random, monkeypatch):
     """Real arrays take hundreds of megabytes to get there."""
     monkeypatch.setattr(_scan, "PREFETCH_DISTANCE", 1 << 14)
-    monkeypatch.setattr(_scan, "MAX_GRID_Y", 3)
+    monkeypatch.setattr(_combining, "MAX_GRID_Y", 3)
     x = random.integers(-9, 10, (2, 20001)).astype(np.float32)
     assert_same(call(ops.scan, x, "sum"), x.cumsum(1))
-    plan = _scan.plan_scan((1, *x.shape), (x.size, x.shape[1], 1), 2, 32, choose_monoid("sum", None, T.float32, None))
-    assert plan.ahead and plan.along == 0
+    plan = _scan.plan_scan(
+        (1, *x.shape), (x.size, x.shape[1], 1), 2, 32, _combining.choose_monoid("sum", None, T.float32, None)
+    )
+    assert plan.ahead and plan.tiling.along == 0
 
 
 def test_corners(call):

@@ -109,9 +109,16 @@ class Tiling:
     axis: int
     way: Literal["tile", "loop", "split"]
     """Whether a line is one tile, a loop over tiles in one block, or split among blocks."""
+    along: int
+    """The axis of the grid, x or y, that has the blocks of one line. The other has the lines."""
 
 
 make_tiling = cache(Tiling)
+
+
+def lay_out_grid(lines: int, splits: int) -> tuple[tuple[int, int], int]:
+    """The grid, and its `along`. Several lines take turns if they can, so that a scan's blocks seldom wait."""
+    return ((splits, lines), 0) if lines == 1 or splits > MAX_GRID_Y else ((lines, splits), 1)
 
 
 def fill_tile(shape: Shape, size: int, steps: Iterable[tuple[int, int]]) -> Shape:

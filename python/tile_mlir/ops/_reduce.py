@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, dense_strides, next_power_of_two, outside_torch_compile, strided
+from ._arrays import (
+    LAYOUT_CACHE_SIZE,
+    Shape,
+    Strided,
+    copy,
+    dense_strides,
+    next_power_of_two,
+    outside_torch_compile,
+    strided,
+)
 from ._combining import (
     FULL_GRID,
     MAX_GRID_Y,
@@ -18,6 +27,7 @@ from ._combining import (
     choose_monoid,
     count_tiles,
     fill_tile,
+    lay_out_grid,
     locate_line,
     make_tiling,
     place,
@@ -40,9 +50,8 @@ MAX_SERIAL_CHUNKS_OF_MANY_LINES = 32
 
 @T.kernel(threads=THREADS)
 def reduce_lines(x: T.Buffer, out: T.Buffer, *, tiling: Tiling) -> None:
-    """The grid has the lines of tiles along x, and the blocks that share a line along y."""
-    monoid, tile, axis, way = tiling.monoid, tiling.tile, tiling.axis, tiling.way
-    origin = locate_line(x, tile, axis, T.block_id(0))
+    monoid, tile, axis, way, along = tiling.monoid, tiling.tile, tiling.axis, tiling.way, tiling.along
+    origin = locate_line(x, tile, axis, T.block_id(1 - along))
     pad, merge = monoid.identity(x.dtype), monoid.of_partials
     if way == "tile":
         total = monoid.reduce(T.load(place(x, origin, axis, 0), tile, pad=pad), axis)
@@ -51,14 +60,14 @@ def reduce_lines(x: T.Buffer, out: T.Buffer, *, tiling: Tiling) -> None:
         groups = min(ELEMENTS_PER_PARTIAL, tile[axis])
         kept = with_extent(tile, axis, tile[axis] // groups)
         partials = T.full(kept, merge.identity(monoid.accumulator))
-        for position in range(T.block_id(1) * tile[axis], x.shape[axis], T.grid_dim(1) * tile[axis]):
+        for position in range(T.block_id(along) * tile[axis], x.shape[axis], T.grid_dim(along) * tile[axis]):
             chunk = T.load(place(x, origin, axis, position), tile, pad=pad)
             partials = monoid.reduce(chunk.reshape(*kept[:axis], groups, *kept[axis:]), axis, init=partials)
         total = merge.reduce(partials, axis)
     is_last: T.Value | bool = True
     if way == "split":
         total, is_last = T.grid_reduce(
-            total, merge.op, along=1, memory_order="relaxed", nan_propagate=merge.nan_propagate
+            total, merge.op, along=along, memory_order="relaxed", nan_propagate=merge.nan_propagate
         )
     if is_last:
         T.store(out.at[origin], total.astype(out.dtype))
@@ -129,9 +138,10 @@ def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bits: int,
     tile = choose_tile(view, axis, T.ceildiv(element_bits, 8))
     lines, chunks = count_tiles(view, tile, axis)
     splits = count_splits(lines, chunks)
-    tiling = make_tiling(monoid, tile, axis, "split" if splits > 1 else "loop" if chunks > 1 else "tile")
+    grid, along = lay_out_grid(lines, splits)
+    tiling = make_tiling(monoid, tile, axis, "split" if splits > 1 else "loop" if chunks > 1 else "tile", along)
     result_shape, _, result_strides = zip(*kept, strict=True)
-    return Plan(view, view_strides, result_shape, result_strides, (lines, splits), tiling)
+    return Plan(view, view_strides, result_shape, result_strides, grid, tiling)
 
 
 def reduce_into(out: Strided, x: Strided, axes: Shape, monoid: Monoid) -> None:
@@ -143,6 +153,12 @@ def reduce_into(out: Strided, x: Strided, axes: Shape, monoid: Monoid) -> None:
         partials = x.empty(reduced_shape(x.shape, (first,), True), monoid.accumulator)
         reduce_into(partials, x, (first,), monoid)
         reduce_into(out, partials, axes, monoid.of_partials)
+    elif (order := sorted(range(x.ndim), key=lambda axis: -abs(x.strides[axis]))) != sorted(order):
+        # Axes that are neighbours in memory may merge once the result has them in that order too.
+        target = out.reshape(reduced_shape(x.shape, axes, True)).transpose(order)
+        permuted = out.empty(target.shape)
+        reduce_into(permuted, x.transpose(order), tuple(map(order.index, axes)), monoid)
+        copy(permuted, target)
     else:
         reduce_into(out, x.dense_copy(), axes, monoid)
 

@@ -9,7 +9,6 @@ import tile_mlir as T
 from ._arrays import LAYOUT_CACHE_SIZE, Shape, next_power_of_two, outside_torch_compile, strided
 from ._combining import (
     FULL_GRID,
-    MAX_GRID_Y,
     SMALLEST_TILE,
     THREADS,
     Monoid,
@@ -17,6 +16,7 @@ from ._combining import (
     choose_monoid,
     count_tiles,
     fill_tile,
+    lay_out_grid,
     locate_line,
     make_tiling,
     place,
@@ -37,9 +37,8 @@ CHIPS_WITH_SMALL_CACHES = ("sm_75", "sm_86", "sm_87")
 
 
 @T.kernel(threads=THREADS)
-def scan_lines(x: T.Buffer, out: T.Buffer, ahead: T.Value, *, tiling: Tiling, along: int) -> None:
-    """The grid has the tiles of a split line `along` one axis, and the lines along the other of x and y."""
-    monoid, tile, axis, way = tiling.monoid, tiling.tile, tiling.axis, tiling.way
+def scan_lines(x: T.Buffer, out: T.Buffer, ahead: T.Value, *, tiling: Tiling) -> None:
+    monoid, tile, axis, way, along = tiling.monoid, tiling.tile, tiling.axis, tiling.way, tiling.along
     origin, merge = locate_line(x, tile, axis, T.block_id(1 - along)), monoid.of_partials
 
     def load(position: T.Value | int) -> T.Value:
@@ -62,11 +61,12 @@ def scan_lines(x: T.Buffer, out: T.Buffer, ahead: T.Value, *, tiling: Tiling, al
             before = last_of(scanned)
     else:
         first = T.block_id(along) * tile[axis]
-        chunk = load(first)
+        # After the load, this would be scheduled behind its first uses, and so wait for it.
         if axis == 2 and ahead > 0 and first + ahead + tile[axis] <= x.shape[axis]:
             step = PREFETCH_STEP // T.ceildiv(x.dtype.bits, 8)
             for offset in T.range(T.thread_id() * step, tile[axis], THREADS * step):
                 T.prefetch(place(x, origin, axis, first + ahead + offset))
+        chunk = load(first)
         scanned = scan_tile(chunk)
         # The last row of a tile would reach the other threads through more workgroup memory than a reduction does.
         total = last_of(scanned) if axis == 2 else monoid.reduce(chunk, axis, keepdims=True)
@@ -77,7 +77,6 @@ def scan_lines(x: T.Buffer, out: T.Buffer, ahead: T.Value, *, tiling: Tiling, al
 class ScanPlan(NamedTuple):
     grid: tuple[int, int]
     tiling: Tiling
-    along: int = 1
     ahead: int = 0
     """How many elements further along its row a block prefetches, if any."""
 
@@ -100,15 +99,14 @@ def plan_scan(shape: Shape, strides: Shape, axis: int, element_bits: int, monoid
     tile = choose_tile(shape, strides, axis, largest)
     lines, chunks = count_tiles(shape, tile, axis)
     if chunks <= MAX_SERIAL_CHUNKS or lines >= FULL_GRID:
-        return ScanPlan((lines, 1), make_tiling(monoid, tile, axis, "loop" if chunks > 1 else "tile"))
+        return ScanPlan((lines, 1), make_tiling(monoid, tile, axis, "loop" if chunks > 1 else "tile", 1))
     if axis == 2 and lines * chunks > FULL_GRID:
         tile = choose_tile(shape, strides, axis, 2 * largest)
         lines, chunks = count_tiles(shape, tile, axis)
-    # Lines take turns if the grid allows it, so that a block's predecessor has a head start.
-    grid, along = ((lines, chunks), 1) if chunks <= MAX_GRID_Y else ((chunks, lines), 0)
+    grid, along = lay_out_grid(lines, chunks)
     ahead = PREFETCH_DISTANCE // T.ceildiv(element_bits, 8) // (lines if along == 1 else 1)
     prefetches = axis == 2 and strides[2] == tile[1] == 1 and tile[2] <= ahead < shape[2] // 2
-    return ScanPlan(grid, make_tiling(monoid, tile, axis, "split"), along, ahead if prefetches else 0)
+    return ScanPlan(grid, make_tiling(monoid, tile, axis, "split", along), ahead if prefetches else 0)
 
 
 @outside_torch_compile
@@ -120,10 +118,8 @@ def scan(x: Any, op: str, axis: int = -1, *, nan_propagate: bool | None = None, 
     out = source.empty(source.shape, monoid.result)
     if 0 not in source.shape:
         lines, axis = as_lines(source, axis)
-        grid, tiling, along, ahead = plan_scan(lines.shape, lines.strides, axis, source.dtype.bits, monoid)
+        grid, tiling, ahead = plan_scan(lines.shape, lines.strides, axis, source.dtype.bits, monoid)
         if ahead and T.target_of(x) in CHIPS_WITH_SMALL_CACHES:
             ahead = 0
-        scan_lines.launch(
-            lines.argument, out.reshape(lines.shape).argument, ahead, grid=grid, tiling=tiling, along=along
-        )
+        scan_lines.launch(lines.argument, out.reshape(lines.shape).argument, ahead, grid=grid, tiling=tiling)
     return out.array
