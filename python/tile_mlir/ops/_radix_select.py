@@ -8,8 +8,8 @@ from typing import Any
 import tile_mlir as T
 
 from ._arrays import Strided
-from ._combining import THREADS
-from ._radix_sort import DIGIT_BITS, DIGITS, Order, Span, count_in_span, is_before, key_type, plan_spans
+from ._combining import FULL_GRID, THREADS
+from ._radix_sort import DIGIT_BITS, DIGITS, Order, Span, choose_tile, count_in_span, is_before, key_type
 
 
 def find_threshold(
@@ -62,7 +62,9 @@ def keep_up_to_threshold(
 def radix_select(x: Strided, values: Strided, indices: Strided, order: Order) -> None:
     """The arrays are matrices, with no more rows than a grid has along y. The results' rows have `k` elements."""
     (rows, extent), k = x.shape, values.shape[1]
-    tile, length, parts = plan_spans(x)
+    tile = choose_tile(x)
+    length = tile * T.ceildiv(T.ceildiv(extent, tile), T.ceildiv(2 * FULL_GRID, rows))
+    parts = T.ceildiv(extent, length)
     options: dict[str, Any] = {"order": order, "tile": tile}
     digits = key_type(x.dtype).bits // DIGIT_BITS
     histograms = x.zeros((rows, digits, DIGITS), indices.dtype).argument

@@ -1,6 +1,6 @@
 """Sorts rows that are too long for one block, a byte of the key at a time from the least significant.
 
-Each block has a span of one row. A pass counts each span's digits, scans the counts, and moves the elements.
+Each block has a tile of one row. A pass counts each tile's digits, scans the counts, and moves the elements.
 """
 
 from collections.abc import Callable
@@ -76,13 +76,9 @@ class Span(NamedTuple):
         return table.at[T.full(DIGITS, self.row), T.iota(DIGITS, 0, T.index) * self.parts + self.part + offset]
 
 
-def plan_spans(x: Strided) -> tuple[int, int, int]:
-    """The sizes of a tile and of a span, and the spans in a row."""
-    rows, extent = x.shape
+def choose_tile(x: Strided) -> int:
     largest = SHARE * THREADS // T.ceildiv(x.dtype.bits, 32)
-    tile = min(max(next_power_of_two(x.size // FULL_GRID * 2), 4 * THREADS), largest)
-    length = tile * T.ceildiv(T.ceildiv(extent, tile), T.ceildiv(2 * FULL_GRID, rows))
-    return tile, length, T.ceildiv(extent, length)
+    return min(max(next_power_of_two(x.size // FULL_GRID * 2), 4 * THREADS), largest)
 
 
 def is_before(end: T.Value | int, start: T.Value, tile: int) -> T.Value:
@@ -104,9 +100,9 @@ def count_in_span(
 
 
 @T.kernel(threads=THREADS)
-def count_digits(x: T.Buffer, counts: T.Buffer, length: T.Value, shift: T.Value, *, order: Order, tile: int) -> None:
+def count_digits(x: T.Buffer, counts: T.Buffer, shift: T.Value, *, order: Order, tile: int) -> None:
     """Writes the counts one place on, so that their inclusive scan gives where each digit starts."""
-    span = Span.locate(x, length)
+    span = Span.locate(x, T.constant(tile, T.index))
     T.store(span.slots(counts, 1), count_in_span(x, span, tile, lambda chunk: (order.digit(chunk, shift), True)))
     T.store(counts.at[span.row, 0], T.full((), 0, counts.dtype), mask=span.part == 0)
 
@@ -135,50 +131,48 @@ def move_by_digit(
     starts: T.Buffer,
     values: T.Buffer,
     indices: T.Buffer,
-    length: T.Value,
     shift: T.Value,
     *,
     order: Order,
     tile: int,
 ) -> None:
-    """Sorts each tile by its digits in workgroup memory first, so that neighbours write neighbours."""
-    span = Span.locate(x, length)
+    """Sorts its tile by its digits in workgroup memory first, so that neighbours write neighbours."""
+    span = Span.locate(x, T.constant(tile, T.index))
     counts, bases = T.alloc_shared((WARPS, DIGITS), T.int32), T.alloc_shared(DIGITS, starts.dtype)
     sorted_values, sorted_origins = T.alloc_shared(tile, x.dtype), T.alloc_shared(tile, indices.dtype)
     free = T.load(span.slots(starts, 0))
     warp, share = T.thread_id() // T.warp_size(), tile // THREADS
     offsets = [((warp * share + turn) * T.warp_size() + T.lane_id()).astype(T.uint32) for turn in range(share)]
 
-    for start in T.range(span.start, span.end, tile):
-        last = T.minimum(span.end - start, tile).astype(T.uint32) - 1
-        places = [start + T.minimum(offset, last).astype(T.index) for offset in offsets]
-        elements = [x[span.row, place] for place in places]
-        came_from = [place if origins is None else origins[span.row, place] for place in places]
-        # What lies past the end takes the last digit, and so stays last.
-        pairs = zip(offsets, elements, strict=True)
-        digits = [T.where(offset <= last, order.digit(element, shift), DIGITS - 1) for offset, element in pairs]
-        T.store(counts, T.full((WARPS, DIGITS), 0, T.int32))
-        ranks = [rank_in_warp(counts, warp, digit) for digit in digits]
+    last = T.minimum(span.end - span.start, tile).astype(T.uint32) - 1
+    places = [span.start + T.minimum(offset, last).astype(T.index) for offset in offsets]
+    elements = [x[span.row, place] for place in places]
+    came_from = [place if origins is None else origins[span.row, place] for place in places]
+    # What lies past the end takes the last digit, and so stays last.
+    pairs = zip(offsets, elements, strict=True)
+    digits = [T.where(offset <= last, order.digit(element, shift), DIGITS - 1) for offset, element in pairs]
+    T.store(counts, T.full((WARPS, DIGITS), 0, T.int32))
+    ranks = [rank_in_warp(counts, warp, digit) for digit in digits]
 
-        in_warps = T.load(counts, (WARPS, DIGITS))
-        totals = T.reduce_sum(in_warps, 0)
-        firsts = T.cumsum(totals, exclusive=True)
-        T.store(counts, firsts + T.cumsum(in_warps, 0, exclusive=True))
-        T.store(bases, free - firsts.astype(free.dtype))
-        free += totals.astype(free.dtype)
-        for element, origin, digit, rank in zip(elements, came_from, digits, ranks, strict=True):
-            position = (counts[warp, digit] + rank).astype(T.uint32)
-            sorted_values[position], sorted_origins[position] = order.term(element), origin
+    in_warps = T.load(counts, (WARPS, DIGITS))
+    totals = T.reduce_sum(in_warps, 0)
+    firsts = T.cumsum(totals, exclusive=True)
+    T.store(counts, firsts + T.cumsum(in_warps, 0, exclusive=True))
+    T.store(bases, free - firsts.astype(free.dtype))
+    for element, origin, digit, rank in zip(elements, came_from, digits, ranks, strict=True):
+        position = (counts[warp, digit] + rank).astype(T.uint32)
+        sorted_values[position], sorted_origins[position] = order.term(element), origin
 
-        chunk, rows, positions = T.load(sorted_values, tile), T.full(tile, span.row), T.iota(tile, 0, T.uint32)
-        targets = T.load(bases.at[order.digit(chunk, shift)], in_bounds=True) + positions.astype(bases.dtype)
-        T.store(values.at[rows, targets], chunk, mask=positions <= last)
-        T.store(indices.at[rows, targets], T.load(sorted_origins, tile), mask=positions <= last)
+    chunk, rows, positions = T.load(sorted_values, tile), T.full(tile, span.row), T.iota(tile, 0, T.uint32)
+    targets = T.load(bases.at[order.digit(chunk, shift)], in_bounds=True) + positions.astype(bases.dtype)
+    T.store(values.at[rows, targets], chunk, mask=positions <= last)
+    T.store(indices.at[rows, targets], T.load(sorted_origins, tile), mask=positions <= last)
 
 
 def radix_sort(x: Strided, origins: Strided | None, values: Strided, indices: Strided, order: Order) -> None:
     """The arrays are matrices. The results' rows may be shorter, and then take the best."""
-    tile, length, parts = plan_spans(x)
+    tile = choose_tile(x)
+    parts = T.ceildiv(x.shape[1], tile)
     options: dict[str, Any] = {"grid": x.shape[0] * parts, "order": order, "tile": tile}
     counts = x.empty((x.shape[0], DIGITS * parts), indices.dtype)
     shifts = range(0, key_type(x.dtype).bits, DIGIT_BITS)
@@ -186,8 +180,6 @@ def radix_sort(x: Strided, origins: Strided | None, values: Strided, indices: St
     sources = [x.argument, origins and origins.argument]
     for turn, shift in enumerate(shifts):
         targets = [each.argument for each in ((values, indices) if shift == shifts[-1] else spares[turn % 2])]
-        count_digits.launch(sources[0], counts.argument, length, shift, **options)
-        move_by_digit.launch(
-            *sources, scan(counts.array, "sum", dtype=counts.dtype), *targets, length, shift, **options
-        )
+        count_digits.launch(sources[0], counts.argument, shift, **options)
+        move_by_digit.launch(*sources, scan(counts.array, "sum", dtype=counts.dtype), *targets, shift, **options)
         sources = targets

@@ -135,7 +135,7 @@ def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -
         tile = group_lines(shape, axis, fit_extent(T.ceildiv(extent, parts)), columns, THREADS * share // 2)
         grid = count_tiles(shape, tile, axis)[0] * parts
         # Smaller blocks leave a multiprocessor more to run while one waits for its peers.
-        threads = count_threads(tile, grid, share if parts == 1 else 2 * share)
+        threads = count_threads(tile, grid, share if parts == 1 or element_bytes > 2 else 2 * share)
         return softmax_held, {
             "grid": grid,
             "threads": threads,
@@ -145,7 +145,7 @@ def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -
             "parts": parts,
         }
 
-    tile = fill_tile(shape, largest // 2, [(2, columns), (axis, largest)])
+    tile = fill_tile(shape, largest, [(2, columns), (axis, largest)])
     lines, chunks = count_tiles(shape, tile, axis)
     if lines * most_parts >= MULTIPROCESSORS // 2:
         parts = most_parts
