@@ -77,7 +77,7 @@ def test_refusals():
     arrays = np.ones((3, 18, 8), np.int64)
     for error, words, options in [
         (T.LaunchError, "not a multiple of known_cluster_size", {"cluster": 4}),
-        (T.LaunchError, "a cluster has 1 to 8 blocks", {"cluster": 9}),
+        (T.LaunchError, "a cluster has 1 to 8 blocks", {"cluster": [9, 1, 1]}),
         (T.Error, "cluster", {"cluster": 0}),
         (T.CompileError, "needs clusters, which gfx942 lacks", {"cluster": 2, "target": "gfx942"}),
         (TypeError, "cluster must be an integer", {"cluster": 2.0}),
@@ -87,3 +87,14 @@ def test_refusals():
     assert (arrays == 1).all()
     with pytest.raises(TypeError, match="peer takes a buffer from"):
         T.kernel(lambda x: T.peer(x, 0)).trace(arrays[0])
+
+
+def test_a_constant_may_be_called_cluster(run):
+    @T.kernel(threads=1)
+    def label(out, *, cluster=5):
+        out[T.block_id()] = 100 * T.cluster_dim() + (7 if cluster is None else cluster)
+
+    out = np.zeros(3, np.int64)
+    for given, wanted in [({}, 105), ({"cluster": 0}, 100), ({"cluster": 30}, 130), ({"cluster": None}, 107)]:
+        run(label, out, grid=3, **given)
+        assert (out == wanted).all()

@@ -144,11 +144,10 @@ class TunedKernel(Launcher):
         gathered: Arguments,
         grid: Grid,
         threads: Size | None,
-        cluster: Size | None,
         target: str | None,
         constants: dict[str, Any],
     ) -> tuple[Module, Dim3]:
-        options = join_options(threads, cluster, target, constants)
+        options = join_options(threads, target, constants)
         config = self._config_for(arguments, gathered, grid, options)
         return self.kernel._choose_with(arguments, gathered, grid, {**options, **config})
 

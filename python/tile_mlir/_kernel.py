@@ -28,7 +28,7 @@ from ._variants import UNKNOWN_GRID, Variants
 DEFAULT_THREADS = 128
 DEFAULT_CACHE_SIZE = 64
 NEEDLESS_TRACES_BEFORE_WARNING = 20
-LAUNCH_OPTIONS = ("grid", "threads", "cluster", "stream", "target")
+LAUNCH_OPTIONS = ("grid", "threads", "stream", "target")
 
 
 class Kernel(Launcher):
@@ -67,6 +67,10 @@ class Kernel(Launcher):
                 raise TypeError(f"a constant cannot be called '{each.name}', which is an option of launch")
             if each.name in self._names and each.default is not each.empty:
                 raise TypeError(f"'{each.name}' has a default, so make it a constant by putting it after `*`")
+        self._has_cluster_constant = any(
+            each.kind == each.VAR_KEYWORD or (each.kind == each.KEYWORD_ONLY and each.name == "cluster")
+            for each in parameters
+        )
         self._lock, self._cache = ProcessLock(), Cache(cache_size)
 
     def _type_of(self, position: int, argument: object, borrowed: object = None) -> ArrayType | DType | None:
@@ -84,34 +88,38 @@ class Kernel(Launcher):
     def _block_size(self, threads: Size | None) -> tuple[int, ...]:
         return three_sizes("threads", self.threads if threads is None else threads)
 
-    def _cluster_size(self, cluster: Size | None) -> Dim3 | None:
-        size = self.cluster if cluster is None else cluster
+    def _cluster_size(self, constants: Config) -> Dim3 | None:
+        given = None if self._has_cluster_constant else constants.get("cluster")
+        size = self.cluster if given is None else given
         return None if size is None else three_sizes("cluster", size)
+
+    def _without_size(self, constants: Config) -> Config:
+        """The keyword `cluster` travels with the constants, since it may be one."""
+        if self._has_cluster_constant:
+            return constants
+        return {name: each for name, each in constants.items() if name != "cluster"}
 
     def _with_defaults(self, options: Config) -> dict[str, Any]:
         constants = {name: each for name, each in options.items() if name not in LAUNCH_OPTIONS}
-        threads, cluster = options.get("threads"), options.get("cluster")
+        threads = options.get("threads")
         sizes = {"threads": self.threads if threads is None else threads}
-        if cluster is not None or self.cluster is not None:
-            sizes["cluster"] = self.cluster if cluster is None else cluster
+        if self.cluster is not None and not self._has_cluster_constant and options.get("cluster") is None:
+            sizes["cluster"] = self.cluster
         return {**(self._unwrapped.__kwdefaults__ or {}), **constants, **sizes}
 
-    def _grid_size(self, grid: Grid, threads: Size | None, cluster: Size | None, constants: Config) -> Dim3:
-        size = (
-            grid(self._with_defaults({**constants, "threads": threads, "cluster": cluster})) if callable(grid) else grid
-        )
+    def _grid_size(self, grid: Grid, threads: Size | None, constants: Config) -> Dim3:
+        size = grid(self._with_defaults({**constants, "threads": threads})) if callable(grid) else grid
         return three_sizes("grid", size)
 
     def _trace(
         self,
         types: Sequence[ArrayType | DType | None],
         threads: Size | None,
-        cluster: Size | None,
         constants: dict[str, object],
     ) -> KernelSource:
         if misplaced := [name for name in self._names if name in constants]:
             raise TypeError(f"'{misplaced[0]}' of '{self.name}' is not a constant, so pass it by position")
-        block_size = self._block_size(threads)
+        block_size, cluster_size = self._block_size(threads), self._cluster_size(constants)
         code = self._unwrapped.__code__
         place = spell_location(code.co_filename, code.co_firstlineno, 1)
         with region(outermost=True) as body:
@@ -129,11 +137,11 @@ class Kernel(Launcher):
                 for each, type, name in zip(arguments, types, names, strict=False)
                 if each is not None and type
             )
-            if self._body(*arguments, **constants) is not None:
+            if self._body(*arguments, **self._without_size(constants)) is not None:
                 raise TypeError(f"'{self.name}' returns a value, but a kernel writes its results to an array argument")
             body.lines.append(f"gpu.return loc({place})")
         attributes = [f"known_block_size = array<i32: {commas(block_size)}>"]
-        if cluster_size := self._cluster_size(cluster):
+        if cluster_size:
             attributes.append(f"known_cluster_size = array<i32: {commas(cluster_size)}>")
         return KernelSource(self.name, parameters, tuple(attributes), str(body), place, self._line_tables)
 
@@ -141,11 +149,9 @@ class Kernel(Launcher):
         with self._lock():
             return self._cache.variants(source, self._options(target))
 
-    def trace(
-        self, /, *arguments: object, threads: Size | None = None, cluster: Size | None = None, **constants: object
-    ) -> str:
+    def trace(self, /, *arguments: object, threads: Size | None = None, **constants: object) -> str:
         """The kernel's MLIR for these arguments. An `ArrayType` may stand for an array, and a dtype for a scalar."""
-        return self._trace([self._type_of(*each) for each in enumerate(arguments)], threads, cluster, constants).text()
+        return self._trace([self._type_of(*each) for each in enumerate(arguments)], threads, constants).text()
 
     def compile(
         self,
@@ -154,19 +160,18 @@ class Kernel(Launcher):
         target: str,
         grid: Grid | None = None,
         threads: Size | None = None,
-        cluster: Size | None = None,
         **constants: object,
     ) -> Module:
         """The variant that a launch would run. If a type stands for an argument, the general code."""
         types = [self._type_of(*each) for each in enumerate(arguments)]
-        variants = self._variants(self._trace(types, threads, cluster, constants), target)
+        variants = self._variants(self._trace(types, threads, constants), target)
         stands_in = any(isinstance(each, ArrayType | DType) for each in arguments)
         if stands_in or not any(isinstance(each, ArrayType) for each in types):
             module = variants.general
         else:
             # Each is borrowed alone, since they need not be on one device.
             values = [gather((each,), None).values[0] for each in arguments if each is not None]
-            blocks = UNKNOWN_GRID if grid is None else self._grid_size(grid, threads, cluster, constants)
+            blocks = UNKNOWN_GRID if grid is None else self._grid_size(grid, threads, constants)
             module = variants.show(values, blocks)
         module._program()
         return module
@@ -182,7 +187,6 @@ class Kernel(Launcher):
         gathered: Arguments,
         target: str | None,
         threads: Size | None,
-        cluster: Size | None,
         constants: dict[str, object],
     ) -> Trace:
         for each in gathered.given:
@@ -190,7 +194,7 @@ class Kernel(Launcher):
                 raise LaunchError(f"'{self.name}' takes an int as an index, which cannot hold {each}; pass a uint64")
         borrowed = dict(zip(given_positions(arguments), gathered.values, strict=True))
         types = [self._type_of(position, each, borrowed.get(position)) for position, each in enumerate(arguments)]
-        source = self._trace(types, threads, cluster, constants)
+        source = self._trace(types, threads, constants)
         guards = guard_reads(self.function, constants.values())
         with self._lock():
             trace = Trace(self._variants(source, target or open_device(*gathered.place).target), guards)
@@ -212,26 +216,26 @@ class Kernel(Launcher):
         gathered: Arguments,
         grid: Grid,
         threads: Size | None,
-        cluster: Size | None,
         target: str | None,
         constants: dict[str, Any],
     ) -> tuple[Module, Dim3]:
+        has_cluster = self.cluster is not None or "cluster" in constants
         key: Key = (
             gathered.place,
             target,
             self.threads if threads is None and type(self.threads) is int else self._block_size(threads),
-            None if cluster is None and self.cluster is None else self._cluster_size(cluster),
+            self._cluster_size(constants) if has_cluster else None,
             signature_key(arguments, gathered.values),
         )
-        for name, constant in constants.items():
+        for name, constant in (self._without_size(constants) if has_cluster else constants).items():
             key += name, constant if type(constant) is int else key_of_constant(constant)
         try:
             trace = self._cache.traces.get(key)
         except TypeError as error:
             raise TypeError(f"the constants of '{self.name}' must be hashable: {error}") from None
         if trace is None or trace.guards.find_change() is not None:
-            trace = self._retrace(key, arguments, gathered, target, threads, cluster, constants)
-        variants, blocks = trace.variants, plain_sizes(grid) or self._grid_size(grid, threads, cluster, constants)
+            trace = self._retrace(key, arguments, gathered, target, threads, constants)
+        variants, blocks = trace.variants, plain_sizes(grid) or self._grid_size(grid, threads, constants)
         variants.last_use = next(clock)
         if (row := variants.table.find(gathered.values, blocks)) is None:
             row = variants.add(gathered.values, blocks)

@@ -26,8 +26,8 @@ def given_positions(arguments: Sequence[object]) -> list[int]:
     return [position for position, each in enumerate(arguments) if each is not None]
 
 
-def join_options(threads: Size | None, cluster: Size | None, target: str | None, constants: Config) -> Config:
-    given = {"threads": threads, "cluster": cluster, "target": target}
+def join_options(threads: Size | None, target: str | None, constants: Config) -> Config:
+    given = {"threads": threads, "target": target}
     return {**constants, **{name: each for name, each in given.items() if each is not None}}
 
 
@@ -44,7 +44,6 @@ class Launcher(ABC):
         gathered: Arguments,
         grid: Grid,
         threads: Size | None,
-        cluster: Size | None,
         target: str | None,
         constants: dict[str, Any],
     ) -> tuple[Module, Dim3]:
@@ -54,8 +53,8 @@ class Launcher(ABC):
         self, arguments: tuple[object, ...], gathered: Arguments, grid: Grid, options: Config
     ) -> tuple[Module, Dim3]:
         constants = dict(options)
-        threads, cluster, target = (constants.pop(name, None) for name in ("threads", "cluster", "target"))
-        return self._choose(arguments, gathered, grid, threads, cluster, target, constants)
+        threads, target = (constants.pop(name, None) for name in ("threads", "target"))
+        return self._choose(arguments, gathered, grid, threads, target, constants)
 
     @abstractmethod
     def _with_defaults(self, options: Config) -> dict[str, Any]:
@@ -78,22 +77,22 @@ class Launcher(ABC):
         *arguments: object,
         grid: Grid,
         threads: Size | None = None,
-        cluster: Size | None = None,
         stream: object = None,
         target: str | None = None,
         **constants: Any,
     ) -> None:
         """Runs as `Module.launch` does. `target` defaults to the chip of the arrays' GPU, or on the CPU to sm_90.
 
-        `grid` may be a function of a dict that holds the constants, `threads` and any `cluster`.
+        `grid` may be a function of a dict that holds the constants, `threads` and any `cluster`. That keyword is the
+        number of blocks in a cluster, unless the kernel has a constant of that name.
         """
         if is_torch_compiling():
             from ._torch import launch_in_graph
 
-            launch_in_graph(self, arguments, grid, stream, join_options(threads, cluster, target, constants))
+            launch_in_graph(self, arguments, grid, stream, join_options(threads, target, constants))
         else:
             gathered = self._gather(arguments, stream)
-            module, blocks = self._choose(arguments, gathered, grid, threads, cluster, target, constants)
+            module, blocks = self._choose(arguments, gathered, grid, threads, target, constants)
             module._start(self.name, gathered, blocks, None, 0)
 
     def __call__(self, *arguments: object, **options: object) -> NoReturn:
