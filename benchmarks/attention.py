@@ -26,7 +26,7 @@ def select_blocks() -> NDArray[np.bool_]:
     age = np.arange(TOKENS)[:, None, None] // BLOCK - blocks
     merits = np.random.default_rng(0).random((TOKENS, KEY_HEADS, len(blocks))) + ((age <= 1) | (blocks == 0))
     merits = np.where(age < 0, -1, merits)
-    return np.greater_equal(merits, np.maximum(np.sort(merits)[..., -SELECTED, None], 0))
+    return np.asarray(merits >= np.maximum(np.sort(merits)[..., -SELECTED, None], 0))
 
 
 class Attention:

@@ -18,7 +18,10 @@ from .rows import Row
 def privatizing(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
     """A scattered kernel loops, so that each block has many updates to merge."""
     length, width = problem.input.shape[0], problem.input.shape[-1]
-    for (tile, threads), waves in product(((1024, 256), (4096, 512), (4096, 1024), (8192, 1024)), (1, 2, 8, 32)):
+    tiles = [(1024, 256), (4096, 512), (4096, 1024), (8192, 1024)]
+    if problem.is_small:
+        tiles += [(128, 128), (512, 128)]
+    for (tile, threads), waves in product(tiles, (1, 2, 8, 32)):
         most = multiprocessors * waves * 1024 // threads
         if problem.family == "scatter_rows":
             for columns in {width, min(width, 128)}:

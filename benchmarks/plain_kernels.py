@@ -28,11 +28,12 @@ def own(count: int, axis: int = 0) -> slice:
 
 
 @T.kernel
-def chain(x: Buffer, out: Buffer, *, kind: str, steps: int) -> None:
+def chain(x: Buffer, out: Buffer, *, kind: str, steps: int, unroll: int) -> None:
     value = start = x[T.thread_id()]
-    for _ in T.range(steps):
-        every = T.block_reduce(value, "sum") if kind == "add" else T.block_reduce(value, "max", nan_propagate=False)
-        value = T.fma(every, 1 / 1024, start)
+    for _ in T.range(steps // unroll):
+        for _ in range(unroll):
+            every = T.block_reduce(value, "sum") if kind == "add" else T.block_reduce(value, "max", nan_propagate=False)
+            value = T.fma(every, 1 / 1024, start)
     out[T.thread_id()] = value
 
 

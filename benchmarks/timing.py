@@ -126,8 +126,8 @@ def our_candidates(language: str, row: Row, device: Device, workload: Workload) 
     if language == OPS:
         return {OPS: lambda: partial(whole_arrays.solve, row.problem, workload.buffers)}
     if language == LINALG:
-        allocate = partial(torch.empty, device="cuda")
-        return {LINALG: partial(from_linalg.prepare, row.problem.family, device.chip, *arrays, allocate=allocate)}
+        (x, out), allocate = arrays, partial(torch.empty, device="cuda")
+        return {LINALG: partial(from_linalg.prepare, row.problem.family, device.chip, x, out, allocate)}
     load, candidates = (from_mlir, tuned.candidates) if language == MLIR else (from_python, plain.candidates)
     return {str(kernel): partial(load, kernel) for kernel in candidates(row.problem, device.multiprocessors)}
 
