@@ -22,7 +22,8 @@ LOG2_E = math.log2(math.e)
 def plan_jobs(selected: NDArray[np.bool_], block: int, longest: int = 128) -> tuple[NDArray[np.int32], ...]:
     """Inverts the selection, which is indexed by token, key head and block of keys.
 
-    Gives two tables with a row for each thread block: its key head, first key and number of tokens; and those tokens.
+    Gives two tables with a row for each thread block: its key head, first key and number of tokens; and those tokens,
+    in rising order.
     """
     owners, visitors = [], []
     for head, number in np.ndindex(selected.shape[1:]):
@@ -86,6 +87,7 @@ def sparse_attention_backward(
         panels = part.reshape(-1, 2, 8, width // 32, 4, 2).transpose(0, 3, 2, 4, 1, 5).reshape(-1, PANEL * width // 4)
         add(dq_sums.at[rows(visited, group // PANEL), quarter * panels.shape[1]], panels, in_bounds=True)
 
+    has_future_keys = visitors[job, 0] < first + block
     dk_sum = dv_sum = T.full((block, width), 0, T.float32)
     for start in T.range(0, count, step):
         visited = start.astype(T.int32)
@@ -93,11 +95,15 @@ def sparse_attention_backward(
         queries, grads = (T.load(x.at[at, 0:width], in_bounds=True) for x in (q, d_out))
         at = rows(visited, group)
         log_sum, delta = (T.load(x.at[at], in_bounds=True)[:, None] for x in (log_sums, deltas))
+        # The tokens that only fill the last step get no weight.
         is_visitor = visited + T.iota(step * group, dtype=T.int32) // group < count
-        newest = T.where(is_visitor, tokens(visited, group) - first, -1)[:, None]
+        log_sum = T.where(is_visitor[:, None], log_sum, math.inf)
 
-        p = T.exp2(T.fma(queries @ keys.T, scale * LOG2_E, log_sum * -LOG2_E), fast=True)
-        p = T.where(T.iota(block, dtype=T.int32) <= newest, p, 0)
+        scores = queries @ keys.T
+        if has_future_keys:
+            newest = tokens(visited, group) - first
+            scores = T.where(T.iota(block, dtype=T.int32) <= newest[:, None], scores, -math.inf)
+        p = T.exp2(T.fma(scores, scale * LOG2_E, log_sum * -LOG2_E), fast=True)
         ds = (p * (grads @ values.T - delta)).astype(q.dtype)
         p = p.astype(q.dtype)
 
