@@ -20,8 +20,9 @@ constexpr double kGappedLoadFactor = 0.625, kGappedStoreFactor = 2;
 constexpr double kPaddingFactor = 1.5;
 /// Groups that are not aligned to lanes need their source lanes worked out.
 constexpr double kIrregularGroupFactor = 2;
-/// How many times more often an op runs inside a loop than outside.
-constexpr double kAssumedTripCount = 8;
+/// How many times more often an op runs inside a loop than outside. With 8, a
+/// short column sum gets a layout whose atomics cost it 2%.
+constexpr double kAssumedTripCount = 4;
 /// The instructions of an `exp` or a division, roughly.
 constexpr double kMathFunctionCost = 8;
 
