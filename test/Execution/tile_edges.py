@@ -81,6 +81,22 @@ def fixed_origins(draw):
         yield case
 
 
+def long_odd_rows(draw):
+    """Such rows go in full runs, and the few elements that are left go by themselves."""
+    for element, height, length, masked in (BF16, 1, 4097, False), (I8, 2, 8203, False), (BF16, 2, 4103, True):
+        case = TileCase(f"long odd rows {height}x{length}x{element}", Launch((256,), 3))
+        shape = height, length
+        values = samples.any_bits(draw.rng, element, (3, *shape))
+        enabled = samples.mask(draw.rng, values.shape) | (not masked)
+        case.load("mask", I1, enabled)
+        source = case.buffer("from", element, values, dynamic=True)
+        case.emit(
+            f"%x = tile.load {source}[%bid, %c0, %c0] {'if %mask' * masked} : {element.tensor(shape)}, {source.type}"
+        )
+        case.tile_result("x", element, shape, np.where(enabled, values, element.array(0)), equality=exact)
+        yield case
+
+
 def truncated_division(a, b):
     return np.sign(a) * (abs(a) // b)
 
@@ -133,4 +149,4 @@ def nearly_proved(draw):
         yield case
 
 
-suite.main(misaligned_rows, fixed_origins, nearly_proved)
+suite.main(misaligned_rows, fixed_origins, long_odd_rows, nearly_proved)

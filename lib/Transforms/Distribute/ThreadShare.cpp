@@ -106,12 +106,14 @@ SmallVector<RegisterList> ThreadShare::getLines(unsigned axis) const {
 }
 
 SmallVector<RegisterList> ThreadShare::getRuns(std::optional<unsigned> axis,
-                                               int64_t limit) const {
+                                               int64_t limit,
+                                               bool mayBeCut) const {
   ArrayRef<Digit> digits = axis ? layout.getDigits(*axis) : ArrayRef<Digit>();
   int64_t length = 1, stride = 1;
   if (!digits.empty() && !digits[0].isThread()) {
-    length =
-        std::gcd(limit, std::gcd(digits[0].extent, type.getDimSize(*axis)));
+    length = std::gcd(limit, digits[0].extent);
+    if (!mayBeCut)
+      length = std::gcd(length, type.getDimSize(*axis));
     stride = digits[0].stride;
   }
   SmallVector<RegisterList> runs;

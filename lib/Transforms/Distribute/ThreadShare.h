@@ -44,9 +44,9 @@ public:
   /// For each register of the tile without `axis`, those along `axis` in order.
   SmallVector<RegisterList> getLines(unsigned axis) const;
   /// Cuts the registers into runs of neighbours along `axis`, all of one length
-  /// that divides `limit`. A run is all padding or none.
-  SmallVector<RegisterList> getRuns(std::optional<unsigned> axis,
-                                    int64_t limit) const;
+  /// that divides `limit`. A run is all padding or none, unless it `mayBeCut`.
+  SmallVector<RegisterList> getRuns(std::optional<unsigned> axis, int64_t limit,
+                                    bool mayBeCut = false) const;
 
   RankedTensorType type;
   const Layout &layout;

@@ -57,7 +57,7 @@ TileAccess::TileAccess(Emitter &b, AccessOpInterface op,
 void TileAccess::chooseRuns() {
   std::optional<unsigned> axis =
       shape.dense ? shape.getAxis(*shape.dense) : std::nullopt;
-  runs = share.getRuns(axis, shape.longestRun);
+  runs = share.getRuns(axis, shape.longestRun, shape.hasTail);
   // A run needs one index in every other dimension, as a broadcast gives.
   for (const Registers &index : picks)
     if (!index.empty() && !llvm::all_of(runs, [&](const RegisterList &run) {
@@ -67,9 +67,32 @@ void TileAccess::chooseRuns() {
       shape.whyScalar = "each element has an index of its own";
     }
   llvm::erase_if(runs, [&](const RegisterList &run) {
-    return isFalse(share.isReal(run[0]));
+    return isFalse(share.isReal(run.back()));
   });
-  assert(!runs.empty() && "the first register is real in the first thread");
+  assert(!runs.empty() && "the first run is real in the first thread");
+  for (const RegisterList &run : runs)
+    areHeld.push_back(share.isReal(run.back()));
+}
+
+void TileAccess::chooseTail() {
+  unsigned axis = *shape.getAxis(*shape.dense);
+  int64_t length = runs[0].size(), extent = shape.tile.getDimSize(axis);
+  int64_t first = extent - extent % length;
+  runs.clear();
+  areHeld.clear();
+  for (const RegisterList &run :
+       share.getRuns(axis, length, /*mayBeCut=*/true)) {
+    int64_t start = first - share.offset(axis, run[0]);
+    if (start < 0 || start > share.lastStart(axis) ||
+        isFalse(share.isReal(run[0])))
+      continue;
+    Value holdsTail =
+        b.both(share.isReal(run[0]), b.eq(share.start(axis), start));
+    for (int64_t reg : ArrayRef(run).take_front(extent - first)) {
+      runs.push_back({reg});
+      areHeld.push_back(holdsTail);
+    }
+  }
 }
 
 void TileAccess::explainScalars() const {
@@ -107,6 +130,8 @@ void TileAccess::setAddresses(MultiAccessOp multi) {
     axes.push_back(axis);
     starts.push_back(axis ? share.start(*axis) : b.i32(0));
     int64_t extent = axis ? shape.tile.getDimSize(*axis) : 1;
+    if (static_cast<int64_t>(dimension) == shape.dense)
+      extent -= extent % runs[0].size();
     window.push_back(index.empty() ? extent : ShapedType::kDynamic);
   }
   SmallVector<Attribute> offsets;
@@ -144,8 +169,8 @@ void TileAccess::setMasks(MultiAccessOp multi) {
         return !llvm::all_equal(gather(flags, run));
       });
   Values conditions, masks;
-  for (const RegisterList &run : runs) {
-    Value on = share.isReal(run[0]);
+  for (auto [run, isHeld] : llvm::zip_equal(runs, areHeld)) {
+    Value on = isHeld;
     if (isMaskedByElement)
       masks.push_back(b.concat(gather(flags, run)));
     else if (!flags.empty())
@@ -178,7 +203,7 @@ void TileAccess::copyClauses(MultiAccessOp multi) {
   multi->setDiscardableAttrs(op->getDiscardableAttrDictionary());
 }
 
-Tiles TileAccess::emit() {
+void TileAccess::emitRuns(Tiles &results) {
   Type runType = withLength(shape.tile.getElementType(), runs[0].size());
   MultiAccessOp::Properties properties;
   // Only the base, which follows the values, is there from the start.
@@ -205,14 +230,27 @@ Tiles TileAccess::emit() {
     if (all.checksPromises)
       AccessRuns(b, multi).checkPromises();
   }
-  if (op->use_empty())
-    return {};
-  Tiles results = llvm::map_to_vector<2>(op->getResults(), [&](Value tile) {
-    return Registers(share.size(), b.zero(getElementTypeOrSelf(tile)));
-  });
-  for (auto [i, result] : llvm::enumerate(multi.getResults()))
-    for (auto [reg, value] :
-         llvm::zip_equal(runs[i / results.size()], b.elements(result)))
-      results[i % results.size()][reg] = value;
+  if (results.empty())
+    return;
+  for (auto [i, result] : llvm::enumerate(multi.getResults())) {
+    size_t run = i / results.size();
+    for (auto [reg, value] : llvm::zip_equal(runs[run], b.elements(result))) {
+      Value &held = results[i % results.size()][reg];
+      held = held ? b.select(areHeld[run], value, held) : value;
+    }
+  }
+}
+
+Tiles TileAccess::emit() {
+  Tiles results(op->use_empty() ? 0 : op->getNumResults(),
+                Registers(share.size()));
+  emitRuns(results);
+  if (shape.hasTail) {
+    chooseTail();
+    if (!runs.empty())
+      emitRuns(results);
+  }
+  for (auto [registers, tile] : llvm::zip(results, op->getResults()))
+    llvm::replace(registers, Value(), b.zero(getElementTypeOrSelf(tile)));
   return results;
 }

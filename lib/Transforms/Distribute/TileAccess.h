@@ -9,7 +9,8 @@
 namespace mlir::tile {
 
 /// Cuts a thread's registers into runs of neighbours in memory, and accesses
-/// them all with one `tile.multi_access`.
+/// them all with one `tile.multi_access`. A second takes the elements that are
+/// left at the end of each row, if any are.
 class TileAccess {
 public:
   TileAccess(Emitter &b, AccessOpInterface op, const Distribution &all);
@@ -22,6 +23,9 @@ public:
 
 private:
   void chooseRuns();
+  void chooseTail();
+  /// Accesses `runs`, and where they are on puts their results in `results`.
+  void emitRuns(Tiles &results);
   void explainScalars() const;
   void setAddresses(MultiAccessOp multi);
   void setMasks(MultiAccessOp multi);
@@ -35,6 +39,8 @@ private:
   Tiles picks;
   /// Runs that are all padding in every thread are left out.
   SmallVector<RegisterList> runs;
+  /// For each of them, whether this thread accesses it, masks aside.
+  Values areHeld;
 };
 
 } // namespace mlir::tile

@@ -89,8 +89,13 @@ void Factoring::run() {
     bool isUseful = llvm::any_of(workload.accesses, [&](const auto &access) {
       return access.longestRun >= run;
     });
-    if (workload.tile.getDimSize(order[0]) % run == 0 &&
-        (run == 1 || isUseful || workload.accesses.empty()))
+    // An access whose runs do not divide the row has a tail.
+    int64_t extent = workload.tile.getDimSize(order[0]);
+    bool fits = extent % run == 0 ||
+                llvm::any_of(workload.accesses, [&](const auto &access) {
+                  return access.axis == order[0] && access.longestRun == run;
+                });
+    if (fits && (run == 1 || isUseful || workload.accesses.empty()))
       factor(append(empty, order[0], Digit::Register, run), order);
   }
 }

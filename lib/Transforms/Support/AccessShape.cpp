@@ -9,6 +9,9 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// On an H200, shorter rows of odd length are faster element by element.
+constexpr int64_t kShortestRowWithTail = 8 << 10;
+
 std::optional<unsigned> AccessShape::getAxis(int64_t dimension) const {
   int64_t axis =
       dimension + tile.getRank() - static_cast<int64_t>(strides.size());
@@ -71,15 +74,21 @@ AccessShape::AccessShape(AccessOpInterface op, const Chip &chip)
     if (longestRun == 1 && whyScalar.empty())
       whyScalar = why;
   };
-  limit(tile.getDimSize(*getAxis(*dense)),
-        "the tile's rows have an odd length");
+  int64_t rowLength = tile.getDimSize(*getAxis(*dense));
+  hasTail =
+      !strategy && elementBytes <= 2 &&
+      rowLength * elementBytes >= kShortestRowWithTail &&
+      rowLength * elementBytes % 8 != 0 &&
+      llvm::none_of(op.getIndices(), [](Value index) { return isTile(index); });
+  if (!hasTail)
+    limit(rowLength, "the tile's rows have an odd length");
   bool isAligned = op.getAlign() && dense == last;
   if (isAligned)
     limit(static_cast<int64_t>(*op.getAlign()) / elementBytes,
           "align promises no more than one element");
   for (auto [dimension, stride] : llvm::enumerate(strides))
     if (auto other = static_cast<int64_t>(dimension);
-        !isAligned && other != dense && spans(other) &&
+        !isAligned && !hasTail && other != dense && spans(other) &&
         ShapedType::isStatic(stride) && stride != 0)
       limit(std::abs(stride), "rows are an odd number of elements apart");
 

@@ -30,6 +30,9 @@ struct AccessShape {
   /// why.
   int64_t longestRun = 1;
   StringRef whyScalar;
+  /// Whether rows go in full runs although that leaves a few elements at the
+  /// end.
+  bool hasTail = false;
   /// The run that a layout should aim for, which may be shorter. `whyScalar`
   /// also says why this is 1.
   int64_t preferredRun = 1;
