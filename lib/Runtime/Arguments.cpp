@@ -240,6 +240,7 @@ LogicalResult CallingConvention::packArray(unsigned position,
   // An identity layout's strides are dynamic wherever an inner size is, yet
   // the kernel may take them to be dense.
   bool dense =
+      llvm::any_of(parameter.strides, ShapedType::isDynamic) &&
       cast<MemRefType>(kernel.argumentTypes[position]).getLayout().isIdentity();
   int64_t inner = 1;
   for (size_t axis = rank; axis-- > 0;) {

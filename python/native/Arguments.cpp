@@ -6,6 +6,8 @@
 #include "Process.h"
 
 #include <array>
+#include <utility>
+#include <vector>
 
 namespace nb = nanobind;
 using namespace tile::python;
@@ -30,15 +32,17 @@ nb::tuple tile::python::withoutNone(const nb::tuple &arguments) {
 }
 
 nb::object tile::python::exchangeAll(const nb::tuple &arguments) {
-  nb::list values;
+  size_t count = arguments.size();
+  auto values = nb::steal<nb::list>(PyList_New(count));
   nb::handle type;
   const ExchangeAPI *api = nullptr;
   nb::dlpack::device device;
   uintptr_t stream = 0;
-  for (nb::handle argument : arguments) {
+  for (size_t i = 0; i < count; ++i) {
+    nb::handle argument = arguments[i];
     if (PyFloat_CheckExact(argument.ptr()) ||
         (PyLong_CheckExact(argument.ptr()) && fitsIndex(argument))) {
-      values.append(argument);
+      PyList_SetItem(values.ptr(), i, argument.inc_ref().ptr());
       continue;
     }
     bool isFirst = !type.is_valid();
@@ -46,7 +50,9 @@ nb::object tile::python::exchangeAll(const nb::tuple &arguments) {
       type = argument.type();
       api = Array::findExchangeAPI(type);
     }
-    if (!api || !argument.type().is(type))
+    // A subclass, such as PyTorch's `Parameter`, inherits the API.
+    if (!api || (!argument.type().is(type) &&
+                 Array::findExchangeAPI(argument.type()) != api))
       return nb::none();
     Array array(argument, *api);
     if (isFirst) {
@@ -57,7 +63,7 @@ nb::object tile::python::exchangeAll(const nb::tuple &arguments) {
     if (array.device().device_type != device.device_type ||
         array.device().device_id != device.device_id)
       return nb::none();
-    values.append(std::move(array));
+    PyList_SetItem(values.ptr(), i, nb::cast(std::move(array)).release().ptr());
   }
   if (!api)
     return nb::none();
@@ -66,48 +72,83 @@ nb::object tile::python::exchangeAll(const nb::tuple &arguments) {
                         stream);
 }
 
-/// Gives null, with Python's error set, if the method raises.
-static nb::object callMethod(nb::handle object, nb::handle name) {
-  PyObject *result = nullptr;
-  parkIfExiting([&] {
-    result = PyObject_CallMethodObjArgs(object.ptr(), name.ptr(), nullptr);
-  });
-  return nb::steal(result);
+namespace {
+/// Calls a method that takes no arguments. Python's look-up and dispatch take
+/// longer than PyTorch's getters, so this keeps the C function that it found
+/// for the last type. The GIL guards it.
+class Getter {
+public:
+  explicit Getter(const char *name) : name(PyUnicode_InternFromString(name)) {}
+
+  /// Gives null, with Python's error set, if the method raises.
+  nb::object tryCall(nb::handle object) {
+    PyObject *result = nullptr;
+    parkIfExiting([&] {
+      result = object.type().is(type) ? function(object.ptr(), nullptr)
+                                      : findAndCall(object);
+    });
+    return nb::steal(result);
+  }
+
+  nb::object operator()(nb::handle object) {
+    nb::object result = tryCall(object);
+    if (!result.is_valid())
+      throw nb::python_error();
+    return result;
+  }
+
+private:
+  PyObject *findAndCall(nb::handle object);
+
+  nb::handle name;
+  /// Owned, so that no other type takes its address.
+  nb::handle type;
+  PyCFunction function = nullptr;
+};
+} // namespace
+
+PyObject *Getter::findAndCall(nb::handle object) {
+  PyObject *method = PyObject_GetAttr(object.ptr(), name.ptr());
+  if (!method)
+    return nullptr;
+  if (PyCFunction_Check(method) &&
+      PyCFunction_GetFlags(method) == METH_NOARGS &&
+      PyCFunction_GetSelf(method) == object.ptr()) {
+    function = PyCFunction_GetFunction(method);
+    std::exchange(type, object.type().inc_ref()).dec_ref();
+  }
+  PyObject *result = PyObject_CallNoArgs(method);
+  Py_DECREF(method);
+  return result;
 }
 
 static void checkTensor(nb::handle tensor, const Array &array) {
-  static const nb::handle kIsNegated = PyUnicode_InternFromString("is_neg");
-  static const nb::handle kStorage =
-      PyUnicode_InternFromString("untyped_storage");
-  static const nb::handle kAddress = PyUnicode_InternFromString("data_ptr");
-  static const nb::handle kSize = PyUnicode_InternFromString("nbytes");
-  auto ask = [](nb::handle object, nb::handle name) {
-    nb::object answer = callMethod(object, name);
-    if (!answer.is_valid())
-      throw nb::python_error();
-    return answer;
-  };
-  if (nb::cast<bool>(ask(tensor, kIsNegated)))
+  static Getter isNegated("is_neg"), storageOf("untyped_storage"),
+      addressOf("data_ptr"), bytesOf("nbytes");
+  if (!isNegated(tensor).is(nb::handle(Py_False)))
     throw nb::buffer_error("it is negated lazily, which DLPack would drop; "
                            "call resolve_neg() on it");
 
   // A view of a tensor with no storage has its offset as its address, so a test
   // for null would pass it. A distributed tensor's storage raises when asked.
-  nb::object storage = ask(tensor, kStorage);
-  nb::object address = callMethod(storage, kAddress);
+  nb::object storage = storageOf(tensor);
+  nb::object address = addressOf.tryCall(storage);
   if (!address.is_valid())
     PyErr_Clear();
   if (!array.liesWithin(address.is_valid() ? nb::cast<uintptr_t>(address) : 0,
-                        nb::cast<size_t>(ask(storage, kSize))))
+                        nb::cast<size_t>(bytesOf(storage))))
     throw nb::buffer_error("it has no storage for its elements: it is fake or "
                            "distributed, or its storage was resized");
 }
 
 void tile::python::checkTensors(const nb::tuple &arguments,
                                 const nb::list &values) {
-  for (size_t i = 0; i < arguments.size(); ++i)
-    if (const Array *array = Array::from(values[i]))
-      checkTensor(arguments[i], *array);
+  size_t position = 0;
+  for (nb::handle value : values) {
+    if (const Array *array = Array::from(value))
+      checkTensor(arguments[position], *array);
+    ++position;
+  }
 }
 
 /// An array's signature in one number, which is quick to make and to hash.
@@ -118,24 +159,54 @@ static uint64_t packSignature(const Array &array) {
        {uint64_t(array.denseAxes()), uint64_t(view.elementBytes),
         uint64_t(view.elementKind)})
     key = key << 16 | part;
-  return key;
+  return key | uint64_t(1) << 63;
 }
 
-nb::tuple tile::python::signatureKey(const nb::tuple &arguments,
-                                     const nb::list &values) {
+nb::tuple tile::python::launchKey(const nb::tuple &head,
+                                  const nb::tuple &arguments,
+                                  const nb::list &values,
+                                  const nb::dict &constants,
+                                  nb::handle keyOfConstant) {
+  // One string is quicker to make, hash and compare than an object for each
+  // argument. An array's signature has its top bit set.
+  enum Tag : uint8_t { None, Index, Float, WideInteger, OtherNumber };
   size_t count = arguments.size();
-  auto key = nb::steal<nb::tuple>(PyTuple_New(count));
+  std::vector<uint64_t> signatures(count, None);
+  nb::object key = head;
   for (size_t i = 0, given = 0; i < count; ++i) {
     nb::handle argument = arguments[i];
-    nb::object part = nb::borrow(argument.type());
-    if (const Array *array =
-            argument.is_none() ? nullptr : Array::from(values[given++]))
-      part = nb::int_(packSignature(*array));
-    else if (PyLong_Check(argument.ptr()) && !fitsIndex(argument))
-      part = nb::none();
-    PyTuple_SetItem(key.ptr(), i, part.release().ptr());
+    if (argument.is_none())
+      continue;
+    if (const Array *array = Array::from(values[given++])) {
+      signatures[i] = packSignature(*array);
+    } else if (PyLong_Check(argument.ptr()) && !fitsIndex(argument)) {
+      signatures[i] = WideInteger;
+    } else if (PyLong_CheckExact(argument.ptr())) {
+      signatures[i] = Index;
+    } else if (PyFloat_CheckExact(argument.ptr())) {
+      signatures[i] = Float;
+    } else {
+      signatures[i] = OtherNumber;
+      key = nb::make_tuple(key, argument.type());
+    }
   }
-  return key;
+  auto parts = nb::steal<nb::tuple>(PyTuple_New(2 + (2 * constants.size())));
+  size_t filled = 0;
+  auto add = [&](nb::object part) {
+    PyTuple_SetItem(parts.ptr(), filled++, part.release().ptr());
+  };
+  add(std::move(key));
+  add(nb::bytes(signatures.data(), count * sizeof(uint64_t)));
+  PyObject *name = nullptr, *constant = nullptr;
+  for (Py_ssize_t next = 0;
+       PyDict_Next(constants.ptr(), &next, &name, &constant);) {
+    add(nb::borrow(name));
+    if (PyLong_CheckExact(constant))
+      add(nb::borrow(constant));
+    else
+      parkIfExiting([&] { add(keyOfConstant(nb::handle(constant))); });
+  }
+  return parts;
 }
 
 nb::object tile::python::plainSizes(nb::handle size) {

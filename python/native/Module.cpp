@@ -323,7 +323,7 @@ NB_MODULE(_native, module) {
   module.def("exchange_all", exchangeAll);
   module.def("plain_sizes", plainSizes, nb::arg().none());
   module.def("check_tensors", checkTensors);
-  module.def("signature_key", signatureKey);
+  module.def("launch_key", launchKey);
   module.attr("LARGEST_MULTIPLE") = kLargestMultiple;
   module.def("observe", observe);
   nb::class_<VariantTable>(module, "VariantTable")
@@ -363,6 +363,5 @@ NB_MODULE(_native, module) {
   nb::class_<Kernel>(module, "Kernel")
       .def(nb::init<Executable &, const std::string &>(), "executable"_a,
            "name"_a, nb::keep_alive<1, 2>())
-      .def("launch", &Kernel::launch, "values"_a, "grid"_a.none(),
-           "block"_a.none(), "stream"_a, "shared_bytes"_a, "cluster"_a.none());
+      .def("launch", &Kernel::launch);
 }

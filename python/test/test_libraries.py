@@ -90,6 +90,18 @@ def test_empty_and_expanded_tensors_have_enough_storage():
     assert out.tolist() == [0, 0, 0, 0, 1, 7, 7, 7]
 
 
+def test_each_tensor_is_asked_through_its_own_class():
+    class Negated(torch.Tensor):
+        def is_neg(self):
+            return True
+
+    weight, out = torch.nn.Parameter(torch.ones(4)), torch.zeros(4)
+    copy.launch(weight, out, grid=1)
+    assert out.tolist() == [1] * 4
+    with pytest.raises(T.LaunchError, match=r"argument 1 'out' .*resolve_neg"):
+        copy.launch(weight, out.as_subclass(Negated), grid=1)
+
+
 def test_lazy_negation_is_refused():
     with pytest.raises(T.LaunchError, match="resolve_neg"):
         copy.launch(torch.ones(4, dtype=torch.complex64).conj().imag, torch.ones(4), grid=1)

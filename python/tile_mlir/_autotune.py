@@ -14,11 +14,16 @@ from ._launcher import Config, Grid, Launcher, given_positions, join_options
 from ._libraries import is_capturing, snapshot
 from ._locks import ProcessLock
 from ._module import Dim3, Module, Size
-from ._native import Array, signature_key
+from ._native import Array, launch_key
 
 # A configuration's time is its least over these rounds, since noise only ever adds to it.
 FEWEST_ROUNDS, MOST_ROUNDS = 2, 100
 SECONDS_PER_CONFIG = 0.025
+
+
+def key_of_option(option: object) -> object:
+    """`threads` and `cluster` may be lists."""
+    return key_of_constant(tuple(option) if type(option) is list else option)
 
 
 class TunedKernel(Launcher):
@@ -74,9 +79,7 @@ class TunedKernel(Launcher):
                 f"'{min(self._tuned & set(options))}' of '{self.name}' is tuned, so a launch cannot give it"
             )
         sizes = self._sizes(arguments, gathered)
-        key: Key = (gathered.place, signature_key(arguments, gathered.values), sizes)
-        for name, option in options.items():
-            key += name, key_of_constant(tuple(option) if type(option) is list else option)
+        key = launch_key((gathered.place, sizes), arguments, gathered.values, dict(options), key_of_option)
         if (config := self._choices.get(key)) is None:
             with self._lock():
                 if key not in self._choices:

@@ -16,7 +16,7 @@ from ._launcher import Config, Grid, Launcher, given_positions
 from ._locks import ProcessLock
 from ._memory import Buffer
 from ._module import Dim3, Module, Size, three_sizes
-from ._native import Array, plain_sizes, signature_key
+from ._native import Array, launch_key, plain_sizes
 from ._reads import guard_reads
 from ._source import KernelSource, Parameter
 from ._trace import Name, commas, region, spell_location
@@ -220,15 +220,14 @@ class Kernel(Launcher):
         constants: dict[str, Any],
     ) -> tuple[Module, Dim3]:
         has_cluster = self.cluster is not None or "cluster" in constants
-        key: Key = (
+        head = (
             gathered.place,
             target,
             self.threads if threads is None and type(self.threads) is int else self._block_size(threads),
             self._cluster_size(constants) if has_cluster else None,
-            signature_key(arguments, gathered.values),
         )
-        for name, constant in (self._without_size(constants) if has_cluster else constants).items():
-            key += name, constant if type(constant) is int else key_of_constant(constant)
+        traced = self._without_size(constants) if has_cluster else constants
+        key = launch_key(head, arguments, gathered.values, traced, key_of_constant)
         try:
             trace = self._cache.traces.get(key)
         except TypeError as error:

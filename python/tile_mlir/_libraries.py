@@ -78,8 +78,14 @@ def snapshot(array: Any) -> Callable[[], object]:
     return restore
 
 
+@lru_cache(maxsize=256)
+def version_counter(kind: Any) -> Callable[[object], None] | None:
+    """What tells an array's library of a write. Looking it up takes as long as calling it."""
+    return sys.modules["torch"].autograd.graph.increment_version if library_of_type(kind) == "torch" else None
+
+
 def note_writes(arguments: Sequence[Any], positions: Sequence[int]) -> None:
     """Makes autograd refuse to use the values that a tensor had before, as it does after an in-place op."""
     for position in positions:
-        if position < len(arguments) and library_of_type((argument := arguments[position]).__class__) == "torch":
-            sys.modules["torch"].autograd.graph.increment_version(argument)
+        if position < len(arguments) and (increment := version_counter((argument := arguments[position]).__class__)):
+            increment(argument)
