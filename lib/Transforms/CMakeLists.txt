@@ -62,6 +62,7 @@ add_tile_library(TileTransforms
     Matmul/FactorReader.cpp
     Matmul/ProductPlan.cpp
     Matmul/StageFactors.cpp
+    NarrowChoices.cpp
     Pieces/Axes.cpp
     Pieces/Deferral.cpp
     Pieces/Folds.cpp

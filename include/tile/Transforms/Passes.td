@@ -89,6 +89,15 @@ def TileSinkUnitAxes : Pass<"tile-sink-unit-axes"> {
   }];
 }
 
+def TileNarrowChoices : Pass<"tile-narrow-choices"> {
+  let summary = "Compute a tile of f64 that takes only two values as two scalars";
+  let description = [{
+    If an `arith.truncf` narrows a tile of f64 that depends only on scalars and on one
+    tile of flags, it becomes a select between the results for true and for false.
+    The results stay the same, and no element needs arithmetic in f64.
+  }];
+}
+
 def TileSplitLargeTiles : Tile_Pass<"tile-split-large-tiles"> {
   let summary = "Run tiles that cannot fit registers as loops over pieces";
   let description = [{
