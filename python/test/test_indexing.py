@@ -232,6 +232,7 @@ BOTH_SPELLINGS = r"diagonal.*T\.full\(.*T\.iota\("
         (lambda x: x[ROWS()], IndexError, "needs 2 indices"),
         (lambda x: x[0, None], IndexError, "length must be known"),
         (lambda x: x[..., 0], IndexError, r"x\[row, 0:width\]"),
+        (lambda x: x[0, T.block_id() // 4 : (T.block_id() + 6) // 4], IndexError, "that of axis 1 is not"),
         (lambda x: x[0, 2:], IndexError, "length must be known"),
         (lambda x: x[0, 2:-1], IndexError, "length must be known"),
         (lambda x: x[0, T.block_id() : 8], IndexError, "length must be known"),
@@ -290,3 +291,26 @@ def test_addresses_keep_their_origins(run):
     outs = [np.zeros(expected.shape, np.int32) for _, expected in cases]
     run(T.kernel(body), SQUARE, rows, *outs)
     assert [out.tolist() for out in outs] == [expected.tolist() for _, expected in cases]
+
+
+@pytest.mark.parametrize(
+    "ends",
+    [
+        lambda i: (i * 32 // 8, (i + 1) * 32 // 8),
+        lambda i: (i * 32 >> 3, (i + 1) * 32 >> 3),
+        lambda i: ((3 * i + 1) // 4, (3 * i + 13) // 4),
+        lambda i: ((30 - 5 * i) // 4, (38 - 5 * i) // 4),
+        lambda i: (T.ceildiv(8 * i + 1, 4), 2 * i + 4),
+        lambda i: (T.ceildiv(i + 2, 3), T.ceildiv(i + 8, 3)),
+    ],
+)
+def test_a_slices_length_is_seen_through_a_division(run, ends):
+    def body(x, out):
+        part = x[slice(*ends(T.block_id()))]
+        assert part.shape == expected.shape[1:]
+        T.store(out.at[T.block_id(), 0], part)
+
+    x = np.arange(32)
+    expected = np.array([x[slice(*ends(i))] for i in range(5)])
+    run(T.kernel(body), x, out := np.zeros_like(expected), grid=5)
+    assert_array_equal(out, expected)

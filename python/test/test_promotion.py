@@ -163,3 +163,37 @@ def test_a_kept_axis_costs_no_barrier():
             "bar.sync"
             not in T.kernel(body).compile(*[T.ArrayType(T.int32, 2)] * 2, target="sm_90", keepdims=keepdims).asm
         )
+
+
+def test_every_sum_of_booleans_counts(run):
+    @T.kernel(threads=64)
+    def body(out):
+        me, flags = T.thread_id(), T.iota(8) < 5
+        out[0, me], out[1, me] = T.block_reduce(me < 40, "sum"), T.block_scan(me < 40, "sum")
+        out[2, 0:64] = T.reduce_abssum(flags) / 2
+        out[3, 0:8] = T.grid_reduce(flags, "sum")[0]
+
+    run(body, out := np.zeros((4, 64), np.float32))
+    lanes = np.arange(64)
+    assert_array_equal(out, [np.full(64, 40), np.cumsum(lanes < 40), np.full(64, 2.5), lanes < 5])
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda where, keep, p: keep / (1 - p),
+        lambda where, keep, p: where(keep, 1.0, 0.0) * p,
+        lambda where, keep, p: (2 * keep - 1) * p + where(keep, 3, -1) / p,
+    ],
+)
+def test_a_weak_tile_of_two_values_takes_no_float64_for_each_element(run, random, formula):
+    @T.kernel(threads=32)
+    def body(x, p, *, size):
+        x[0:size] *= formula(T.where, x[0:size] > 0, p)
+
+    x = random.normal(size=256).astype(np.float32)
+    expected = x * formula(np.where, x > 0, 0.3).astype(np.float32)
+    run(body, x, 0.3, size=len(x))
+    assert_array_equal(x, expected)
+    small, large = (body.compile(T.ArrayType(T.float32, 1), 0.3, target="sm_90", size=n).asm for n in (256, 512))
+    assert small.count(".f64") == large.count(".f64")

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import inspect
 import itertools
 import linecache
 import math
@@ -9,7 +10,7 @@ import re
 import runpy
 import traceback
 from dataclasses import dataclass
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -227,6 +228,47 @@ def built_ins(x, n):
     )
 
 
+def memberships(x, n):
+    spans = range(2, 7), range(8, 0, -3), range(0), range(n), range(x[1], n, -2), range(n, 9, x[2] + 1)
+    return (
+        *(x[0] in span for span in spans),
+        3 in range(x[3]),
+        3 in (x[4], x[5]),
+        max([n, x[6]]),
+        min(x[i] for i in (1, 2)),
+    )
+
+
+def hidden_state(x, n):
+    class Counter:
+        count = 0
+
+    def bump(cell=[0], *, other=[0]):  # noqa: B006
+        cell[0] += 1
+        other[0] += cell[0]
+        return other[0]
+
+    module, counter = ModuleType("settings"), Counter()
+    module.last, bound = -1, functools.partial(bump, [10])
+    for i in range(n):
+        bump()
+        bound()
+        if x[i] > 3:
+            type(counter).count += 1
+            module.last = i
+    return bump(), bound(), counter.count, module.last
+
+
+def lists_with_one_name(x, n):
+    now, later, fixed = [x[0], 1], [0, 0], [5, 6]
+    for i in range(n):
+        later[0], later[1] = now[0] + now[1], i
+        now, later = later, now
+    now[1] += 1
+    only_read = fixed if x[1] > 3 else later
+    return *now, *only_read, *fixed
+
+
 def long_chain(x, n):
     for i in range(n):
         with contextlib.nullcontext():
@@ -247,6 +289,7 @@ def long_chain(x, n):
     [
         *(search, retry, return_from_endless_loop, assigned_unless_skipped, tickets, short_circuits, closures),
         *(a_helpers_global, containers, constants_stay_constant, built_ins, long_chain),
+        *(memberships, hidden_state, lists_with_one_name),
         *(lambda x, n: x[0] if n else x[1], lambda x, n: x[1] if n else x[0], (lambda: lambda x, n: n or x[2])()),
     ],
 )
@@ -505,6 +548,56 @@ def test_errors_stand_at_the_users_line(body, message):
     with pytest.raises((TypeError, ValueError), match=message) as raised:
         T.kernel(body).trace(FLOATS, INTEGERS)
     assert [each.line for each in traceback.extract_tb(raised.tb) if each.filename == __file__][-1].endswith("# here")
+
+
+def changes_the_choice(x, n):
+    a, b = [0], [0]
+    chosen = a if n[0] else b  # here
+    chosen[0] = 5
+    x[0] = b[0]
+
+
+def changes_a_candidate(x, n):
+    a = {"key": 0}
+    chosen = a if n[0] else {"key": 1}  # here
+    a["key"] = 5
+    x[0] = chosen["key"]
+
+
+def aliased_before_a_loop(x, n):
+    a = b = [0]
+    for i in range(n[0]):  # here
+        a[0] += 1
+        if n[i]:
+            a = [0]
+    x[0] = b[0]
+
+
+def aliased_by_a_loop(x, n):
+    a, b = [0], [1]
+    for _ in range(n[0]):  # here
+        a[0] += 1
+        x[0] = b[0]
+        a = b = [2]
+
+
+def aliased_in_both_arms(x, n):
+    if n[0]:  # here
+        a = b = [1]
+    else:
+        a = b = [2]
+    b[0] = 7
+    x[0] = a[0]
+
+
+@pytest.mark.parametrize(
+    "body", [changes_the_choice, changes_a_candidate, aliased_before_a_loop, aliased_by_a_loop, aliased_in_both_arms]
+)
+def test_a_list_with_two_names_never_becomes_two_lists(body):
+    lines, first = inspect.getsourcelines(body)
+    line = first + next(number for number, each in enumerate(lines) if "# here" in each)
+    with pytest.raises(TypeError, match=f"test_statements.py:{line}: .* has another name"):
+        T.kernel(body).trace(FLOATS, INTEGERS)
 
 
 def test_a_result_on_some_paths_only():

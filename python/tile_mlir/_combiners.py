@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from ._control import Operands, as_list, flatten, label, names_and_types, regroup
 from ._trace import Name, choice, clauses, commas, emit, region
-from ._types import Type
+from ._types import Type, bool_, weak_index
 from ._values import Value, as_scalar, as_value, kind_for, nan_policy
 
 Combiner = (
@@ -37,6 +37,8 @@ class Combination:
         values = flatten(operands)
         if not values:
             raise ValueError("there is no value to combine")
+        if op in ("sum", "abssum"):
+            values = [as_value(each, weak_index) if each.dtype == bool_ else each for each in values]
         names, dtype = commas([each.name for each in values]), values[0].dtype
         nan = clauses(nan=nan_policy(nan_propagate, dtype, required=op in ("min", "max", "absmax")))
         if not callable(op):

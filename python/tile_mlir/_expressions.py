@@ -1,7 +1,7 @@
 """What a rewritten function's `and`, `or`, `not`, conditional expressions and built-in calls do. See `_rewrite`."""
 
 import builtins
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial, reduce
 from operator import or_
 from typing import Any
@@ -20,6 +20,10 @@ Later = Callable[[], Any]
 
 def is_shaped(thing: object) -> bool:
     return isinstance(thing, Value) and bool(thing.shape)
+
+
+def has_traced(things: Iterable[object]) -> bool:
+    return any(isinstance(each, Value | Buffer) for each in things)
 
 
 def choose(test: object, then: Later, otherwise: Later) -> Any:
@@ -58,8 +62,12 @@ def chain(first: object, rest: Later) -> Any:
     return both(first, rest)
 
 
-def contains(item: object, container: Any) -> object:
-    if isinstance(item, Value) and isinstance(container, tuple | list | set | frozenset):
+def contains(item: Any, container: Any) -> object:
+    if isinstance(item, Value) and isinstance(container, range):
+        container = Range(container.start, container.stop, container.step)
+    if isinstance(container, Range):
+        return container.contains(item)
+    if isinstance(container, tuple | list | set | frozenset) and has_traced([item, *container]):
         return reduce(or_, [item == each for each in container], False)
     return item in container
 
@@ -99,8 +107,10 @@ BUILTINS: dict[str, Callable[..., object]] = {
 def builtin(name: str, function: Any) -> Any:
     """`function` is what `name` means to the caller."""
 
-    def call(*arguments: object, **options: object) -> object:
-        is_traced = any(isinstance(each, Value | Buffer) for each in arguments) and not options
-        return (BUILTINS[name] if is_traced else function)(*arguments, **options)
+    def call(*arguments: Any, **options: object) -> object:
+        if name in ("min", "max") and len(arguments) == 1 and not options and not has_traced(arguments):
+            items = list(arguments[0])
+            arguments = tuple(items) if len(items) > 1 else (items,)
+        return (BUILTINS[name] if has_traced(arguments) and not options else function)(*arguments, **options)
 
     return call if function is getattr(builtins, name) else function

@@ -12,8 +12,9 @@ LIBRARIES = {*sys.stdlib_module_names, __package__, "cupy", "jax", "jaxlib", "ml
 IMMUTABLE_TYPE_FLAG = 1 << 8
 
 
-def is_installed(function: FunctionType) -> bool:
-    return str(function.__globals__.get("__file__")).startswith((*site.getsitepackages(), site.getusersitepackages()))
+def is_installed(thing: FunctionType | ModuleType) -> bool:
+    scope = vars(thing) if isinstance(thing, ModuleType) else thing.__globals__
+    return str(scope.get("__file__")).startswith((*site.getsitepackages(), site.getusersitepackages()))
 
 
 def is_library(thing: type | ModuleType | FunctionType) -> bool:

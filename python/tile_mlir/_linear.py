@@ -44,6 +44,25 @@ def form_of_result(symbol: str, a: LinearForm, b: LinearForm) -> LinearForm | No
         return a * b.constant if a.factors else b * a.constant
     if symbol == "<<" and not b.factors and 0 <= b.constant < 64:
         return a * (1 << b.constant)
+    if symbol == ">>" and not b.factors and 0 <= b.constant < 64:
+        return form_of_quotient("//", a, 1 << b.constant)
+    if symbol in ("//", "ceildiv") and not b.factors and b.constant > 0:
+        return form_of_quotient(symbol, a, b.constant)
+    return form_of_term(symbol, a, b)
+
+
+def form_of_quotient(symbol: str, dividend: LinearForm, divisor: int) -> LinearForm | None:
+    """Only what the divisor's multiples leave is rounded, so `(i + 8) // 4` is `i // 4 + 2`."""
+    factors = {each: whole for each, factor in dividend.factors.items() if (whole := factor // divisor)}
+    quotient = LinearForm(dividend.constant // divisor, factors)
+    rest = dividend - quotient * divisor
+    if not rest.factors:
+        return quotient + LinearForm(int(symbol == "ceildiv" and rest.constant > 0), {})
+    rounded = form_of_term(symbol, rest, LinearForm(divisor, {}))
+    return quotient + rounded if rounded and len(factors) < MAX_UNKNOWNS else None
+
+
+def form_of_term(symbol: str, a: LinearForm, b: LinearForm) -> LinearForm | None:
     depth = 1 + max((each.depth for each in (*a.factors, *b.factors) if isinstance(each, Term)), default=0)
     operands = tuple((each.constant, frozenset(each.factors.items())) for each in (a, b))
     return LinearForm(0, {Term(symbol, operands, depth): 1}) if depth <= MAX_DEPTH else None

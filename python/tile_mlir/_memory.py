@@ -97,7 +97,7 @@ class Buffer:
                 subscripts[place] = self._position(each, axis, is_checked=True)
 
         def slice_of_axis(subscript: slice, axis: int) -> tuple[Index, int]:
-            return slice_axis(subscript, self.extents[axis], partial(self._extent, axis) if from_end else None)
+            return slice_axis(subscript, axis, self.extents[axis], partial(self._extent, axis) if from_end else None)
 
         return Address(self, *open_window(subscripts, slice_of_axis))
 

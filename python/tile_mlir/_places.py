@@ -7,10 +7,11 @@ after, is put back, and then gets what the kernel's loop or branch gives.
 import inspect
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from types import FunctionType, MethodType, ModuleType, SimpleNamespace
+from functools import partial
+from types import BuiltinMethodType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from ._guards import is_same
@@ -58,6 +59,14 @@ class Item(Place):
         self.holder[self.key] = value
 
 
+class ClassAttribute(Place):
+    def get(self) -> object:
+        return vars(self.holder)[self.key]
+
+    def set(self, value: object) -> None:
+        setattr(self.holder, self.key, value)
+
+
 class Slot(Place):
     """`key` is the descriptor of an attribute in `__slots__`."""
 
@@ -84,6 +93,12 @@ def outline_of(thing: Any) -> object:
     return None
 
 
+def data_of(owner: type | ModuleType) -> list[str]:
+    """The names of its attributes, but for code and imports, which would lead through the whole program."""
+    named = {key: each for key, each in vars(owner).items() if not (key.startswith("_") and key.endswith("_"))}
+    return [key for key, each in named.items() if not callable(each) and not isinstance(each, ModuleType)]
+
+
 class Snapshot:
     """The items of `own`, and all that some functions can reach, as it is now."""
 
@@ -105,15 +120,16 @@ class Snapshot:
         self._seen[id(holder), key] = holder
         return is_new
 
+    def _globals_in(self, scope: dict[str, Any], names: Iterable[str], prefix: str = "") -> Iterator[Place]:
+        return (Item(prefix + name, scope, name) for name in names if name in scope and self._is_new(scope, name))
+
     def _variables_of(self, function: FunctionType, *, with_globals: bool) -> Iterator[Place]:
         yield from (Variable(name, cell) for name, cell in cells_of(function).items() if self._is_new(cell))
-        scope = function.__globals__
-        for name in names_in(function.__code__) if with_globals else ():
-            if name in scope and self._is_new(scope, name):
-                yield Item(name, scope, name)
+        if with_globals:
+            yield from self._globals_in(function.__globals__, names_in(function.__code__))
 
     def _places_in(self, thing: Any, name: str) -> Iterator[Place]:
-        if isinstance(thing, int | float | str | type | ModuleType) or not self._is_new(thing):
+        if isinstance(thing, int | float | str) or not self._is_new(thing):
             return
         if (outline := outline_of(thing)) is not None:
             self._outlines.append((name, thing, outline))
@@ -123,14 +139,27 @@ class Snapshot:
         elif isinstance(thing, list | deque | dict):
             keys = thing if isinstance(thing, dict) else range(len(thing))
             yield from (Item(f"{name}[{key!r}]", thing, key) for key in keys)
-        elif isinstance(thing, MethodType):
+        elif isinstance(thing, MethodType | BuiltinMethodType):
             yield from self._places_in(thing.__self__, f"{name}.__self__")
         elif isinstance(thing, FunctionType):
             yield from self._variables_of(thing, with_globals=not is_library(thing) and not is_installed(thing))
+            yield from self._places_in(thing.__defaults__, f"{name}.__defaults__")
+            yield from self._places_in(thing.__kwdefaults__, f"{name}.__kwdefaults__")
+        elif isinstance(thing, partial):
+            for part in "func", "args", "keywords":
+                yield from self._places_in(getattr(thing, part), f"{name}.{part}")
+        elif isinstance(thing, ModuleType):
+            if not is_library(thing) and not is_installed(thing):
+                yield from self._globals_in(vars(thing), data_of(thing), f"{name}.")
+        elif isinstance(thing, type):
+            for kind in thing.__mro__:
+                if not is_library(kind) and self._is_new(kind, "attributes"):
+                    yield from (ClassAttribute(f"{kind.__name__}.{key}", kind, key) for key in data_of(kind))
         elif isinstance(thing, SimpleNamespace) or not is_library(type(thing)):
             attributes = attributes_of(thing)
             self._outlines.append((name, attributes, outline_of(attributes)))
             yield from (Item(f"{name}.{key}", attributes, key) for key in attributes)
+            yield from self._places_in(type(thing), name)
             for kind in type(thing).__mro__:
                 slots = filter(inspect.ismemberdescriptor, vars(kind).values() if "__slots__" in vars(kind) else ())
                 yield from (Slot(f"{name}.{each.__name__}", thing, each) for each in slots)

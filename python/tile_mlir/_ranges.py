@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ._assertions import device_assert
 from ._bounds import Bounds
 from ._types import index, uint64, weak_index
-from ._values import Operand, UnknownWhileTracingError, Value, arithmetic, as_index, as_value, select
+from ._values import Operand, UnknownWhileTracingError, Value, arithmetic, as_index, as_integer, as_value, select
 
 
 def refuse_overflow(stop: Value, step: Value) -> None:
@@ -53,6 +53,13 @@ class Range:
             counter = self._start + (self.high - 1 - counter if self._reverse else counter) * self._step
         bounds = bounds_of_counter(self._start.bounds, self._stop.bounds, self._step.bounds)
         return as_value(counter, weak_index)._within(bounds)
+
+    def contains(self, item: Operand) -> Value:
+        """Python's `in` would make a `bool` of what `__contains__` gives."""
+        number = as_integer(item).astype(index)
+        is_above = (self._start <= number) & (number < self._stop)
+        is_below = (self._stop < number) & (number <= self._start)
+        return select(self._step > 0, is_above, is_below) & ((number - self._start) % self._step == 0)
 
     def __reversed__(self) -> "Range":
         return Range(self._start, self._stop, self._step, reverse=not self._reverse)

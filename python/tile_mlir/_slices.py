@@ -57,13 +57,14 @@ def part_of_index(subscript: object, extent: int, axis: int) -> AxisPart:
     return AxisPart(number % extent)
 
 
-def range_from_start(subscript: slice) -> range:
+def range_from_start(subscript: slice, axis: int) -> range:
     """The coordinates of a slice with a traced end, less its start."""
     start, stop = subscript.start, subscript.stop
     if not isinstance(start, Value) or not isinstance(stop, Value) or (length := stop.form - start.form).factors:
         raise IndexError(
-            "a slice's length must be known while tracing. Compute its start once, and write [start : start + 8]. "
-            "What lies outside an array is skipped; for a shorter end, give T.load or T.store a mask"
+            f"a slice's length must be known while tracing, and that of axis {axis} is not. Compute its start once, "
+            "and write [start : start + length] with a constant length. What lies outside an array is skipped; for a "
+            "shorter end, give T.load or T.store a mask"
         )
     return range(0, length.constant, 1 if subscript.step is None else subscript.step)
 
@@ -83,7 +84,7 @@ def part_of_slice(subscript: slice, extent: int, axis: int) -> AxisPart:
     if subscript.step == 0:
         raise ValueError("a slice's step must not be zero")
     is_traced = isinstance(subscript.start, Value) or isinstance(subscript.stop, Value)
-    coordinates = range_from_start(subscript) if is_traced else range(extent)[subscript]
+    coordinates = range_from_start(subscript, axis) if is_traced else range(extent)[subscript]
     if not coordinates:
         raise IndexError(f"the slice of axis {axis}, whose extent is {extent}, is empty, and a tile cannot be")
     if (span := abs(coordinates[-1] - coordinates[0]) + 1) > extent:

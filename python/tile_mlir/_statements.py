@@ -8,6 +8,7 @@ from operator import or_
 from types import TracebackType
 from typing import Any, Self
 
+from ._aliases import aliased_in, contents_in, watch_copies
 from ._control import Loop, emit_if
 from ._joins import UNUSED, Conflict, Traced, conflict_in, join, map_leaves
 from ._liveness import HAS_RETURNED, Live, Names
@@ -107,6 +108,9 @@ class Frame:
         if (self.is_local(place) and place.name not in needed) or (is_return_flag and HAS_RETURNED not in needed):
             return UNUSED
         return map_leaves(if_in_scope, value)
+
+    def aliased(self, values: list[object], state: dict[Place, object], needed: Names) -> set[int]:
+        return aliased_in(values, ((place, self.if_needed(place, each, needed)) for place, each in state.items()))
 
     def assign(self, places: Iterable[Place], values: Iterable[object]) -> None:
         """A variable that has no one value is left with none, so that it is an error only if it is read."""
@@ -223,6 +227,7 @@ class Frame:
         loop = Loop(list(map(first, places)))
         for carried in loop.traces():
             self.assign(places, carried)
+            copies = list(map(contents_in, carried))
             self.state.update(RUNNING)
             yield loop.counter
             self.resume("continue")
@@ -232,6 +237,7 @@ class Frame:
                 places.append(place)
                 loop.carry_too(first(place))
             loop.returned = [self.if_needed(each, changes.get(each, snapshot.before[each]), needed) for each in places]
+            aliased = self.aliased(loop.returned, snapshot.before | changes, needed)
         self.outer_blocks.pop()
         refuse_shared(places, loop.firsts)
 
@@ -245,6 +251,10 @@ class Frame:
             results = loop.emit_for_while(span, goes_on)
         else:
             results = loop.emit_for(span)
+        aliased |= self.aliased(loop.firsts, snapshot.before, at_start)
+        # A place that the last trace added has no copies, since it kept its value.
+        for place, start, end, inner, result in zip(places, loop.firsts, loop.returned, copies, results, strict=False):
+            watch_copies(place, (start, end), inner + contents_in(result), aliased)
         self.assign(places, results)
 
 
@@ -303,7 +313,13 @@ class Branch:
             for block, changes, needed in self.arms
         ]
         refuse_shared(places, arms[0][1] + arms[1][1])
-        frame.assign(places, emit_if(self.test, list(map(join, arms[0][1], arms[1][1])), arms))
+        results = emit_if(self.test, list(map(join, arms[0][1], arms[1][1])), arms)
+        aliased: set[int] = set()
+        for (_, changes, needed), (_, values) in zip(self.arms, arms, strict=True):
+            aliased |= frame.aliased(values, before | changes, needed)
+        for place, first, second, result in zip(places, arms[0][1], arms[1][1], results, strict=True):
+            watch_copies(place, (first, second), contents_in(result), aliased)
+        frame.assign(places, results)
 
 
 class Guard(Branch):

@@ -3,8 +3,8 @@
 import itertools
 import operator
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType
@@ -13,6 +13,8 @@ from types import FrameType
 @dataclass(eq=False)
 class Block:
     numbers: Iterator[int]
+    final_checks: list[Callable[[], None]]
+    """They run when the kernel has been traced. All of its blocks share this list, as they do `numbers`."""
     parent: "Block | None" = None
     lines: list[str] = field(default_factory=list)
 
@@ -38,7 +40,7 @@ def enter(block: Block) -> Block:
 
 def nested_block() -> Block:
     parent = current_block()
-    return Block(parent.numbers, parent)
+    return Block(parent.numbers, parent.final_checks, parent)
 
 
 @contextmanager
@@ -50,9 +52,13 @@ def inside(block: Block) -> Iterator[Block]:
         _current.reset(token)
 
 
-def region(*, outermost: bool = False) -> AbstractContextManager[Block]:
+@contextmanager
+def region(*, outermost: bool = False) -> Iterator[Block]:
     """Ops go into the new block, which the caller then makes part of an op."""
-    return inside(Block(itertools.count()) if outermost else nested_block())
+    with inside(Block(itertools.count(), []) if outermost else nested_block()) as block:
+        yield block
+    for check in block.final_checks if outermost else ():
+        check()
 
 
 class Name:

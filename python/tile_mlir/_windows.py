@@ -36,13 +36,15 @@ def constant_coordinates(subscript: slice, from_end: bool) -> range:
     return range(start, stop, step)
 
 
-def slice_axis(subscript: slice, static: int | None, extent: Callable[[], Index] | None) -> tuple[Index, int]:
+def slice_axis(
+    subscript: slice, axis: int, static: int | None, extent: Callable[[], Index] | None
+) -> tuple[Index, int]:
     """The index and the length of one axis. `extent` is given if negative coordinates count from the end."""
     if isinstance(subscript.step, Value):
         raise IndexError("a slice's step must be known while tracing")
     start: Index
     if isinstance(subscript.start, Value) or isinstance(subscript.stop, Value):
-        coordinates = range_from_start(subscript)
+        coordinates = range_from_start(subscript, axis)
         higher = subscript.stop if coordinates.step > 0 else subscript.start
         start = traced_offset(subscript.start, higher, extent) if extent else subscript.start
     elif static and (extent or subscript.start is None or subscript.stop is None):
