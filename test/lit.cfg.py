@@ -61,4 +61,9 @@ features = {
     # An older lld elsewhere on PATH cannot link this LLVM's code objects.
     "lld": shutil.which("ld.lld", path=os.pathsep.join(config.tool_dirs)),
 }
+device = lit_config.params.get("device", "gpu" if features["gpu"] else "cpu")
+if device not in ("cpu", "gpu"):
+    lit_config.fatal(f"the parameter 'device' must be cpu or gpu, not '{device}'")
+features["on-gpu"] = device == "gpu"
+config.substitutions.append(("%{device}", f"--device={device}"))
 config.available_features.update(name for name, present in features.items() if present)

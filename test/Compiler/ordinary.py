@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Kernels of upstream's dialects alone, which need more than upstream's conversions to run."""
 
 import numpy as np

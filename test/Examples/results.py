@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Every example against NumPy. Sizes are no multiples of the tiles', and outputs start as junk where they may."""
 
 import example_runs

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """A thread's atomics, for every kind and type, on contended destinations of every form."""
 
 import accesses

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """The `sync_` ops count and vote, and order memory as a barrier does."""
 
 import numpy as np

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Reductions and scans across a cluster, of threads' values and of tiles, and atomics on a peer's memory."""
 
 from dataclasses import replace

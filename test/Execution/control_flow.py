@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Collectives that run more than once, in loops, branches and called functions, never race for their scratch."""
 
 import numpy as np

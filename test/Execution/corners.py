@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """What the dialect allows and the drawn cases never reach: foreign types, odd views, far indices, rare control flow."""
 
 import numpy as np

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Reductions and scans across a grid, for every kind and type, in trees of one level and of many."""
 
 import numpy as np

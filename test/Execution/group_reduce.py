@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Reductions across threads, for every kind and type."""
 
 import collectives

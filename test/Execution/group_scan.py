@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Scans across threads, for every kind and type, in both directions."""
 
 import collectives

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Every way to split a warp, many ways to split a block, and block sizes from 1 to 1024."""
 
 import collectives

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device} --jobs=1
 """Litmus tests of memory order. Each has a relaxed twin, and the report says whether that showed the weak result.
 
 Only a GPU can show a weak result. On the CPU device the race checker must pass each test and report its weakened twins.

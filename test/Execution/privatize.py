@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """`tile.privatize` gives the plain atomics' result, whatever the keys, and leaves other elements unwritten."""
 
 import math

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Random kernels that mix both levels. Every chip runs the same ones, as written and after MLIR's clean-ups."""
 
 from dataclasses import replace

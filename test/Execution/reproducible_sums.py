@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Sums through `tile.to_fixed` have exactly the bits that the ops' description gives in unbounded integers, and so the
 same on every chip. Those bits are within the stated bound of the exact sum."""
 

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Memory that a kernel uses again: under another name, in another iteration, or by another execution of an op."""
 
 import numpy as np

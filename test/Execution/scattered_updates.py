@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Scalar updates that take a shorter way where nothing else in their kernel could tell: 16-bit adds as packed ones, and
 a warp's integer updates of one address as one. The cases of other suites share kernels that rule those ways out."""
 

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Reshapes, transposes, slices, insertions and gathers, between inferred layouts and between random ones."""
 
 import math

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """The smallest case of each kind of fault that other compilers shipped, with its right answer written out."""
 
 import numpy as np

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Loads, stores and atomics of tiles: regions, picked rows and free scatter, across edges and under masks."""
 
 import math

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """No op on tiles is undefined on data, so padding can never make LLVM delete a bounds check."""
 
 import arithmetic

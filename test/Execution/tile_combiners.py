@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Combiners that read memory and assert, rows that are regrouped to keep their order, and both in random programs."""
 
 import itertools

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Rows at every misalignment and with ragged ends, and origins whose range nearly proves a tile in bounds."""
 
 import itertools

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """The smallest tile case of each kind of fault that other compilers shipped, and the shapes that real kernels use."""
 
 import accesses

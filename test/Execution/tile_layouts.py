@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Layouts put each element in the thread and register that they name, and converting one loses nothing."""
 
 import numpy as np

@@ -1,5 +1,5 @@
-# RUN: %python %s
-# RUN: %python %s --pieces=2 --target=sm_90 --way=lowered --only='^(product|chain)'
+# RUN: %python %s %{device}
+# RUN: %if !on-gpu %{ %python %s --pieces=2 --target=sm_90 --way=lowered --only='^(product|chain)' %}
 """`tile.matmul` for every type, at any extents and block size, alone and in chains."""
 
 import numpy as np

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """A block's tile ops take effect in program order, however their memory overlaps, with no barrier written."""
 
 import numpy as np

@@ -1,4 +1,4 @@
-# RUN: %python %s --target=sm_90 --target=gfx942
+# RUN: %python %s %{device} %if !on-gpu %{ --target=sm_90 --target=gfx942 %}
 """Tiles that are too large for registers run in pieces, with the results that they would have whole."""
 
 import numpy as np

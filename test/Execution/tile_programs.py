@@ -1,4 +1,5 @@
-# RUN: %python %s
+# UNSUPPORTED: on-gpu && !libdevice
+# RUN: %python %s %{device}
 """Random programs of tile ops, whose layouts must be inferred through shared values, loops and branches."""
 
 import numpy as np

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Reductions, arg-reductions and scans along a tile's axis, for every kind and type."""
 
 import numpy as np

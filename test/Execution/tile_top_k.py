@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """`tile.top_k` for every kind and type, in shapes and layouts that reach each of its methods."""
 
 import numpy as np

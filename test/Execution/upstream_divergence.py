@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """An upstream reduction without `uniform` combines exactly the threads that execute it.
 
 Every thread has a value %v and a number %n from 0 to 3, which steers it. `SUM(%x)` stands for the reduction.

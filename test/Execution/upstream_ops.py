@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Upstream's atomics, reductions and shuffles give upstream's results, with no `tile` op in the source."""
 
 import numpy as np

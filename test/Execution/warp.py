@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Votes, ballots, matches, elections and shuffles, in whole and partial warps and under masks."""
 
 import numpy as np

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Random lifetimes of workgroup buffers, which fit only if they share bytes or go in dynamic memory.
 
 The CPU device keeps buffers apart, so most kernels have their memory allocated beforehand. The race checker then sees

@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Every math op against NumPy in long double. Prints each one's largest error, in units in the last place."""
 
 import math

@@ -1,5 +1,5 @@
-# RUN: %python %s
-# RUN: %python %s --only=tile --target=sm_89 --target=gfx950 --target=gfx1201
+# RUN: %python %s %{device}
+# RUN: %if !on-gpu %{ %python %s --only=tile --target=sm_89 --target=gfx950 --target=gfx1201 %}
 """Conversions to and from floats of up to 8 bits, and arithmetic on them, against ml_dtypes."""
 
 import ml_dtypes

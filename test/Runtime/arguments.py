@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Arrays and numbers reach the kernel as its types describe them, and arrays come back."""
 
 import tempfile

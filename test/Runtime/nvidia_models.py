@@ -1,5 +1,5 @@
-# RUN: %python %s
-"""The models of NVIDIA's instructions, against the PTX ISA. GPU/nvidia_models.test asks the hardware the same."""
+# RUN: %python %s %{device}
+"""The models of NVIDIA's instructions, against the PTX ISA. On a GPU it asks the hardware the same."""
 
 import numpy as np
 from Inputs.runs import BF16, ELEMENTS, ON_GPU, call, check, kernel, main, per_thread, run, same_bits

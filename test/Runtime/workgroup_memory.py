@@ -1,4 +1,4 @@
-# RUN: %python %s
+# RUN: %python %s %{device}
 """Buffers past the static limit: every launch supplies their memory, and the CPU device still guards each."""
 
 import json

@@ -128,7 +128,7 @@ def main(*generators):
     """Runs the cases of each generator, a function of a `Context`, and exits."""
     parser = argument_parser(sys.modules["__main__"].__doc__)
     parser.add_argument("--device", choices=("cpu", "gpu"), default="cpu")
-    parser.add_argument("--jobs", type=int, default=1, help="how many kernels to run at once")
+    parser.add_argument("--jobs", type=int, help="how many kernels to run at once (default: 4 on a GPU, or else 1)")
     parser.add_argument(
         "--pieces", type=int, metavar="SHARE", help="split tiles until a thread holds this many elements"
     )
@@ -151,7 +151,7 @@ def main(*generators):
                 for turn, batch in enumerate(chosen, start=number + seed)
                 for optimized in (tools.choose_ways(options.way, turn) if target.device == "cpu" else [False])
             ]
-            with ThreadPoolExecutor(options.jobs) as pool:
+            with ThreadPoolExecutor(options.jobs or (4 if options.device == "gpu" else 1)) as pool:
                 results = [(where, pool.submit(failures, batch, where, seed)) for batch, where in runs]
                 for where, (culprits, message) in ((where, each) for where, run in results for each in run.result()):
                     failed += 1
