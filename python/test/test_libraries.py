@@ -37,6 +37,20 @@ def test_autograd_sees_what_is_written(launch):
         spoilt.backward()
 
 
+@pytest.mark.parametrize(("shape", "expected"), [((4,), 4), ((), 1)])
+def test_tuning_leaves_a_tensor_and_its_version(shape, expected):
+    @T.autotune([{"threads": 1}, {"threads": 2}])
+    @T.kernel
+    def count(out):
+        T.atomic_add(out, T.full(shape, 1, T.float32), memory_order="relaxed")
+
+    cell = torch.zeros(())
+    count.tune(cell.expand(shape), grid=1)
+    assert (cell.item(), cell._version) == (0, 0)
+    count.launch(cell.expand(shape), grid=1)
+    assert (cell.item(), cell._version) == (expected, 1)
+
+
 @pytest.mark.parametrize("name", ["float8_e4m3fn", "float8_e5m2", "float8_e4m3fnuz", "float8_e5m2fnuz"])
 def test_8_bit_floats(name):
     @T.kernel(threads=4)

@@ -34,6 +34,18 @@ def compiled(function, backend="aot_eager", **options):
     return torch.compile(function, fullgraph=True, backend=backend, **options)
 
 
+def test_a_kernel_may_need_a_workspace(numbers):
+    @T.kernel(threads=8)
+    def add_up(x, total):
+        whole, has_it = T.grid_reduce(T.reduce_sum(T.load(x.at[T.block_id() * 8], 8), keepdims=True), "sum")
+        if has_it:
+            T.store(total, whole)
+
+    total = numbers(1)
+    compiled(lambda x, total: add_up.launch(x, total, grid=5))(numbers(40), total)
+    assert total.item() == 780
+
+
 @pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
 def test_mutations_are_declared(numbers, backend):
     def function(x, out):

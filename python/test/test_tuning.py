@@ -112,6 +112,25 @@ def test_every_run_starts_from_the_same_arrays():
     assert whole.tolist() == [8, 7, 7, 7]
 
 
+def test_a_kernel_with_a_workspace_is_tuned(total):
+    @T.autotune(CONFIGS)
+    @T.kernel
+    def add_up(x, bias, total, *, block):
+        part = T.reduce_sum(T.load(x.at[T.block_id() * block], block), keepdims=True)
+        whole, has_it = T.grid_reduce(part, "sum")
+        if has_it:
+            T.store(total, T.load(total, 1) + whole)
+
+    add_up.launch(X, None, total, grid=blocks_of(X))
+    assert total[0] == 780
+
+
+def test_masked_elements_are_restored(kernel):
+    total = np.ma.array([0], np.int32, mask=[True], hard_mask=True)
+    T.autotune(CONFIGS)(kernel).launch(X, None, total, grid=blocks_of(X))
+    assert total.data[0] == 780
+
+
 def test_arrays_are_restored_after_a_fault():
     @T.autotune([{"threads": 1}, {"threads": 2}])
     @T.kernel

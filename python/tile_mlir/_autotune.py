@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial, update_wrapper
 from typing import Any
 
@@ -10,7 +11,7 @@ from ._arguments import Arguments, open_device
 from ._cache import Key, key_of_constant
 from ._errors import CompileError, LaunchError
 from ._kernel import Kernel
-from ._launcher import Config, Grid, Launcher, given_positions, join_options
+from ._launcher import Config, Grid, Launcher, given_positions, join_options, written_positions
 from ._libraries import is_capturing, snapshot
 from ._locks import ProcessLock
 from ._module import Dim3, Module, Size
@@ -118,11 +119,12 @@ class TunedKernel(Launcher):
 
         def load(config: Config) -> Callable[[], None]:
             module, blocks = self.kernel._choose_with(arguments, gathered, grid, {**options, **config})
-            written.update(module._load(self.name, gathered.place)[1])
-            return partial(module._start, self.name, gathered, blocks, None, 0)
+            written.update(written_positions(arguments, module._load(self.name, gathered.place)[1]))
+            # With no `given`, autograd hears nothing of writes that are undone.
+            return partial(module._start, self.name, replace(gathered, given=()), blocks, None, 0)
 
         runs = self._for_each_config(load)
-        restorers = [snapshot(gathered.given[position]) for position in written]
+        restorers = [snapshot(arguments[position]) for position in written]
         best = dict.fromkeys(runs, float("inf"))
         deadline = time.perf_counter() + SECONDS_PER_CONFIG * len(runs)
         for round in range(MOST_ROUNDS):

@@ -12,7 +12,7 @@ from ._arguments import Arguments, BadArgumentError, gather, open_device
 from ._cache import Cache, Key, Trace, clock, key_of_constant
 from ._errors import LaunchError
 from ._functions import function as with_statements
-from ._launcher import Config, Grid, Launcher, given_positions
+from ._launcher import Config, Grid, Launcher, given_positions, written_positions
 from ._locks import ProcessLock
 from ._memory import Buffer
 from ._module import Dim3, Module, Size, three_sizes
@@ -93,7 +93,7 @@ class Kernel(Launcher):
         size = self.cluster if given is None else given
         return None if size is None else three_sizes("cluster", size)
 
-    def _without_size(self, constants: Config) -> Config:
+    def _without_size(self, constants: dict[str, Any]) -> dict[str, Any]:
         """The keyword `cluster` travels with the constants, since it may be one."""
         if self._has_cluster_constant:
             return constants
@@ -177,8 +177,7 @@ class Kernel(Launcher):
         return module
 
     def _find_written(self, arguments: Sequence[object], options: Config) -> set[int]:
-        positions = given_positions(arguments)
-        return {positions[each] for each in self.compile(*arguments, **options)._program().written(self.name)}
+        return written_positions(arguments, self.compile(*arguments, **options)._program().written(self.name))
 
     def _retrace(
         self,

@@ -26,6 +26,11 @@ def given_positions(arguments: Sequence[object]) -> list[int]:
     return [position for position, each in enumerate(arguments) if each is not None]
 
 
+def written_positions(arguments: Sequence[object], written: Sequence[int]) -> set[int]:
+    """From positions in the compiled kernel to those in the Python function, which has no workspace."""
+    return {position for compiled, position in enumerate(given_positions(arguments)) if compiled in written}
+
+
 def join_options(threads: Size | None, target: str | None, constants: Config) -> Config:
     given = {"threads": threads, "target": target}
     return {**constants, **{name: each for name, each in given.items() if each is not None}}

@@ -60,8 +60,11 @@ def is_capturing(arguments: Sequence[Any]) -> bool:
 
 def snapshot(array: Any) -> Callable[[], object]:
     """Copies an array, and gives a function that writes the copy back."""
+    if library_of(array) == "numpy":
+        array = sys.modules["numpy"].asarray(array)  # A subclass, such as a masked array, may skip elements.
     if library_of(array) == "torch":
-        array = array.data  # Autograd need not know, and would refuse a leaf.
+        # Autograd need not know, and would refuse a leaf. `copy_` refuses an axis that repeats one element.
+        array = array.data[tuple(slice(None if stride else 1) for stride in array.stride())]
         restore = partial(array.copy_, array.clone())
     elif hasattr(array, "copy") and hasattr(array, "__setitem__"):
         with on_own_device(array):

@@ -12,7 +12,7 @@ import torch
 
 from ._arguments import CPU, open_device
 from ._errors import LaunchError
-from ._launcher import LAUNCHERS, Config, Grid, Launcher, given_positions
+from ._launcher import LAUNCHERS, Config, Grid, Launcher, written_positions
 from ._module import Size
 from ._types import ArrayType, DType, as_dtype, float64, index
 
@@ -126,8 +126,7 @@ def run_plan(
     gathered = launcher._gather(arguments, None)
     chosen = grid if len(launcher._configs) > 1 else tuple(grids)
     module, blocks = launcher._choose_with(arguments, gathered, chosen, plan.options)
-    positions = given_positions(arguments)
-    if any(positions[each] not in plan.written for each in module._load(launcher.name, gathered.place)[1]):
+    if not written_positions(arguments, module._load(launcher.name, gathered.place)[1]) <= plan.written:
         raise LaunchError(
             f"'{launcher.name}' now writes an array that it only read when torch.compile traced it, since a value "
             "from outside has changed; pass that value as a constant"
