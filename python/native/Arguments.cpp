@@ -40,7 +40,7 @@ nb::object tile::python::exchangeAll(const nb::tuple &arguments) {
   uintptr_t stream = 0;
   for (size_t i = 0; i < count; ++i) {
     nb::handle argument = arguments[i];
-    if (PyFloat_CheckExact(argument.ptr()) ||
+    if (PyFloat_CheckExact(argument.ptr()) || PyBool_Check(argument.ptr()) ||
         (PyLong_CheckExact(argument.ptr()) && fitsIndex(argument))) {
       PyList_SetItem(values.ptr(), i, argument.inc_ref().ptr());
       continue;

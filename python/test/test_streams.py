@@ -150,6 +150,16 @@ def test_stream(kernel, x, out, stream, expected, waiters):
     assert x.waiters + out.waiters == waiters
 
 
+def test_a_bool_is_passed_and_traced_as_one():
+    dtypes = []
+    kernel = T.kernel(threads=1)(lambda first, second, out: dtypes.append(second.dtype))
+    for second in (True, 1, False):
+        calls.value = b""
+        kernel.launch(7, second, Exchanged(), grid=1)
+        assert calls.value.decode().endswith(f"stream 70 at {second:d};")
+    assert [each == T.bool_ for each in dtypes] == [True, False]
+
+
 def test_code_is_loaded_once_and_stays():
     kernel = make_kernel()
     assert log(kernel, Exchanged(), Exchanged()) == "load on 0;launch on 0 stream 70;"
