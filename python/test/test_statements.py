@@ -473,6 +473,15 @@ def appends(x, n):
         seen.append(1)
 
 
+def advances(make):
+    def kernel(x, n):
+        numbers = make()
+        for i in range(n[0]):  # here
+            x[i] = next(numbers)
+
+    return kernel
+
+
 def replaces_and_assigns(x, n):
     pair = [0, 1]
     if n[0] > 0:  # here
@@ -534,6 +543,9 @@ def through_try(x, n):
         (two_types, "'y' .* a scalar of float32 on one path and a scalar of int32 on another"),
         (two_shapes, r"\(8, 1\) tile of float32 on one path and a \(8,\) tile"),
         (appends, "'seen' is changed inside a loop or branch"),
+        (advances(lambda: iter([1, 2, 3])), "'numbers' is changed inside a loop"),
+        (advances(lambda: (2 * each for each in range(3))), "'numbers' is changed inside a loop"),
+        (advances(lambda: map(abs, itertools.count())), "'numbers' is changed inside a loop"),
         (replaces_and_assigns, r"assigns to 'pair\[0\]', and also replaces"),
         (out_of_privatize, "made inside T.privatize"),
         (tile_as_test, "T.where"),

@@ -11,7 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from types import BuiltinMethodType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from itertools import count
+from operator import length_hint
+from types import BuiltinMethodType, FunctionType, GeneratorType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from ._guards import is_same
@@ -90,7 +92,17 @@ def outline_of(thing: Any) -> object:
         return tuple(thing)
     if library_of(thing) == "numpy" and hasattr(thing, "setflags") and thing.nbytes <= MOST_ARRAY_BYTES:
         return elements_of(thing)[1:]
-    return None
+    return position_of(thing) if isinstance(thing, Iterator) and is_library(type(thing)) else None
+
+
+def position_of(iterator: Any) -> object:
+    """What changes when `iterator` advances."""
+    if isinstance(iterator, GeneratorType):
+        frame = iterator.gi_frame
+        return frame and (frame.f_lasti, *frame.f_locals.values())
+    if isinstance(iterator, enumerate | zip | map | filter):
+        return tuple(position_of(each) if isinstance(each, Iterator) else each for each in iterator.__reduce__()[1])
+    return repr(iterator) if isinstance(iterator, count) else length_hint(iterator)
 
 
 def data_of(owner: type | ModuleType) -> list[str]:
