@@ -182,3 +182,10 @@ SmallVector<bool> tile::findWrittenArguments(FunctionOpInterface kernel) {
       kernel.getArguments().take_front(kernel.getNumArguments()),
       [&](Value argument) { return written.contains(argument); });
 }
+
+bool tile::declaresOnlyReads(Operation *op) {
+  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
+  if (!effects)
+    return op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
+  return effects.hasNoEffect() || effects.onlyHasEffect<MemoryEffects::Read>();
+}

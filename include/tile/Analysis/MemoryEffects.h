@@ -36,6 +36,10 @@ private:
   DenseMap<Operation *, UserEffects> summaries;
 };
 
+/// Whether `op` itself, leaving aside the ops in its regions, tells MLIR that
+/// it at most reads. No collective, barrier or assertion does.
+bool declaresOnlyReads(Operation *op);
+
 /// For each argument of `kernel`, whether the kernel may write through it.
 SmallVector<bool> findWrittenArguments(FunctionOpInterface kernel);
 

@@ -4,20 +4,13 @@
 
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
+#include "tile/Analysis/MemoryEffects.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Utils/Threads.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-/// Whether `op` itself, leaving aside the ops in its regions, at most reads.
-static bool onlyReads(Operation *op) {
-  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
-  if (!effects)
-    return op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
-  return effects.hasNoEffect() || effects.onlyHasEffect<MemoryEffects::Read>();
-}
 
 static bool holdsForAllOps(FunctionOpInterface function,
                            function_ref<bool(Operation *)> test) {
@@ -39,7 +32,8 @@ bool tile::mayRetireWarps(FunctionOpInterface function, const Chip &chip) {
          isKernel(function) && holdsForAllOps(function, [](Operation *op) {
            return !isa<PrivatizeOp>(op) &&
                   llvm::none_of(op->getOperands(), isInWorkgroupMemory) &&
-                  (isTileLevel(op) || isa<gpu::BarrierOp>(op) || onlyReads(op));
+                  (isTileLevel(op) || isa<gpu::BarrierOp>(op) ||
+                   declaresOnlyReads(op));
          });
 }
 
@@ -66,7 +60,7 @@ static bool staysInOneWarp(Operation *op, const Chip &chip) {
       .Case<FenceOp, MultiAccessOp, ShuffleOp, SyncWarpOp, cf::AssertOp,
             gpu::BarrierOp>([](auto) { return true; })
       .Default([](Operation *other) {
-        return onlyReads(other) &&
+        return declaresOnlyReads(other) &&
                llvm::none_of(other->getResults(), isInWorkgroupMemory);
       });
 }

@@ -7,6 +7,7 @@
 
 #include "Support/PassDialects.h"
 #include "Traffic/Traffic.h"
+#include "tile/Analysis/MemoryEffects.h"
 #include "tile/Utils/Emitter.h"
 
 using namespace mlir;
@@ -18,12 +19,8 @@ constexpr int64_t kMostHoistedBytes = 128;
 /// Group ops and shuffles declare a write only so that they stay in place.
 static bool letsLoadsPass(Operation *root) {
   auto check = [](Operation *op) {
-    auto effects = dyn_cast<MemoryEffectOpInterface>(op);
-    bool atMostReads = effects
-                           ? effects.hasNoEffect() ||
-                                 effects.onlyHasEffect<MemoryEffects::Read>()
-                           : op->hasTrait<OpTrait::HasRecursiveMemoryEffects>();
-    return atMostReads || isa<GroupReduceOp, GroupScanOp, ShuffleOp>(op)
+    return declaresOnlyReads(op) ||
+                   isa<GroupReduceOp, GroupScanOp, ShuffleOp>(op)
                ? WalkResult::advance()
                : WalkResult::interrupt();
   };
