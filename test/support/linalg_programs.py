@@ -280,6 +280,20 @@ def arg_max(p, t):
     return best
 
 
+def coupled(p, t):
+    """A sum of running maxima. Each result has an associative combiner, but the two together do not."""
+    rank, element = len(t.sizes), p.element
+    kept = p.draw.some(range(rank), rank - 1)
+    body = f"""
+        %best = {"arith.maximumf" if element.is_float else "arith.maxsi"} %a0, %a1 : {element}
+        %sum = {p.arith("add")} %a2, %best : {element}
+        linalg.yield %best, %sum : {element}, {element}"""
+    inits = [(p.init([t.sizes[loop] for loop in kept]), loop_names(kept)) for _ in range(2)]
+    best, total = p.generic(rank, [(t, loop_names(range(rank)))], inits, body, t.magnitude + 3)
+    p.write(total)
+    return best
+
+
 def windowed(p, t):
     """A convolution along the last axis."""
     *outer, last = t.sizes
@@ -374,7 +388,7 @@ def softmax(p, t):
 
 
 STEPS = (
-    *(elementwise, mapped, transposed, broadcast, reduced, fused, in_order, arg_max),
+    *(elementwise, mapped, transposed, broadcast, reduced, fused, in_order, arg_max, coupled),
     *(windowed, looked_up, padded, sliced, inserted, carried, tiled),
 )
 

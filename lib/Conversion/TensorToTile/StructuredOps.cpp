@@ -114,7 +114,8 @@ private:
   Value getReducedMask(const Output &output);
   Value neutralizePadding(ScalarCode &code, Value term, const Output &output,
                           TypedAttr neutral);
-  Value reduceByKind(ScalarCode &code, unsigned position);
+  Value reduceByKind(ScalarCode &code, unsigned position,
+                     const Dependents &running);
   LogicalResult reduceInOrder(ScalarCode &code, ArrayRef<Output *> ordered);
 
   const StructuredOp &structured;
@@ -250,6 +251,9 @@ Value LoopNest::getReducedMask(const Output &output) {
 /// What `combiner` can take without changing its other operand, or null.
 static TypedAttr findNeutral(Operation *combiner) {
   Type type = combiner->getResult(0).getType();
+  // Upstream's need a width, which `index` lacks.
+  if (type.isIndex())
+    return nullptr;
   // Upstream's are +0, which changes a sum of -0, and infinities, which some
   // small floats lack.
   if (isa<FloatType>(type) && type.getIntOrFloatBitWidth() < 16)
@@ -283,12 +287,16 @@ Value LoopNest::neutralizePadding(ScalarCode &code, Value term,
 }
 
 /// Null unless the body combines by one op that is known to be associative.
-Value LoopNest::reduceByKind(ScalarCode &code, unsigned position) {
+Value LoopNest::reduceByKind(ScalarCode &code, unsigned position,
+                             const Dependents &running) {
   const Output &output = outputs[position];
   SmallVector<Operation *> combiners;
   Value term = matchReduction(body.getArguments().take_back(outputs.size()),
                               position, combiners);
-  if (!term || term.getType() != output.argument.getType())
+  // Upstream's matcher accepts a term that is computed from another
+  // accumulator.
+  if (!term || running.values.contains(term) ||
+      term.getType() != output.argument.getType())
     return nullptr;
   Operation *combiner = combiners.front();
   TypedAttr neutral = findNeutral(combiner);
@@ -424,8 +432,9 @@ LogicalResult LoopNest::convert() {
       return op->emitOpError(
           "on tiles cannot keep the running values of a reduction; write "
           "tile.scan, or bufferize it and run --convert-linalg-to-loops");
-    output.result = output.reduced.empty() ? code.getTile(output.yielded)
-                                           : reduceByKind(code, position);
+    output.result = output.reduced.empty()
+                        ? code.getTile(output.yielded)
+                        : reduceByKind(code, position, dependents);
     if (!output.result)
       ordered.push_back(&output);
   }

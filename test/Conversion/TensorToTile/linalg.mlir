@@ -49,3 +49,11 @@ func.func @kept_axis_of_one(%t: tensor<8x96xi1>, %s: tensor<8x1xi1>) -> tensor<8
   } -> tensor<8x1xi1>
   return %r : tensor<8x1xi1>
 }
+
+// CHECK-LABEL: @extreme_of_indices
+func.func @extreme_of_indices(%t: tensor<8x96xindex>, %s: tensor<8xindex>) -> tensor<8xindex> {
+  // CHECK-NOT: scf.for
+  // CHECK: tile.reduce
+  %r = linalg.reduce { arith.maxsi } ins(%t : tensor<8x96xindex>) outs(%s : tensor<8xindex>) dimensions = [1]
+  return %r : tensor<8xindex>
+}
