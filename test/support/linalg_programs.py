@@ -381,6 +381,19 @@ def tiled(p, t):
     return t
 
 
+def moved(p, t):
+    """Two slices of one array, which may overlap, change places."""
+    out = p.buffer(f"out{len(p.buffers)}", p.element, p.contents([150]), written=True)
+    array, sizes = p.read(out, "restrict", "writable"), [p.size(90)]
+    places = [[p.offset(60)], [static(60)]]
+    pieces = [p.slice(array, place, sizes) for place in places]
+    for piece, place in zip(pieces, reversed(places), strict=True):
+        text = f"tensor.insert_slice {piece} into {array}{part(place, sizes)} : {piece.type} into {{type}}"
+        array = p.tensor(text, array.sizes, 3)
+    p.emit(f"bufferization.materialize_in_destination {array} in writable {out} : ({array.type}, {out.type}) -> ()")
+    return t
+
+
 def softmax(p, t):
     """Ends a program, since its results are not exact."""
     p.tolerance = 2e-6
@@ -389,7 +402,7 @@ def softmax(p, t):
 
 STEPS = (
     *(elementwise, mapped, transposed, broadcast, reduced, fused, in_order, arg_max, coupled),
-    *(windowed, looked_up, padded, sliced, inserted, carried, tiled),
+    *(windowed, looked_up, padded, sliced, inserted, carried, tiled, moved),
 )
 
 

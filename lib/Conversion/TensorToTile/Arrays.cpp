@@ -212,6 +212,15 @@ Operation *Arrays::findKernel(Operation *op) const {
   return op;
 }
 
+/// Whether `use` inserts a slice just as it was taken. That is a copy, which
+/// passes through a tile, so the two places may be in one array.
+static bool movesSlice(OpOperand &use) {
+  return isa<tensor::InsertSliceOp, tensor::ParallelInsertSliceOp>(
+             use.getOwner()) &&
+         use.getOperandNumber() == 0 &&
+         use.get().getDefiningOp<tensor::ExtractSliceOp>();
+}
+
 /// Gives the ops on tiles that use `array` a tile. It is read where the array
 /// is defined, or else where their kernel starts.
 void Arrays::readAsTile(Value array,
@@ -219,9 +228,9 @@ void Arrays::readAsTile(Value array,
   auto type = cast<TensorType>(array.getType());
   DenseMap<Operation *, Value> tiles;
   for (OpOperand &use : llvm::make_early_inc_range(array.getUses())) {
-    if (!tileOps.contains(use.getOwner()))
-      continue;
     Operation *kernel = findKernel(use.getOwner());
+    if (!kernel || !(tileOps.contains(use.getOwner()) || movesSlice(use)))
+      continue;
     Value &tile = tiles[kernel];
     if (!tile) {
       ImplicitLocOpBuilder b(array.getLoc(), &kernel->getRegion(0));
