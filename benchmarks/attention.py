@@ -15,7 +15,7 @@ from .timing import microseconds
 
 TOKENS, KEY_HEADS, GROUP, WIDTH, BLOCK, SELECTED = 8192, 2, 16, 128, 64, 16
 # The most tokens in one thread block's job.
-JOB_LENGTHS = (64, 128)
+JOB_LENGTHS = (64, 112, 128)
 # The error that rounding explains, over the gradient's largest element and the type's epsilon.
 TOLERANCE = 2
 
