@@ -132,10 +132,11 @@ def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -
         parts, lines = max(size // largest, 1), math.prod(shape) // (extent * columns)
         while 2 * parts <= most_parts and 2 * parts * lines <= MULTIPROCESSORS and size // parts >= largest:
             parts *= 2
-        tile = group_lines(shape, axis, fit_extent(T.ceildiv(extent, parts)), columns, THREADS * share // 2)
+        width = fit_extent(T.ceildiv(extent, parts), steps=4 if parts == 1 else 8)
+        tile = group_lines(shape, axis, width, columns, THREADS * share // 2)
         grid = count_tiles(shape, tile, axis)[0] * parts
         # Smaller blocks leave a multiprocessor more to run while one waits for its peers.
-        threads = count_threads(tile, grid, share if parts == 1 or element_bytes > 2 else 2 * share)
+        threads = count_threads(tile, grid, share if parts == 1 or element_bytes > 4 else 2 * share)
         return softmax_held, {
             "grid": grid,
             "threads": threads,

@@ -30,10 +30,10 @@ def largest_cluster(array: object) -> int:
     return MOST_CLUSTER_BLOCKS if vendor == "sm" and int(number.rstrip("a")) >= FIRST_CHIP_WITH_CLUSTERS else 1
 
 
-def fit_extent(extent: int) -> int:
-    """The least power of two, or three times one, that holds `extent`. Few sizes mean few kernels."""
-    whole = next_power_of_two(extent)
-    return whole // 4 * 3 if extent <= whole // 4 * 3 else whole
+def fit_extent(extent: int, steps: int) -> int:
+    """Rounds `extent` up to one of `steps` equal steps to the next power of two. Few sizes mean few kernels."""
+    step = max(next_power_of_two(extent) // steps, 1)
+    return T.ceildiv(extent, step) * step
 
 
 def group_lines(shape: Shape, axis: int, width: int, columns: int, largest: int) -> Shape:
