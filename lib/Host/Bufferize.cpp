@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Bufferization/Transforms/FuncBufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Dominance.h"
 #include "tile/Conversion/Tensors.h"
 #include "tile/Host/Passes.h"
 #include "tile/Utils/Mapping.h"
@@ -47,6 +48,7 @@ struct BufferUses {
         bool isUnknown = leaves || isa<CallOpInterface>(user);
         bool isOnDevice = runsOnDevice(user);
         escapes |= leaves || (isUnknown && user->getNumResults() != 0);
+        inLaterBlock |= !buffer->getBlock()->findAncestorOpInBlock(*user);
         onDevice |= isOnDevice || isUnknown;
         onHost |= !isOnDevice &&
                   (isUnknown || (!isMemoryEffectFree(user) &&
@@ -55,16 +57,35 @@ struct BufferUses {
       }
   }
 
-  bool onHost = false, onDevice = false, escapes = false;
+  bool onHost = false, onDevice = false, escapes = false, inLaterBlock = false;
 };
 } // namespace
 
+/// The terminators before which `buffer` is freed: that of its block if no
+/// other uses it, or else those that leave its region.
+static SmallVector<Operation *> findEnds(memref::AllocOp buffer,
+                                         const BufferUses &uses) {
+  if (uses.escapes)
+    return {};
+  if (!uses.inLaterBlock)
+    return {buffer->getBlock()->getTerminator()};
+  DominanceInfo dominance;
+  SmallVector<Operation *> ends;
+  for (Block &block : *buffer->getParentRegion())
+    if (block.hasNoSuccessors() &&
+        dominance.dominates(buffer->getBlock(), &block))
+      ends.push_back(block.getTerminator());
+  return ends;
+}
+
 static void placeBuffer(memref::AllocOp buffer, const BufferUses &uses) {
   ImplicitLocOpBuilder b(buffer.getLoc(), buffer);
-  Operation *end = buffer->getBlock()->getTerminator();
+  SmallVector<Operation *> ends = findEnds(buffer, uses);
   if (!uses.onDevice) {
-    b.setInsertionPoint(end);
-    memref::DeallocOp::create(b, buffer);
+    for (Operation *end : ends) {
+      b.setInsertionPoint(end);
+      memref::DeallocOp::create(b, buffer);
+    }
     return;
   }
   Value memory = gpu::AllocOp::create(b, buffer.getType(), Type(), ValueRange(),
@@ -81,9 +102,10 @@ static void placeBuffer(memref::AllocOp buffer, const BufferUses &uses) {
                             user->getOperand(0));
       user->erase();
     }
-  b.setInsertionPoint(end);
-  if (!uses.escapes)
+  for (Operation *end : ends) {
+    b.setInsertionPoint(end);
     gpu::DeallocOp::create(b, Type(), ValueRange(), memory);
+  }
 }
 
 namespace {

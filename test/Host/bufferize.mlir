@@ -82,3 +82,22 @@ func.func @accumulator_stays_a_tile(%t: tensor<?xf32>, %n: index) -> tensor<?xf3
   } {mapping = [#gpu.block<x>]}
   return %r : tensor<?xf32>
 }
+
+// CHECK-LABEL: @used_in_later_block
+// CHECK: %[[BUFFER:.*]] = memref.alloc
+// CHECK-NOT: dealloc
+// CHECK: memref.load %[[BUFFER]]
+// CHECK-NEXT: memref.dealloc %[[BUFFER]]
+// CHECK-NEXT: return
+// CHECK: memref.dealloc %[[BUFFER]]
+// CHECK-NEXT: return
+func.func @used_in_later_block(%x: f32, %i: index, %wanted: i1) -> f32 {
+  %empty = tensor.empty() : tensor<8xf32>
+  %filled = linalg.fill ins(%x : f32) outs(%empty : tensor<8xf32>) -> tensor<8xf32>
+  cf.cond_br %wanted, ^read, ^skip
+^read:
+  %element = tensor.extract %filled[%i] : tensor<8xf32>
+  return %element : f32
+^skip:
+  return %x : f32
+}

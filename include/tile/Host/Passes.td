@@ -14,8 +14,9 @@ def TileBufferize : Pass<"tile-bufferize", "::mlir::ModuleOp"> {
     slices that it reads and writes become views of memory.
 
     A new buffer that a kernel uses comes from `gpu.alloc`, and is `host_shared`
-    if the host uses it too. Each is freed at the end of its block, unless it
-    leaves that block.
+    if the host uses it too. Each is freed at the end of its block, or of its
+    region if a later block uses it. One that is returned, yielded or passed to
+    a branch is not freed.
   }];
   let dependentDialects = [
     "::mlir::bufferization::BufferizationDialect", "::mlir::gpu::GPUDialect",
