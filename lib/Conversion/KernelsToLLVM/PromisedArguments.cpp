@@ -13,7 +13,8 @@ using namespace mlir;
 using namespace mlir::tile;
 
 /// A constant, or `value` itself after assumptions about it.
-static Value restateInteger(Emitter &b, Value value, const KnownInteger &known) {
+static Value restateInteger(Emitter &b, Value value,
+                            const KnownInteger &known) {
   if (std::optional<int64_t> constant = known.getConstant())
     return b.constant(value.getType(), *constant);
   if (b.widthOf(value.getType()) > 64)

@@ -244,12 +244,15 @@ void TileAccess::emitRuns(Tiles &results) {
 Tiles TileAccess::emit() {
   Tiles results(op->use_empty() ? 0 : op->getNumResults(),
                 Registers(share.size()));
-  emitRuns(results);
+  // The tail goes first, since a misaligned load of the rest waits for its
+  // data.
   if (shape.hasTail) {
-    chooseTail();
-    if (!runs.empty())
-      emitRuns(results);
+    TileAccess tail = *this;
+    tail.chooseTail();
+    if (!tail.runs.empty())
+      tail.emitRuns(results);
   }
+  emitRuns(results);
   for (auto [registers, tile] : llvm::zip(results, op->getResults()))
     llvm::replace(registers, Value(), b.zero(getElementTypeOrSelf(tile)));
   return results;

@@ -9,7 +9,7 @@
 namespace mlir::tile {
 
 /// Cuts a thread's registers into runs of neighbours in memory, and accesses
-/// them all with one `tile.multi_access`. A second takes the elements that are
+/// them all with one `tile.multi_access`. Another takes the elements that are
 /// left at the end of each row, if any are.
 class TileAccess {
 public:

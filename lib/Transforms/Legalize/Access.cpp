@@ -452,12 +452,17 @@ void AccessSplitter::emitMisalignedStores(const MisalignedStore &store,
     store.storeWhole(llvm::map_to_vector(runs, place));
     return Values();
   };
-  b.ifElse(whole, storeWhole, [&] {
-    return emitRunLoop(runs, [&](const Run &run) {
-      return emitElements(run,
-                          store.storePart(place(run), access.isWhole(run)));
+  auto storePart = [&](const Run &run) {
+    // Whole warps may hold nothing but padding.
+    Value isHeld;
+    if (run.condition)
+      isHeld = VoteOp::create(b, VoteKind::Any, run.condition, Value());
+    b.ifThen(isHeld, [&] {
+      emitElements(run, store.storePart(place(run), access.isWhole(run)));
     });
-  });
+    return Values();
+  };
+  b.ifElse(whole, storeWhole, [&] { return emitRunLoop(runs, storePart); });
 }
 
 Values AccessSplitter::emitMisalignedStores(int64_t stretch) {

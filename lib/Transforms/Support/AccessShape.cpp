@@ -5,12 +5,14 @@
 #include "Support/TileRules.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Utils/Emitter.h"
+#include "tile/Utils/Kernels.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
-/// On an H200, shorter rows of odd length are faster element by element.
-constexpr int64_t kShortestRowWithTail = 8 << 10;
+/// On an H200, rows of odd length are faster element by element if they have
+/// fewer bytes than this, or give each thread fewer.
+constexpr int64_t kShortestRowWithTail = 8 << 10, kLeastShareWithTail = 32;
 
 std::optional<unsigned> AccessShape::getAxis(int64_t dimension) const {
   int64_t axis =
@@ -77,7 +79,9 @@ AccessShape::AccessShape(AccessOpInterface op, const Chip &chip)
   int64_t rowLength = tile.getDimSize(*getAxis(*dense));
   hasTail =
       !strategy && elementBytes <= 2 &&
-      rowLength * elementBytes >= kShortestRowWithTail &&
+      rowLength * elementBytes >=
+          std::max(kShortestRowWithTail,
+                   kLeastShareWithTail * getKnownThreadCount(op).value_or(1)) &&
       rowLength * elementBytes % 8 != 0 &&
       llvm::none_of(op.getIndices(), [](Value index) { return isTile(index); });
   if (!hasTail)
