@@ -1,6 +1,6 @@
 // RUN: tile-compile %s --target=sm_90 -g | FileCheck %s --check-prefixes=CHECK,PTX
 // RUN: tile-compile %s --target=gfx942 -g | FileCheck %s
-// RUN: tile-compile %s --target=gfx942 -g --emit=bin -o %t
+// RUN: %if lld %{ tile-compile %s --target=gfx942 -g --emit=bin -o %t %}
 // RUN: tile-compile %s --target=sm_90 | FileCheck %s --check-prefix=PLAIN
 
 // PTX: .target sm_90{{$}}
