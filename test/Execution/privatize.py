@@ -279,7 +279,6 @@ def swapped_rows(draw):
         "width": (128, 160),
     }
     rows = [(Operation("max", "ignore"), F32), (Operation("min", "propagate"), F32), (Operation("mul"), FLOATS[0])]
-    rows += [(Operation("max", "propagate"), FLOATS[0])] * 2
     for row, form in draw.covering(rows, **factors):
         yield single(draw, *row, Launch((32,), 2), form="rows", size="large", budget=8192, **form)
 

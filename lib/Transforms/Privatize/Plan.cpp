@@ -158,7 +158,6 @@ Planner::Planner(PrivatizeOp op, ArrayRef<Update> updates, int64_t sharers,
         return update.getLength() == 1;
       });
   base.mostSpan = work.mostSpan;
-  base.rowsFillLines = work.rowLength > 0 && work.rowLength % kLongestLine == 0;
   if (getProvedSpace(op.getMemref()) != Space::Workgroup && !isTooBrief())
     measureRoom(sharers);
 }
@@ -230,7 +229,7 @@ std::optional<Storage> Planner::fitCache(int64_t bytes) const {
   if (work.updatesRows) {
     int64_t row = work.rowLength;
     lineLength = std::min(kBanks * runLength, kLongestLine);
-    if (base.rowsFillLines && updates.size() > 1 &&
+    if (row > 0 && row % kLongestLine == 0 && updates.size() > 1 &&
         fitLongestLine(updates[0], updates[1]))
       lineLength = kLongestLine;
     else if (row > 0)
@@ -317,13 +316,10 @@ ArrayRef<Update> Plan::takeBatch(ArrayRef<Update> updates) const {
   return updates.take_front(kLongestBatch).take_while([&](const Update &next) {
     if (&next == &first)
       return true;
-    if (next.op->getBlock() != first.op->getBlock())
-      return false;
-    bool areScalars = first.getLength() == 1 && next.getLength() == 1;
-    if (mergesRuns)
-      return areScalars;
-    return (areScalars || rowsFillLines) && cache &&
-           cache->lineLength == kLongestLine && fitLongestLine(first, next);
+    return first.getLength() == 1 && next.getLength() == 1 &&
+           next.op->getBlock() == first.op->getBlock() &&
+           (mergesRuns || (cache && cache->lineLength == kLongestLine &&
+                           fitLongestLine(first, next)));
   });
 }
 

@@ -52,8 +52,6 @@ struct Plan {
   /// How many neighbours a thread updates at once.
   int64_t runLength = 1;
   bool mergesRuns = false;
-  /// Whether every row is a whole number of the cache's longest lines.
-  bool rowsFillLines = false;
   /// The most elements that the memref spans, if that is below the limit.
   std::optional<int64_t> mostSpan;
 

@@ -59,7 +59,7 @@ private:
   /// Whether every element of `update` is in the table, if it is on.
   bool isAlwaysHeld(Update update);
   void rewriteScalars(ArrayRef<Update> batch);
-  /// For a vector, or runs at constant distances along one row.
+  /// For a vector, or scalars at constant distances along one row.
   void rewriteNeighbours(ArrayRef<Update> batch);
   /// Leaves runs of one op to memory where `condition` holds. A lone scalar may
   /// have a new `term` for its value.
