@@ -5,6 +5,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/IR/Clusters.h"
 #include "tile/IR/Memory.h"
+#include "tile/IR/Walks.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -27,15 +28,11 @@ Type tile::withGenericSpace(Type type) {
 }
 
 bool tile::namesPeer(Operation *root) {
-  return root
-      ->walk([](Operation *op) {
-        bool isCast = isa<LLVM::AddrSpaceCastOp, memref::MemorySpaceCastOp>(op);
-        return isa<PeerOp>(op) || (isCast && statesClusterSpace(
-                                                 op->getOperand(0).getType()))
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOpOf(root, [](Operation *op) {
+    bool isCast = isa<LLVM::AddrSpaceCastOp, memref::MemorySpaceCastOp>(op);
+    return isa<PeerOp>(op) ||
+           (isCast && statesClusterSpace(op->getOperand(0).getType()));
+  });
 }
 
 template <typename ClusterOp>

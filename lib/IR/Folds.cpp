@@ -9,6 +9,7 @@
 #include "mlir/IR/PatternMatch.h"
 #include "tile/IR/Combiners.h"
 #include "tile/IR/TileOps.h"
+#include "tile/IR/Walks.h"
 
 using namespace mlir;
 using namespace mlir::tile;
@@ -104,9 +105,7 @@ static LogicalResult eraseIfUnused(Operation *op, PatternRewriter &rewriter) {
 /// a kind may replace the combiner.
 static LogicalResult simplifyCombining(Operation *op,
                                        PatternRewriter &rewriter) {
-  bool asserts = op->walk([](cf::AssertOp) {
-                     return WalkResult::interrupt();
-                   }).wasInterrupted();
+  bool asserts = anyOpOf(op, llvm::IsaPred<cf::AssertOp>);
   if (!asserts && succeeded(eraseIfUnused(op, rewriter)))
     return success();
   return recognizeKind(op, rewriter);

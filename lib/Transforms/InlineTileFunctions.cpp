@@ -1,6 +1,7 @@
 //===- InlineTileFunctions.cpp - Tiles stay within one function -----------===//
 
 #include "Support/PassDialects.h"
+#include "tile/IR/Walks.h"
 #include "tile/Transforms/Passes.h"
 #include "tile/Utils/Inlining.h"
 
@@ -14,13 +15,9 @@ using namespace mlir::tile;
 
 static bool holdsTiles(FunctionOpInterface function) {
   return llvm::any_of(function.getArgumentTypes(), llvm::IsaPred<TensorType>) ||
-         function
-             .walk([](Operation *op) {
-               return isTileLevel(op) || isa<PrivatizeOp>(op)
-                          ? WalkResult::interrupt()
-                          : WalkResult::advance();
-             })
-             .wasInterrupted();
+         anyOpOf(function, [](Operation *op) {
+           return isTileLevel(op) || isa<PrivatizeOp>(op);
+         });
 }
 
 namespace {

@@ -1,4 +1,4 @@
 add_tile_library(TileUtils
-  SOURCES Combine.cpp Emitter.cpp Grids.cpp Inlining.cpp Kernels.cpp Threads.cpp
+  SOURCES Combine.cpp Emitter.cpp Inlining.cpp Kernels.cpp Threads.cpp
   LINK_LIBS TileIR TileTarget
   MLIR_LIBS MLIRControlFlowDialect MLIRMathDialect MLIRSCFDialect MLIRVectorDialect)

@@ -18,16 +18,30 @@ Operation *tile::getEnclosingBody(Operation *op) {
   return op;
 }
 
-ArrayRef<int32_t> tile::getKnownBlockSize(Operation *op) {
-  Operation *function = getEnclosingBody(op);
+/// `Helper` names the `gpu` dialect's attribute. A `gpu.func` may have its own
+/// instead, whose name lacks the prefix.
+template <typename Helper>
+static ArrayRef<int32_t> getKnownSize(Operation *op) {
+  Operation *function = tile::getEnclosingBody(op);
   if (!function)
     return {};
-  auto size = function->getAttrOfType<DenseI32ArrayAttr>(
-      gpu::GPUDialect::KnownBlockSizeAttrHelper::getNameStr());
-  if (auto gpuFunction = dyn_cast<gpu::GPUFuncOp>(function);
-      gpuFunction && gpuFunction.getKnownBlockSizeAttr())
-    size = gpuFunction.getKnownBlockSizeAttr();
-  return size ? size.asArrayRef() : ArrayRef<int32_t>();
+  StringRef name = Helper::getNameStr();
+  for (StringRef spelling : {name.split('.').second, name})
+    if (auto size = function->getAttrOfType<DenseI32ArrayAttr>(spelling))
+      return size;
+  return {};
+}
+
+ArrayRef<int32_t> tile::getKnownBlockSize(Operation *op) {
+  return getKnownSize<gpu::GPUDialect::KnownBlockSizeAttrHelper>(op);
+}
+
+ArrayRef<int32_t> tile::getKnownClusterSize(Operation *op) {
+  return getKnownSize<gpu::GPUDialect::KnownClusterSizeAttrHelper>(op);
+}
+
+ArrayRef<int32_t> tile::getKnownGridSize(Operation *op) {
+  return getKnownSize<gpu::GPUDialect::KnownGridSizeAttrHelper>(op);
 }
 
 std::optional<int64_t> tile::getKnownThreadCount(Operation *op) {
@@ -39,4 +53,23 @@ std::optional<int64_t> tile::getKnownThreadCount(Operation *op) {
   for (int32_t extent : size)
     count *= std::clamp(extent, 0, 1 << 20);
   return count;
+}
+
+std::optional<int64_t> tile::getKnownBlockCount(Operation *op) {
+  ArrayRef<int32_t> size = getKnownGridSize(op);
+  if (size.empty())
+    return std::nullopt;
+  uint64_t count = 1;
+  for (int32_t extent : size)
+    count = llvm::SaturatingMultiply<uint64_t>(count, std::max(extent, 0));
+  return std::min<uint64_t>(count, INT64_MAX);
+}
+
+bool tile::hasRegistersToSpare(Operation *kernel) {
+  // An H100 has 132 multiprocessors, with 65,536 registers each.
+  constexpr int64_t kThreadsAtOnce = int64_t{132} * 512;
+  std::optional<int64_t> blocks = getKnownBlockCount(kernel),
+                         threads = getKnownThreadCount(kernel);
+  return blocks && threads && *threads > 0 &&
+         *blocks <= kThreadsAtOnce / *threads;
 }

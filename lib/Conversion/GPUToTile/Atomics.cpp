@@ -8,6 +8,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/IR/Walks.h"
 #include "tile/Utils/Combine.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 
@@ -211,10 +212,7 @@ LogicalResult tile::convertAtomic(Operation *op, const AtomicClauses &clauses,
       isa<FloatType>(type) &&
       !isa<Float16Type, BFloat16Type, Float32Type, Float64Type>(type))
     return op->emitOpError("needs f16, bf16, f32 or f64, not ") << type;
-  if (op->walk([](Operation *inner) {
-          return isUpstreamShuffle(inner) ? WalkResult::interrupt()
-                                          : WalkResult::advance();
-        }).wasInterrupted())
+  if (anyOpOf(op, isUpstreamShuffle))
     return op->emitOpError("cannot hold a shuffle, since each lane runs the "
                            "body a different number of times");
   FailureOr<bool> isOwn = isPrivate(op, memory, calls);

@@ -4,7 +4,6 @@
 
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
-#include "tile/Utils/Grids.h"
 #include "tile/Utils/Kernels.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -21,22 +20,22 @@ constexpr StringLiteral kThreadRange =
 constexpr StringLiteral kMostThreads =
     ROCDLDialect::MaxFlatWorkGroupSizeAttrHelper::getNameStr();
 
-static uint64_t countThreads(DenseI32ArrayAttr size) {
+static uint64_t countThreads(ArrayRef<int32_t> size) {
   uint64_t threads = 1;
-  for (int32_t extent : size.asArrayRef())
+  for (int32_t extent : size)
     threads = llvm::SaturatingMultiply<uint64_t>(threads, extent);
   return threads;
 }
 
 /// Extents that `bound` leaves out are 1.
-static bool isSameSize(Attribute bound, DenseI32ArrayAttr known) {
+static bool isSameSize(Attribute bound, ArrayRef<int32_t> known) {
   auto size = dyn_cast<DenseI32ArrayAttr>(bound);
   return size && countThreads(size) == countThreads(known) &&
-         known.asArrayRef().take_front(size.size()) == size.asArrayRef();
+         known.take_front(size.size()) == size.asArrayRef();
 }
 
 /// `bound` is the largest size, the most threads, or "least,most".
-static bool isInRange(Attribute bound, DenseI32ArrayAttr known) {
+static bool isInRange(Attribute bound, ArrayRef<int32_t> known) {
   uint64_t least = 1, most = 0;
   if (auto size = dyn_cast<DenseI32ArrayAttr>(bound)) {
     most = countThreads(size);
@@ -51,47 +50,28 @@ static bool isInRange(Attribute bound, DenseI32ArrayAttr known) {
   return least <= countThreads(known) && countThreads(known) <= most;
 }
 
-/// The function's own attribute, if it is a `gpu.func`, or else that of the
-/// `gpu` dialect. `Helper` names the latter.
-template <typename Helper>
-static DenseI32ArrayAttr getKnownSize(Operation *function) {
-  StringRef name = Helper::getNameStr();
-  if (auto own =
-          function->getAttrOfType<DenseI32ArrayAttr>(name.split('.').second))
-    return own;
-  return function->getAttrOfType<DenseI32ArrayAttr>(name);
-}
-
-static DenseI32ArrayAttr getBlockSize(Operation *function) {
-  return getKnownSize<gpu::GPUDialect::KnownBlockSizeAttrHelper>(function);
-}
-
-static DenseI32ArrayAttr getClusterSize(Operation *function) {
-  return getKnownSize<gpu::GPUDialect::KnownClusterSizeAttrHelper>(function);
-}
-
 static LogicalResult reconcile(FunctionOpInterface kernel) {
   struct Bound {
     StringRef name;
-    DenseI32ArrayAttr known;
-    bool (*allows)(Attribute, DenseI32ArrayAttr);
+    ArrayRef<int32_t> known;
+    bool (*allows)(Attribute, ArrayRef<int32_t>);
   };
-  DenseI32ArrayAttr block = getBlockSize(kernel);
+  ArrayRef<int32_t> block = getKnownBlockSize(kernel);
   for (auto [name, known, allows] :
        {Bound{NVVMDialect::getMaxntidAttrName(), block, isInRange},
         Bound{NVVMDialect::getReqntidAttrName(), block, isSameSize},
-        Bound{NVVMDialect::getClusterDimAttrName(), getClusterSize(kernel),
+        Bound{NVVMDialect::getClusterDimAttrName(), getKnownClusterSize(kernel),
               isSameSize},
         Bound{kRequiredSize, block, isSameSize},
         Bound{kThreadRange, block, isInRange},
         Bound{kMostThreads, block, isInRange}}) {
     Attribute bound = kernel->getDiscardableAttr(name);
-    if (!bound || !known)
+    if (!bound || known.empty())
       continue;
     if (!allows(bound, known))
       return kernel.emitOpError("has ")
              << name << " = " << bound << ", which rules out its known size ("
-             << known.asArrayRef() << ")";
+             << known << ")";
     // The conversion states only an upper bound for NVIDIA's block.
     if (name != NVVMDialect::getReqntidAttrName())
       kernel->removeDiscardableAttr(name);
@@ -108,25 +88,25 @@ LogicalResult tile::reconcileLaunchBounds(gpu::GPUModuleOp module) {
 
 /// Upstream does this only for a `gpu.func`, and only from its own attributes.
 static void markKernel(LLVM::LLVMFuncOp kernel, Vendor vendor) {
-  auto state = [&](StringRef name, Attribute value) {
-    if (value)
-      kernel->setAttr(name, value);
+  Builder b(kernel);
+  auto stateSize = [&](StringRef name, ArrayRef<int32_t> size) {
+    if (!size.empty())
+      kernel->setAttr(name, b.getDenseI32ArrayAttr(size));
   };
-  Attribute unit = UnitAttr::get(kernel.getContext());
   if (vendor == Vendor::AMD) {
-    state(ROCDLDialect::KernelAttrHelper::getNameStr(), unit);
-    state(kRequiredSize, getBlockSize(kernel));
+    kernel->setAttr(ROCDLDialect::KernelAttrHelper::getNameStr(),
+                    b.getUnitAttr());
+    stateSize(kRequiredSize, getKnownBlockSize(kernel));
     return;
   }
-  state(NVVMDialect::getKernelFuncAttrName(), unit);
-  state(NVVMDialect::getMaxntidAttrName(), getBlockSize(kernel));
+  kernel->setAttr(NVVMDialect::getKernelFuncAttrName(), b.getUnitAttr());
+  stateSize(NVVMDialect::getMaxntidAttrName(), getKnownBlockSize(kernel));
   // Otherwise ptxas serialises a loop's loads to fit more blocks than there
   // are.
   if (hasRegistersToSpare(kernel) &&
       !kernel->hasAttr(NVVMDialect::getMinctasmAttrName()))
-    state(NVVMDialect::getMinctasmAttrName(),
-          Builder(kernel).getI32IntegerAttr(1));
-  state(NVVMDialect::getClusterDimAttrName(), getClusterSize(kernel));
+    kernel->setAttr(NVVMDialect::getMinctasmAttrName(), b.getI32IntegerAttr(1));
+  stateSize(NVVMDialect::getClusterDimAttrName(), getKnownClusterSize(kernel));
 }
 
 /// Left alone, a kernel is compiled for 1 to 256 threads, whatever size it

@@ -154,9 +154,7 @@ static StringRef findFault(memref::GlobalOp global) {
 
 static bool statesClusterSize(Operation *op) {
   return isa<FunctionOpInterface>(op) &&
-         (op->hasAttr("known_cluster_size") ||
-          op->hasAttr(
-              gpu::GPUDialect::KnownClusterSizeAttrHelper::getNameStr()) ||
+         (!getKnownClusterSize(op).empty() ||
           op->hasAttr(NVVM::NVVMDialect::getClusterDimAttrName()));
 }
 

@@ -29,6 +29,7 @@
 #include "mlir/Transforms/RegionUtils.h"
 #include "tile/Conversion/Tensors.h"
 #include "tile/IR/TileOps.h"
+#include "tile/IR/Walks.h"
 #include "tile/Utils/Kernels.h"
 #include "tile/Utils/Mapping.h"
 
@@ -344,14 +345,11 @@ static SmallVector<Operation *> findHostKernels(Operation *root) {
 
 /// Such a kernel has no tiles.
 static bool dividesTensorsAmongThreads(Operation *kernel) {
-  WalkResult result = kernel->walk([](Operation *op) {
+  return anyOpOf(kernel, [](Operation *op) {
     MappedTo target = getMapping(op);
     return (target == MappedTo::Threads || target == MappedTo::Other) &&
-                   isTileLevel(op)
-               ? WalkResult::interrupt()
-               : WalkResult::advance();
+           isTileLevel(op);
   });
-  return result.wasInterrupted();
 }
 
 LogicalResult tile::bufferizeAroundTiles(Operation *root,

@@ -19,6 +19,7 @@
 #include "tile/Conversion/Passes.h"
 #include "tile/Conversion/Tensors.h"
 #include "tile/IR/TileOps.h"
+#include "tile/IR/Walks.h"
 #include "llvm/ADT/StringSwitch.h"
 
 namespace mlir::tile {
@@ -190,11 +191,7 @@ static LogicalResult convertKernel(Operation *kernel, int64_t maxExtent) {
     if (isa<TensorType>(value.getType()))
       return kernel->emitOpError("uses a tensor of the host's; run "
                                  "--tile-bufferize first");
-  auto findWork = [](Operation *op) {
-    return needsConversion(op) ? WalkResult::interrupt()
-                               : WalkResult::advance();
-  };
-  if (!kernel->walk(findWork).wasInterrupted())
+  if (!anyOpOf(kernel, needsConversion))
     return success();
   if (failed(bufferizeKernelArrays(kernel)) ||
       failed(convertRegions(kernel, maxExtent)))

@@ -8,6 +8,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "tile/Conversion/Passes.h"
 #include "tile/IR/Memory.h"
+#include "tile/IR/Walks.h"
 #include "tile/Target/ModuleTargets.h"
 
 using namespace mlir;
@@ -132,14 +133,10 @@ void tile::markConvergentFunctions(Operation *root) {
   // Any op with effects may be a collective of some dialect, or call one. LLVM
   // drops the mark again where it can see that none is reached.
   root->walk([](FunctionOpInterface function) {
-    if (function.isExternal() || function
-                                     .walk([&](Operation *op) {
-                                       return op == function ||
-                                                      isMemoryEffectFree(op)
-                                                  ? WalkResult::advance()
-                                                  : WalkResult::interrupt();
-                                     })
-                                     .wasInterrupted())
+    auto hasEffect = [&](Operation *op) {
+      return op != function && !isMemoryEffectFree(op);
+    };
+    if (function.isExternal() || anyOpOf(function, hasEffect))
       function->setAttr("convergent", UnitAttr::get(function.getContext()));
   });
 }

@@ -3,6 +3,7 @@
 #include "Grid/Grid.h"
 #include "tile/Analysis/ControlFlow.h"
 #include "tile/Analysis/Uniformity.h"
+#include "tile/IR/Walks.h"
 #include "tile/Transforms/Passes.h"
 #include "tile/Utils/Inlining.h"
 #include "tile/Utils/Threads.h"
@@ -15,22 +16,10 @@ namespace mlir::tile {
 using namespace mlir;
 using namespace mlir::tile;
 
-static bool holdsOp(Operation *root, function_ref<bool(Operation *)> matches) {
-  return root
-      ->walk([&](Operation *op) {
-        return matches(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 static bool hasClusters(Operation *kernel) {
-  return llvm::any_of(
-      ArrayRef<StringRef>{"known_cluster_size", "gpu.known_cluster_size",
-                          "nvvm.cluster_dim"},
-      [&](StringRef name) {
-        auto size = kernel->getAttrOfType<DenseI32ArrayAttr>(name);
-        return size && llvm::product_of(size.asArrayRef()) > 1;
-      });
+  auto stated = kernel->getAttrOfType<DenseI32ArrayAttr>("nvvm.cluster_dim");
+  return llvm::product_of(getKnownClusterSize(kernel)) > 1 ||
+         (stated && llvm::product_of(stated.asArrayRef()) > 1);
 }
 
 static LogicalResult verifyGridKernel(Operation *op) {
@@ -204,9 +193,9 @@ LogicalResult ExpandGridOps::expandKernel(gpu::GPUFuncOp kernel,
 
 LogicalResult ExpandGridOps::expandAll(Operation *module) const {
   auto holdsBlockId = [](FunctionOpInterface function) {
-    return holdsOp(function, readsBlockId);
+    return anyOpOf(function, readsBlockId);
   };
-  if (holdsOp(module, llvm::IsaPred<GridScanOp>) &&
+  if (anyOpOf(module, llvm::IsaPred<GridScanOp>) &&
       failed(inlineCalls(module, holdsBlockId,
                          "block ids, which a grid scan renumbers")))
     return failure();

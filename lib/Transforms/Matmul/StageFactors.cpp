@@ -28,6 +28,7 @@
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
 #include "Support/WorkgroupMemory.h"
+#include "tile/IR/Walks.h"
 #include "tile/Transforms/Passes.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -124,23 +125,14 @@ static Oriented writeToBuffer(Emitter &b, Value tile) {
   return {buffer, isTransposed};
 }
 
-template <typename... Ops>
-static bool holdsAny(Operation *root) {
-  return root
-      ->walk([](Operation *op) {
-        return isa<Ops...>(op) ? WalkResult::interrupt()
-                               : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 /// A store waits for its tile's loads, and may need a barrier on either side.
 /// So all that are due go together, just before the block's next product.
 static Operation *findStorePlace(Value tile) {
   Operation *definition = tile.getDefiningOp();
   Operation *place =
       definition ? definition->getNextNode() : &tile.getParentBlock()->front();
-  while (place->getNextNode() && !holdsAny<MatmulOp, StagedMatmulOp>(place))
+  while (place->getNextNode() &&
+         !anyOpOf(place, llvm::IsaPred<MatmulOp, StagedMatmulOp>))
     place = place->getNextNode();
   return place;
 }
@@ -191,7 +183,7 @@ struct StageFactors : tile::impl::TileStageFactorsBase<StageFactors> {
   using Base::Base;
 
   void runOnOperation() override {
-    if (!holdsAny<MatmulOp>(getOperation()))
+    if (!anyOpOf(getOperation(), llvm::IsaPred<MatmulOp>))
       return markAllAnalysesPreserved();
     auto stage = [](FunctionOpInterface function, const Chip &target) {
       if (failed(verifyInferred(function)))

@@ -20,6 +20,7 @@
 #include "Support/CodeSize.h"
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
+#include "tile/IR/Walks.h"
 #include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
 #include "tile/Utils/Kernels.h"
@@ -215,13 +216,9 @@ bool SplitLargeTiles::hasLargeTile(FunctionOpInterface function,
                               countFactorBytes(product.getRhs().getType()) >
                           countRoomForFactors(function, target);
   };
-  return function
-      .walk([&](Operation *op) {
-        return llvm::any_of(op->getResultTypes(), isLarge) || overflows(op)
-                   ? WalkResult::interrupt()
-                   : WalkResult::advance();
-      })
-      .wasInterrupted();
+  return anyOpOf(function, [&](Operation *op) {
+    return llvm::any_of(op->getResultTypes(), isLarge) || overflows(op);
+  });
 }
 
 LogicalResult SplitLargeTiles::split(FunctionOpInterface function,

@@ -8,6 +8,7 @@
 #include "Workgroup/Inventory.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/IR/Walks.h"
 #include "tile/Target/Atomics.h"
 #include "tile/Target/ModuleTargets.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -298,10 +299,8 @@ Plans Planner::run() const {
 
   Storage whole = fitCopy(getSpeculativeBytes());
   // A second version of the region would double the buffers that it allocates.
-  bool allocates = op->walk([](HwAllocOp) {
-                       return WalkResult::interrupt();
-                     }).wasInterrupted();
-  if (allocates || work.leastSpan > whole.getLength())
+  if (anyOpOf(op, llvm::IsaPred<HwAllocOp>) ||
+      work.leastSpan > whole.getLength())
     return {std::nullopt, general};
   return {planCopy(whole.getLength(), whole.bytes), general};
 }

@@ -69,10 +69,7 @@ Workload::Workload(PrivatizeOp op, ArrayRef<Update> updates)
     mostInBlock = llvm::SaturatingAdd(mostInBlock, count);
   }
 
-  auto kernel = op->getParentOfType<gpu::GPUFuncOp>();
-  if (!kernel || !kernel.getKnownGridSize() || canRunAgain(op))
-    return;
-  mostInLaunch = mostInBlock;
-  for (int32_t blocks : kernel.getKnownGridSizeAttr().asArrayRef())
-    mostInLaunch = llvm::SaturatingMultiply<uint64_t>(mostInLaunch, blocks);
+  if (std::optional<int64_t> blocks = getKnownBlockCount(op);
+      blocks && isKernel(getEnclosingBody(op)) && !canRunAgain(op))
+    mostInLaunch = llvm::SaturatingMultiply<uint64_t>(mostInBlock, *blocks);
 }

@@ -19,20 +19,8 @@ constexpr int64_t kMostPushedBytes = 4096;
 constexpr int64_t kMostMailedBytes = 512;
 constexpr int64_t kMailboxBytes = 8, kMailedWordBytes = 4;
 
-ArrayRef<int32_t> tile::getKnownClusterSize(Operation *op) {
-  Operation *function = getEnclosingBody(op);
-  if (!function)
-    return {};
-  auto size = function->getAttrOfType<DenseI32ArrayAttr>(
-      gpu::GPUDialect::KnownClusterSizeAttrHelper::getNameStr());
-  if (auto gpuFunction = dyn_cast<gpu::GPUFuncOp>(function);
-      gpuFunction && gpuFunction.getKnownClusterSizeAttr())
-    size = gpuFunction.getKnownClusterSizeAttr();
-  return size ? size.asArrayRef() : ArrayRef<int32_t>();
-}
-
-std::optional<int64_t> tile::getKnownBlockCount(Operation *op,
-                                                const Chip &chip) {
+std::optional<int64_t> tile::getKnownClusterBlocks(Operation *op,
+                                                   const Chip &chip) {
   if (!chip.has(Clusters))
     return 1;
   ArrayRef<int32_t> size = getKnownClusterSize(op);
@@ -66,7 +54,7 @@ static std::pair<Value, Value> emitPlaceInCluster(Emitter &b,
 ClusterExchange::ClusterExchange(Emitter &b, Operation *op, const Chip &chip,
                                  Slot slot, Values values)
     : b(b), slot(slot), own(std::move(values)),
-      knownBlocks(getKnownBlockCount(op, chip)) {
+      knownBlocks(getKnownClusterBlocks(op, chip)) {
   if (knownBlocks == 1)
     return;
   std::tie(rank, blocks) = emitPlaceInCluster(b, getKnownClusterSize(op));

@@ -14,14 +14,12 @@
 
 #include "Support/SerialScan.h"
 #include "tile/Target/Chip.h"
+#include "tile/Utils/Kernels.h"
 
 namespace mlir::tile {
 
-/// The x, y and z extents of the cluster that runs `op`. Empty if not known.
-ArrayRef<int32_t> getKnownClusterSize(Operation *op);
-
 /// The number of blocks in the cluster that runs `op`, if it is known.
-std::optional<int64_t> getKnownBlockCount(Operation *op, const Chip &chip);
+std::optional<int64_t> getKnownClusterBlocks(Operation *op, const Chip &chip);
 
 /// Every block folds the values of all, in the same order.
 class ClusterExchange {

@@ -6,6 +6,7 @@
 #include "Support/TileRules.h"
 #include "tile/Analysis/MemoryEffects.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/IR/Walks.h"
 #include "tile/Utils/Threads.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -14,12 +15,8 @@ using namespace mlir::tile;
 
 static bool holdsForAllOps(FunctionOpInterface function,
                            function_ref<bool(Operation *)> test) {
-  return !function.getFunctionBody()
-              .walk([&](Operation *op) {
-                return test(op) ? WalkResult::advance()
-                                : WalkResult::interrupt();
-              })
-              .wasInterrupted();
+  return allOpsOf(function,
+                  [&](Operation *op) { return op == function || test(op); });
 }
 
 /// Barriers guard the reuse of workgroup memory, so they must stay the block's.

@@ -8,6 +8,7 @@
 #include "Support/PassDialects.h"
 #include "Traffic/Traffic.h"
 #include "tile/Analysis/MemoryEffects.h"
+#include "tile/IR/Walks.h"
 #include "tile/Utils/Emitter.h"
 
 using namespace mlir;
@@ -18,13 +19,10 @@ constexpr int64_t kMostHoistedBytes = 128;
 
 /// Group ops and shuffles declare a write only so that they stay in place.
 static bool letsLoadsPass(Operation *root) {
-  auto check = [](Operation *op) {
+  return allOpsOf(root, [](Operation *op) {
     return declaresOnlyReads(op) ||
-                   isa<GroupReduceOp, GroupScanOp, ShuffleOp>(op)
-               ? WalkResult::advance()
-               : WalkResult::interrupt();
-  };
-  return !root->walk(check).wasInterrupted();
+           isa<GroupReduceOp, GroupScanOp, ShuffleOp>(op);
+  });
 }
 
 /// Nothing if `op` is no load that can move.

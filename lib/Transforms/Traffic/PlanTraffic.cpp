@@ -7,7 +7,6 @@
 #include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
 #include "tile/Utils/Emitter.h"
-#include "tile/Utils/Grids.h"
 #include "tile/Utils/Kernels.h"
 
 namespace mlir::tile {

@@ -12,6 +12,7 @@
 #include "Traffic/Traffic.h"
 #include "mlir/IR/IRMapping.h"
 #include "tile/Analysis/ControlFlow.h"
+#include "tile/IR/Walks.h"
 #include "tile/Target/AtomicStrategy.h"
 #include "tile/Utils/Threads.h"
 
@@ -88,13 +89,10 @@ static void prefetchRow(gpu::GPUFuncOp kernel, MultiAccessOp load,
 }
 
 void tile::prefetchLaterRows(gpu::GPUFuncOp kernel) {
-  bool reduces = false, prefetches = false;
-  kernel.walk([&](Operation *op) {
-    reduces |= isa<GroupReduceOp, GroupScanOp>(op);
-    prefetches |= isa<memref::PrefetchOp>(op);
-  });
-  std::optional<ArrayRef<int32_t>> grid = kernel.getKnownGridSize();
-  if (!reduces || prefetches || !grid || !getKnownThreadCount(kernel))
+  bool reduces = anyOpOf(kernel, llvm::IsaPred<GroupReduceOp, GroupScanOp>);
+  bool prefetches = anyOpOf(kernel, llvm::IsaPred<memref::PrefetchOp>);
+  ArrayRef<int32_t> grid = getKnownGridSize(kernel);
+  if (!reduces || prefetches || grid.empty() || !getKnownThreadCount(kernel))
     return;
   SmallVector<MultiAccessOp> accesses = listGlobalAccesses(kernel);
   int64_t stored = 0;
@@ -103,7 +101,7 @@ void tile::prefetchLaterRows(gpu::GPUFuncOp kernel) {
   if (stored < kShortestPrefetchedRow)
     return;
   int64_t lead = llvm::divideCeilSigned(kLeadBytes, stored);
-  if (grid->front() < kFewestLeads * lead)
+  if (grid.front() < kFewestLeads * lead)
     return;
   for (MultiAccessOp access : accesses)
     if (countRowBytes(access, AccessKind::Load) >= kShortestPrefetchedRow &&

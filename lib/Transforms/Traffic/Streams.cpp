@@ -5,7 +5,7 @@
 #include "tile/Analysis/ControlFlow.h"
 #include "tile/Analysis/Integers.h"
 #include "tile/Target/AtomicStrategy.h"
-#include "tile/Utils/Grids.h"
+#include "tile/Utils/Kernels.h"
 
 using namespace mlir;
 using namespace mlir::tile;

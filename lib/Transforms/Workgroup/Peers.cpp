@@ -20,6 +20,7 @@
 #include "Workgroup/Turns.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/IR/Clusters.h"
+#include "tile/IR/Walks.h"
 #include "tile/Utils/Kernels.h"
 
 using namespace mlir;
@@ -56,16 +57,8 @@ static void placeClusterScratch(FunctionOpInterface function) {
   }
 }
 
-static bool containsOp(Operation *root, function_ref<bool(Operation *)> test) {
-  return root
-      ->walk([&](Operation *op) {
-        return test(op) ? WalkResult::interrupt() : WalkResult::advance();
-      })
-      .wasInterrupted();
-}
-
 static bool opensMailbox(Operation *root) {
-  return containsOp(root, llvm::IsaPred<HwMailboxOpenOp>);
+  return anyOpOf(root, llvm::IsaPred<HwMailboxOpenOp>);
 }
 
 static bool usesPeers(Operation *root) {
@@ -116,7 +109,7 @@ void PeerGuards::guardStart() const {
   Block &entry = kernel->getRegion(0).front();
   // All threads run the entry block, and one barrier cannot overlap another.
   Operation &first = *llvm::find_if(entry, [&](Operation &op) {
-    return &op == &entry.back() || containsOp(&op, [&](Operation *inner) {
+    return &op == &entry.back() || anyOpOf(&op, [&](Operation *inner) {
       return mayReachPeer(inner) || isa<HwMailboxSendOp>(inner) ||
              mayUseClusterBarrier(inner);
     });
