@@ -2,6 +2,7 @@
 
 #include "Backend.h"
 
+#include "EarlyStart.h"
 #include "mlir/Target/LLVM/NVVM/Utils.h"
 #include "mlir/Target/LLVM/ROCDL/Utils.h"
 #include "tile/IR/Memory.h"
@@ -143,6 +144,8 @@ FailureOr<std::string> tile::runBackend(llvm::Module &module, const Chip &chip,
   if (!machine || failed(verifyResolved(module, chip, locate)))
     return failure();
   optimize(module, *machine, target);
+  if (output == Output::WaitingPTX)
+    awaitEarlierKernels(module);
 
   SmallString<0> code;
   llvm::raw_svector_ostream stream(code);

@@ -17,7 +17,13 @@ class TargetMachine;
 
 namespace mlir::tile {
 
-enum class Output : uint8_t { LLVM, Assembly, Object };
+enum class Output : uint8_t {
+  LLVM,
+  Assembly,
+  Object,
+  /// PTX whose kernels wait for their predecessors; see EarlyStart.h.
+  WaitingPTX
+};
 
 /// Null, after an error at `loc`, if LLVM was built without the target's back
 /// end.

@@ -1,6 +1,7 @@
 add_tile_library(TileCompiler
   SOURCES
     Backend.cpp
+    EarlyStart.cpp
     LaunchNeeds.cpp
     Libraries.cpp
     ParserHazards.cpp

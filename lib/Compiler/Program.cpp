@@ -3,6 +3,7 @@
 #include "tile/Compiler/Program.h"
 
 #include "Backend.h"
+#include "EarlyStart.h"
 #include "LaunchNeeds.h"
 #include "Libraries.h"
 #include "ProgramParts.h"
@@ -402,7 +403,20 @@ FailureOr<std::string> Program::emitAssembly() const {
   return notes + *code;
 }
 
-FailureOr<std::string> Program::emitPTXForDriver(unsigned newestVersion) const {
+static FailureOr<DriverPTX> emitForDriver(ProgramParts &parts, ModuleOp lowered,
+                                          const Chip &chip,
+                                          const ModuleTarget &target,
+                                          unsigned newestVersion) {
+  bool waits = canStartEarly(chip, newestVersion);
+  FailureOr<std::string> text =
+      emit(parts, lowered, chip, target,
+           waits ? Output::WaitingPTX : Output::Assembly);
+  if (failed(text))
+    return failure();
+  return DriverPTX{*text, waits && !mayLoadBeforeWait(*text)};
+}
+
+FailureOr<DriverPTX> Program::emitPTXForDriver(unsigned newestVersion) const {
   Location loc = lowered.get().getLoc();
   if (!unlowered)
     return emitError(loc, "this program is not for an NVIDIA GPU");
@@ -425,12 +439,14 @@ FailureOr<std::string> Program::emitPTXForDriver(unsigned newestVersion) const {
     FailureOr<Program> older = lower(*source, chip(), settings);
     if (failed(older))
       return failure();
-    return older->emitAssembly();
+    return emitForDriver(
+        *older->parts, *older->lowered, chip(),
+        getLoweredTarget(older->targetOptions, *older->lowered), newestVersion);
   }
   if (options.getPTXVersion() == 0)
     options.setPTXVersion(
         std::clamp(getFullPTXVersion(chip()), needed, newestVersion));
-  return emit(*parts, *lowered, chip(), options, Output::Assembly);
+  return emitForDriver(*parts, *lowered, chip(), options, newestVersion);
 }
 
 FailureOr<std::string> Program::emitBinary() const {

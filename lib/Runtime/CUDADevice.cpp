@@ -21,6 +21,7 @@ constexpr int kFunctionMaxDynamicSharedBytes = 8;
 constexpr int kJITErrorLogBuffer = 5;
 constexpr int kJITErrorLogBufferSize = 6;
 constexpr int kLaunchClusterDimension = 4;
+constexpr int kLaunchProgrammaticStreamSerialization = 6;
 
 struct LaunchAttribute {
   int id;
@@ -95,7 +96,8 @@ public:
 
   bool canRun(const Chip &target) const override;
   Result allowAllWorkgroupMemory(void *function) const override;
-  Result launchInClusters(void *function, const Launch &launch,
+  Result launchWithExtras(void *function, const Launch &launch,
+                          const LaunchExtras &extras,
                           const void **parameters) const override;
 
 private:
@@ -149,14 +151,19 @@ Result CUDADevice::allowAllWorkgroupMemory(void *function) const {
               kFunctionMaxDynamicSharedBytes, total - taken);
 }
 
-Result CUDADevice::launchInClusters(void *function, const Launch &launch,
+Result CUDADevice::launchWithExtras(void *function, const Launch &launch,
+                                    const LaunchExtras &extras,
                                     const void **parameters) const {
   assert(cuda.launchWithConfig && "a driver that loads sm_90's code has this");
-  LaunchAttribute cluster = {kLaunchClusterDimension, {}};
-  llvm::copy(*launch.cluster, cluster.value.begin());
+  SmallVector<LaunchAttribute, 2> attributes;
+  if (const std::optional<Dim3> &size = extras.cluster)
+    attributes.push_back(
+        {kLaunchClusterDimension, {(*size)[0], (*size)[1], (*size)[2]}});
+  if (extras.startsEarly)
+    attributes.push_back({kLaunchProgrammaticStreamSerialization, {1}});
   LaunchConfig config = {
-      launch.grid,   launch.block, unsigned(launch.dynamicWorkgroupBytes),
-      launch.stream, &cluster,     1};
+      launch.grid,   launch.block,      unsigned(launch.dynamicWorkgroupBytes),
+      launch.stream, attributes.data(), unsigned(attributes.size())};
   return call(cuda.launchWithConfig, &config, function, parameters, nullptr);
 }
 
@@ -175,7 +182,7 @@ static unsigned getNewestPTX(int driverVersion) {
 // toolkit, and fails to load when that is newer than the driver.
 std::unique_ptr<Executable> CUDADevice::makeExecutable(const Program &program,
                                                        Location loc) {
-  FailureOr<std::string> ptx = program.emitPTXForDriver(newestPTX);
+  FailureOr<DriverPTX> ptx = program.emitPTXForDriver(newestPTX);
   if (failed(ptx))
     return nullptr;
   std::array<char, 4096> log = {};
@@ -183,7 +190,7 @@ std::unique_ptr<Executable> CUDADevice::makeExecutable(const Program &program,
   std::array<void *, 2> values = {log.data(),
                                   llvm::bit_cast<void *>(log.size() - 1)};
   void *module = nullptr;
-  if (Result result = call(cuda.loadModule, &module, ptx->c_str(), 2U,
+  if (Result result = call(cuda.loadModule, &module, ptx->text.c_str(), 2U,
                            options.data(), values.data())) {
     InFlightDiagnostic error = emitError(loc);
     error << "cannot load the program: " << driver.describe(result);
@@ -191,7 +198,9 @@ std::unique_ptr<Executable> CUDADevice::makeExecutable(const Program &program,
       error.attachNote() << Twine(log.data());
     return nullptr;
   }
-  return adopt(program, module);
+  bool startsEarly = ptx->mayStartEarly && cuda.launchWithConfig &&
+                     StringRef(std::getenv("TILE_EARLY_START")) != "0";
+  return adopt(program, {module, nullptr, startsEarly});
 }
 
 Expected<std::unique_ptr<Device>> tile::openCUDADevice(int ordinal) {

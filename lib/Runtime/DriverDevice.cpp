@@ -10,9 +10,9 @@ namespace {
 class DriverKernel : public Kernel {
 public:
   DriverKernel(CallingConvention convention, const Chip &chip,
-               const DriverDevice &device, void *function)
-      : Kernel(std::move(convention), chip), device(device),
-        function(function) {}
+               const DriverDevice &device, void *function, bool startsEarly)
+      : Kernel(std::move(convention), chip), device(device), function(function),
+        startsEarly(startsEarly) {}
 
 private:
   LogicalResult start(const Launch &launch,
@@ -22,12 +22,14 @@ private:
     for (const uint64_t &slot : arguments.slots)
       addresses.push_back(&slot);
     const Dim3 &grid = launch.grid, &block = launch.block;
+    LaunchExtras extras = {std::nullopt, startsEarly};
     // The driver finds a known size in the kernel's code.
-    bool statesCluster = launch.cluster && *launch.cluster != Dim3{1, 1, 1} &&
-                         !signature().knownClusterSize;
+    if (launch.cluster != Dim3{1, 1, 1} && !signature().knownClusterSize)
+      extras.cluster = launch.cluster;
     if (Driver::Result result =
-            statesCluster
-                ? device.launchInClusters(function, launch, addresses.data())
+            extras.cluster || extras.startsEarly
+                ? device.launchWithExtras(function, launch, extras,
+                                          addresses.data())
                 : device.call(device.driver.launch, function, grid[0], grid[1],
                               grid[2], block[0], block[1], block[2],
                               unsigned(launch.dynamicWorkgroupBytes),
@@ -45,16 +47,16 @@ private:
 
   const DriverDevice &device;
   void *function;
+  bool startsEarly;
 };
 
 class DriverExecutable : public Executable {
 public:
   DriverExecutable(const Program &program, const DriverDevice &device,
-                   void *module, std::unique_ptr<std::string> image)
-      : Executable(program), device(device), module(module),
-        image(std::move(image)) {}
+                   LoadedModule module)
+      : Executable(program), device(device), module(std::move(module)) {}
   ~DriverExecutable() override {
-    device.call(device.driver.unloadModule, module);
+    device.call(device.driver.unloadModule, module.handle);
   }
 
 private:
@@ -62,7 +64,7 @@ private:
     const KernelSignature &kernel = convention.signature();
     void *function = nullptr;
     Driver::Result result = device.call(device.driver.getFunction, &function,
-                                        module, kernel.name.c_str());
+                                        module.handle, kernel.name.c_str());
     if (!result && (kernel.usesDynamicWorkgroupMemory ||
                     kernel.dynamicWorkgroupBytes != 0))
       result = device.allowAllWorkgroupMemory(function);
@@ -72,12 +74,11 @@ private:
       return nullptr;
     }
     return std::make_unique<DriverKernel>(std::move(convention), chip(), device,
-                                          function);
+                                          function, module.startsEarly);
   }
 
   const DriverDevice &device;
-  void *module;
-  std::unique_ptr<std::string> image;
+  LoadedModule module;
 };
 } // namespace
 
@@ -105,9 +106,7 @@ Error DriverDevice::synchronize(void *stream) {
   return driver.check(call(driver.synchronize, stream));
 }
 
-std::unique_ptr<Executable>
-DriverDevice::adopt(const Program &program, void *module,
-                    std::unique_ptr<std::string> image) const {
-  return std::make_unique<DriverExecutable>(program, *this, module,
-                                            std::move(image));
+std::unique_ptr<Executable> DriverDevice::adopt(const Program &program,
+                                                LoadedModule module) const {
+  return std::make_unique<DriverExecutable>(program, *this, std::move(module));
 }

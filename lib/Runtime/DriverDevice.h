@@ -45,6 +45,20 @@ struct Driver : DriverLibrary {
   Result (*retainUserObject)(void *, void *, unsigned, unsigned) = nullptr;
 };
 
+/// What only CUDA's extended launch can ask for.
+struct LaunchExtras {
+  std::optional<Dim3> cluster;
+  bool startsEarly = false;
+};
+
+/// A module that the driver has loaded.
+struct LoadedModule {
+  void *handle = nullptr;
+  /// The code, if the driver may still refer to it.
+  std::unique_ptr<std::string> image = nullptr;
+  bool startsEarly = false;
+};
+
 class DriverDevice : public Device {
 public:
   DriverDevice(const Driver &driver, const Chip &chip)
@@ -68,8 +82,8 @@ public:
     return 0;
   }
 
-  /// Launches with `launch.cluster`, which only some chips can do.
-  virtual Driver::Result launchInClusters(void *function, const Launch &launch,
+  virtual Driver::Result launchWithExtras(void *function, const Launch &launch,
+                                          const LaunchExtras &extras,
                                           const void **parameters) const {
     llvm_unreachable("the launch was checked against the chip");
   }
@@ -81,10 +95,8 @@ protected:
   virtual Driver::Result
   whileCurrent(function_ref<Driver::Result()> work) const = 0;
 
-  /// Takes over a loaded `module`, and the `image` that it may refer to.
-  std::unique_ptr<Executable>
-  adopt(const Program &program, void *module,
-        std::unique_ptr<std::string> image = nullptr) const;
+  std::unique_ptr<Executable> adopt(const Program &program,
+                                    LoadedModule module) const;
 
 private:
   const Chip &ownChip;

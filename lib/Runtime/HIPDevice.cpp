@@ -116,7 +116,7 @@ std::unique_ptr<Executable> HIPDevice::makeExecutable(const Program &program,
     emitError(loc) << "cannot load the program: " << hip.describe(result);
     return nullptr;
   }
-  return adopt(program, module, std::move(image));
+  return adopt(program, {module, std::move(image)});
 }
 
 Expected<std::unique_ptr<Device>> tile::openHIPDevice(int ordinal) {

@@ -9,7 +9,8 @@ constexpr uint32_t kSm75 = Match | VotingBarrier | MemberMasks | VectorLoads |
                            CompareAndSwap16 | AcquiringAtomics | CanonicalNaN |
                            MmaSync8;
 constexpr uint32_t kSm80 = kSm75 | IntegerRedux | FloatExtrema | MmaSync16;
-constexpr uint32_t kSm90 = kSm80 | Clusters | CompareAndSwap128 | Float8OCP;
+constexpr uint32_t kSm90 =
+    kSm80 | Clusters | CompareAndSwap128 | Float8OCP | DependentLaunch;
 constexpr uint32_t kCDNA =
     RowShuffles | RowBroadcast | LosesWriteBackWait | LaneOffsets | Mfma;
 constexpr uint32_t kRDNA = RowShuffles | RowExchange | LaneOffsets;

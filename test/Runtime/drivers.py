@@ -105,6 +105,30 @@ def ptx_suits_the_driver():
     assert "needs PTX 8.1" in run(cuda(12000), body=update("add", "denormal(flush)"), status=1)
 
 
+def kernels_start_early_only_if_they_wait():
+    early, copy = "attribute 6 is 1", "%old = memref.load %a[%c0] : memref<?xi32>\n"
+    copy += "%new = arith.addi %old, %n : i32\nmemref.store %new, %a[%c0] : memref<?xi32>"
+    printed = run(cuda(12030), body=copy)
+    assert early in printed and re.findall(r"griddepcontrol\.wait|ld\.global", printed)[0] != "ld.global", printed
+    assert early in run(cuda(12040), body="tile.fence order(acquire) scope(device)")
+    both = run(cuda(13000), "--grid=2", "--cluster=2")
+    assert early in both and "attribute 4 is 2" in both, both
+
+    invariant = """%i = memref.extract_aligned_pointer_as_index %a : memref<?xi32> -> index
+        %address = arith.index_cast %i : index to i64
+        %p = llvm.inttoptr %address : i64 to !llvm.ptr<1>
+        %v = llvm.load %p invariant : !llvm.ptr<1> -> i32
+        %c1 = arith.constant 1 : index
+        memref.store %v, %a[%c1] : memref<?xi32>"""
+    for printed in (
+        run(cuda(12020)),
+        run(cuda(13000), "--target=sm_80"),
+        run(cuda(13000), body=invariant),
+        run(cuda(13000) | {"TILE_EARLY_START": "0"}),
+    ):
+        assert "launch with" in printed and early not in printed, printed
+
+
 with tempfile.TemporaryDirectory() as folder:
     np.save(f"{folder}/a.npy", np.zeros(4, np.int32))
     amd_blocks_launch_up_to_their_bound()
@@ -113,3 +137,4 @@ with tempfile.TemporaryDirectory() as folder:
     an_unsupported_gpu_leaves_the_cpu()
     dynamic_memory_reaches_the_launch()
     ptx_suits_the_driver()
+    kernels_start_early_only_if_they_wait()

@@ -71,6 +71,14 @@ struct RegisterUse {
   unsigned spilledBytes;
 };
 
+/// What a launcher hands to the CUDA driver.
+struct DriverPTX {
+  std::string text;
+  /// Whether its kernels wait for earlier ones by themselves, and so may be
+  /// launched with programmatic stream serialization.
+  bool mayStartEarly = false;
+};
+
 /// Each kernel under `source`, and its name in a program. That is its own,
 /// unless an earlier `gpu.module` has a kernel of that name: `k` then becomes
 /// the first of `k_0`, `k_1` and so on that is free.
@@ -118,7 +126,7 @@ public:
   FailureOr<std::string> emitAssembly() const;
   /// The best PTX for a driver that reads versions up to `newestVersion`, such
   /// as 82 for 8.2.
-  FailureOr<std::string> emitPTXForDriver(unsigned newestVersion) const;
+  FailureOr<DriverPTX> emitPTXForDriver(unsigned newestVersion) const;
   /// A cubin, which needs ptxas, or an hsaco, which needs ld.lld.
   FailureOr<std::string> emitBinary() const;
 

@@ -57,6 +57,8 @@ enum Feature : uint32_t {
   MmaSync16 = 1U << 21,
   /// MFMA for f16 and bf16.
   Mfma = 1U << 22,
+  /// A kernel may start while the one before it in the stream ends.
+  DependentLaunch = 1U << 23,
 };
 
 /// Chips of one family have the same atomic instructions.

@@ -127,3 +127,24 @@ int cuLaunchKernel(void *function, unsigned gridX, unsigned gridY,
   return LOG("launch %ux%ux%u of %u on %ld stream %ld at %ld;", gridX, gridY,
              gridZ, blockX, context - 1, stream, *parameters[1]);
 }
+
+struct LaunchConfig {
+  unsigned grid[3], block[3], sharedBytes;
+  long stream;
+  struct {
+    long id;
+    unsigned value[16];
+  } *attributes;
+  unsigned count;
+};
+
+int cuLaunchKernelEx(const struct LaunchConfig *config, void *function,
+                     long **parameters, void **extra) {
+  for (unsigned i = 0; i < config->count; ++i)
+    (void)TRACE("attribute %d is %u\n", (int)config->attributes[i].id,
+                config->attributes[i].value[0]);
+  const unsigned *grid = config->grid, *block = config->block;
+  return cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1],
+                        block[2], config->sharedBytes, config->stream,
+                        parameters, extra);
+}
