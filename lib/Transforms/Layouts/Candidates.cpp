@@ -70,6 +70,13 @@ void Factoring::factor(const Layout &partial, ArrayRef<unsigned> axes) {
     Layout next = append(partial, axis, Digit::Thread, threads);
     factor(next, axes.drop_front());
 
+    // Across the rows of memory, a thread may as well hold one stretch.
+    if (isScanned && axis != order[0] && threads > 1)
+      factor(append(append(partial, axis, Digit::Register,
+                           countUncovered(next, axis)),
+                    axis, Digit::Thread, threads),
+             axes.drop_front());
+
     // A warp that holds one stretch of a scan passes on a single total.
     int64_t lanes = block.warpSize / used;
     if (!isScanned || lanes < 2 || threads <= lanes || threads % lanes != 0)

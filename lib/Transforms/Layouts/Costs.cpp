@@ -63,6 +63,21 @@ static double getAccessFactor(ArrayRef<Digit> along, int64_t extent,
   return waste / run;
 }
 
+/// Short rows fill a line together only if neighbouring lanes hold neighbouring
+/// rows.
+static double getRowGapFactor(const Layout &layout, RankedTensorType tile,
+                              const Workload::Access &access,
+                              BlockShape block) {
+  if (*access.axis == 0 || access.picksRows)
+    return 1;
+  ArrayRef<Digit> down = layout.getDigits(*access.axis - 1);
+  if (down.size() < 2 || down[0].isThread() || !down[1].isThread() ||
+      down[1].stride >= block.warpSize)
+    return 1;
+  int64_t rowBytes = tile.getDimSize(*access.axis) * access.elementBytes;
+  return std::max(1.0, static_cast<double>(kLineBytes) / rowBytes);
+}
+
 static double getAccessCost(const Layout &layout, RankedTensorType tile,
                             const Workload::Access &access, BlockShape block) {
   auto instructions = static_cast<double>(layout.getNumRegisters());
@@ -72,7 +87,8 @@ static double getAccessCost(const Layout &layout, RankedTensorType tile,
     if (access.picksRows)
       rowCost = kAccessCost * instructions / countRegisters(along);
     instructions *=
-        getAccessFactor(along, tile.getDimSize(*access.axis), access, block);
+        getAccessFactor(along, tile.getDimSize(*access.axis), access, block) *
+        getRowGapFactor(layout, tile, access, block);
   }
   if (!access.isAtomic)
     return rowCost + instructions * kAccessCost;

@@ -28,6 +28,10 @@ using namespace mlir::tile;
 /// Unaligned rows are common, and unrolled loads wait for memory together. So
 /// the narrow path of a load or store is a loop only beyond both of these.
 constexpr size_t kMostUnrolledRuns = 8, kMostUnrolledElements = 64;
+/// The same for the shifted stores of rows that end inside a run. Each turn of
+/// the loop selects among all runs, which made a scan of 49 columns 1.5 times
+/// slower.
+constexpr size_t kMostUnrolledRows = 16;
 /// Shorter runs, or those of fewer lanes, are stored as cheaply one by one.
 constexpr int64_t kShortestShiftedRun = 4, kShortestStretch = 4;
 
@@ -420,9 +424,13 @@ Values AccessSplitter::emitHalves() {
 }
 
 Values AccessSplitter::emitMisalignedLoads() {
+  int64_t granule = kBytesInWord / elementBytes;
+  while (granule > 1 && !isTrue(access.areRunsAligned(granule)))
+    granule /= 2;
   SmallVector<std::pair<MisalignedLoad, Values>> loads;
   for (const Run &run : access.runs) {
-    MisalignedLoad load(b, info.type, emitRowAddress(run));
+    MisalignedLoad load(b, info.type, emitRowAddress(run),
+                        granule * elementBytes);
     auto loadPieces = [&] {
       return load.loadPieces(
           emitOffsetInRow(run),
@@ -462,7 +470,16 @@ void AccessSplitter::emitMisalignedStores(const MisalignedStore &store,
     });
     return Values();
   };
-  b.ifElse(whole, storeWhole, [&] { return emitRunLoop(runs, storePart); });
+  // A row's end is rare only if the thread's runs all lie in one row.
+  bool holdsRows = llvm::any_of(runs.drop_front(), [&](const Run &run) {
+    return run.steps[*access.along] == runs[0].steps[*access.along];
+  });
+  b.ifElse(whole, storeWhole, [&] {
+    if (!holdsRows || runs.size() > kMostUnrolledRows)
+      return emitRunLoop(runs, storePart);
+    llvm::for_each(runs, storePart);
+    return Values();
+  });
 }
 
 Values AccessSplitter::emitMisalignedStores(int64_t stretch) {

@@ -10,8 +10,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-constexpr unsigned kBytesInWord = 4;
-
 /// The bytes from `address` up to the next multiple of `alignment`, as an i32.
 static Value emitBytesToBoundary(Emitter &b, Value address, unsigned alignment,
                                  unsigned elementBytes) {
@@ -25,11 +23,11 @@ static Value emitWordBetween(Emitter &b, Value low, Value high, Value bytes) {
   return LLVM::FshrOp::create(b, high, low, b.mul(bytes, 8));
 }
 
-MisalignedLoad::MisalignedLoad(Emitter &b, Type runType, Value row)
-    : b(b), runType(runType),
-      elementBytes(b.bytesOf(getElementTypeOrSelf(runType))) {
+MisalignedLoad::MisalignedLoad(Emitter &b, Type runType, Value row,
+                               unsigned granuleBytes)
+    : b(b), runType(runType), granuleBytes(granuleBytes) {
   assert(accepts(b, runType));
-  Value toPair = emitBytesToBoundary(b, row, 2 * kBytesInWord, elementBytes);
+  Value toPair = emitBytesToBoundary(b, row, 2 * kBytesInWord, granuleBytes);
   headBytes = b.bitAnd(toPair, kBytesInWord - 1);
   isWordFirst = b.ge(toPair, kBytesInWord);
 
@@ -40,11 +38,11 @@ MisalignedLoad::MisalignedLoad(Emitter &b, Type runType, Value row)
   addPiece(withLength(b.getI32Type(), 2), toPair);
   addPiece(b.getI32Type(), b.add(headBytes, b.select(isWordFirst, b.i32(0),
                                                      b.i32(2 * kBytesInWord))));
-  for (unsigned byte = 0; byte < kBytesInWord; byte += elementBytes) {
+  for (unsigned byte = 0; byte < kBytesInWord; byte += granuleBytes) {
     Value offset = b.i32(byte + 3 * kBytesInWord);
-    if (byte + elementBytes < kBytesInWord)
+    if (byte + granuleBytes < kBytesInWord)
       offset = b.select(b.lt(b.i32(byte), headBytes), b.i32(byte), offset);
-    addPiece(b.getIntegerType(8 * elementBytes), offset);
+    addPiece(b.getIntegerType(8 * granuleBytes), offset);
   }
 }
 
@@ -62,10 +60,11 @@ Values MisalignedLoad::loadPieces(Value offset,
 }
 
 Values MisalignedLoad::splitIntoPieces(Value splat) const {
-  Value bits = toStored(
-      b, splat, withElement(runType, b.getIntegerType(8 * elementBytes)));
+  Value bits = toStored(b, splat,
+                        withLength(b.getIntegerType(8 * granuleBytes),
+                                   kWidestAccess / granuleBytes));
   Values parts(3, b.toWords(bits)[0]);
-  parts.append(kBytesInWord / elementBytes, b.element(bits, 0));
+  parts.append(kBytesInWord / granuleBytes, b.element(bits, 0));
   return parts;
 }
 

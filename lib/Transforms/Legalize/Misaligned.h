@@ -13,13 +13,16 @@
 
 namespace mlir::tile {
 
+constexpr unsigned kBytesInWord = 4;
+
 /// Loads 16 bytes of 8- or 16-bit elements, and no byte outside them. Wherever
 /// they start they hold three aligned words, two of which are an aligned pair.
-/// The other four bytes lie at the ends, and are loaded as elements.
+/// The other four bytes lie at the ends, and are loaded in granules.
 class MisalignedLoad {
 public:
-  /// The run lies a multiple of 16 bytes from `row`.
-  MisalignedLoad(Emitter &b, Type runType, Value row);
+  /// The run lies a multiple of 16 bytes from `row`, which is aligned to a
+  /// granule: an element or several, up to a word.
+  MisalignedLoad(Emitter &b, Type runType, Value row, unsigned granuleBytes);
 
   static bool accepts(Emitter &b, Type runType);
 
@@ -32,7 +35,7 @@ public:
 private:
   Emitter &b;
   Type runType;
-  unsigned elementBytes;
+  unsigned granuleBytes;
   /// The bytes before the first aligned word.
   Value headBytes;
   /// Whether that word precedes the pair.

@@ -260,19 +260,24 @@ bool AccessRuns::isAligned() const {
   return info.align && along == static_cast<int64_t>(window.size()) - 1;
 }
 
+Value AccessRuns::areRunsAligned(int64_t pieceLength) const {
+  if (isAligned())
+    return {};
+  Type element = info.getElementType();
+  Value aligned = ElementRef(info.base, origins, element)
+                      .isAligned(b, pieceLength * b.bytesOf(element));
+  for (auto [dimension, stride] : llvm::enumerate(strides))
+    if (static_cast<int64_t>(dimension) != along && window[dimension] != 1)
+      aligned = b.both(aligned,
+                       settle(b, b.eq(b.bitAnd(stride, pieceLength - 1), 0)));
+  return aligned;
+}
+
 Value AccessRuns::areRunsWhole(int64_t pieceLength) const {
   if (length == 1)
     return {};
   Value whole = areRunsContiguous();
-  if (!isAligned()) {
-    Type element = info.getElementType();
-    whole = b.both(whole, ElementRef(info.base, origins, element)
-                              .isAligned(b, pieceLength * b.bytesOf(element)));
-    for (auto [dimension, stride] : llvm::enumerate(strides))
-      if (static_cast<int64_t>(dimension) != along && window[dimension] != 1)
-        whole = b.both(whole,
-                       settle(b, b.eq(b.bitAnd(stride, pieceLength - 1), 0)));
-  }
+  whole = b.both(whole, areRunsAligned(pieceLength));
   return b.both(whole, doBoundsKeepRuns());
 }
 

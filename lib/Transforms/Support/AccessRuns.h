@@ -48,6 +48,8 @@ public:
 
   /// Whether `align` covers the first element of every run.
   bool isAligned() const;
+  /// Whether every run starts at a multiple of `pieceLength` elements.
+  Value areRunsAligned(int64_t pieceLength) const;
   /// Whether every run is wholly on or off, and can be cut into aligned pieces
   /// of `pieceLength` neighbours in memory.
   Value areRunsWhole(int64_t pieceLength) const;

@@ -16,6 +16,7 @@ from ._tiles import (
     fit_extent,
     group_lines,
     largest_cluster,
+    match_rows,
     with_extent,
 )
 
@@ -137,14 +138,9 @@ def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -
         grid = count_tiles(shape, tile, axis)[0] * parts
         # Smaller blocks leave a multiprocessor more to run while one waits for its peers.
         threads = count_threads(tile, grid, share if parts == 1 or element_bytes > 4 else 2 * share)
-        return softmax_held, {
-            "grid": grid,
-            "threads": threads,
-            "cluster": parts,
-            "tile": tile,
-            "axis": axis,
-            "parts": parts,
-        }
+        options = {"grid": grid, "threads": threads, "tile": match_rows(tile, shape), "axis": axis, "parts": parts}
+        # Even clusters of one block start more slowly than plain blocks.
+        return softmax_held, options | ({"cluster": parts} if parts > 1 else {})
 
     tile = fill_tile(shape, largest, [(2, columns), (axis, largest)])
     lines, chunks = count_tiles(shape, tile, axis)

@@ -10,6 +10,8 @@ from ._combining import FULL_GRID, THREADS, fill_tile
 MULTIPROCESSORS = 128
 """About those of a large GPU."""
 SECTOR_BYTES = 32
+LONGEST_RUN = 8
+"""The 16-bit elements in a thread's widest access."""
 MOST_THREADS = 1024
 MOST_CLUSTER_BLOCKS = 8
 FIRST_CHIP_WITH_CLUSTERS = 90
@@ -34,6 +36,16 @@ def fit_extent(extent: int, steps: int) -> int:
     """Rounds `extent` up to one of `steps` equal steps to the next power of two. Few sizes mean few kernels."""
     step = max(next_power_of_two(extent) // steps, 1)
     return T.ceildiv(extent, step) * step
+
+
+def match_rows(tile: Shape, shape: Shape) -> Shape:
+    """Trims a tile that holds several whole rows, so that it has their odd length too.
+
+    The compiler chooses vectors by the tile's shape. In rows that they do not divide, each takes shuffles to store.
+    """
+    run = math.gcd(shape[2], LONGEST_RUN)
+    is_padded = tile[2] > shape[2] and tile[2] % (2 * run) == 0 and tile[0] * tile[1] > 1
+    return with_extent(tile, 2, tile[2] - run) if is_padded and run < LONGEST_RUN else tile
 
 
 def group_lines(shape: Shape, axis: int, width: int, columns: int, largest: int) -> Shape:
