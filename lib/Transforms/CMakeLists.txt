@@ -42,6 +42,7 @@ add_tile_library(TileTransforms
     Layouts/Costs.cpp
     Layouts/InferLayouts.cpp
     Layouts/MergedAxes.cpp
+    Layouts/OddRows.cpp
     Layouts/OrderedFolds.cpp
     Layouts/Relations.cpp
     Legalize/Access.cpp

@@ -23,6 +23,8 @@ struct Cohort {
 
   Workload workload;
   std::optional<Layout> layout;
+  /// Whether the layout is stated, or suits a matrix product or a selection.
+  bool isLayoutForced = false;
   SmallVector<Link, 0> links;
 };
 

@@ -38,6 +38,8 @@ struct Workload {
     /// Whether each row has an index of its own to fetch and check.
     bool picksRows;
     bool isInLoop;
+    /// No cost depends on this; see OddRows.h.
+    int64_t promisedRun;
   };
   /// An op that combines the elements along an axis.
   struct Fold {

@@ -11,6 +11,7 @@
 #include "Layouts/Accumulators.h"
 #include "Layouts/ChooseLayouts.h"
 #include "Layouts/MergedAxes.h"
+#include "Layouts/OddRows.h"
 #include "Layouts/OrderedFolds.h"
 #include "Layouts/Relations.h"
 #include "Support/AccessShape.h"
@@ -245,8 +246,9 @@ void Inference::describe(Operation *op) {
          isa<AtomicOpInterface>(op),
          shape.dense && llvm::any_of(access.getIndices(),
                                      [](Value index) { return isTile(index); }),
-         isInLoop(op)});
+         isInLoop(op), getPromisedRun(shape)});
   }
+  cohort.isLayoutForced |= isa<MatmulOp, TopKOp>(op);
   if (isa<ReduceOp, ArgReduceOp, ScanOp>(op))
     cohort.workload.folds.push_back(
         {static_cast<unsigned>(op->getAttrOfType<IntegerAttr>("axis").getInt()),
@@ -377,7 +379,11 @@ void Inference::run() {
   for (auto [number, member] : llvm::enumerate(cohorts))
     if (member.leader == number)
       leaders.push_back(&member);
+  for (Cohort *cohort : leaders)
+    cohort->isLayoutForced |= cohort->layout.has_value();
   chooseLayouts(leaders, block);
+  for (Cohort *cohort : leaders)
+    fitRunsToRows(*cohort);
 
   for (Operation *op : llvm::reverse(ops))
     if (free.contains(op))

@@ -45,10 +45,16 @@ public:
   Values emitOneRun() { return emitRun(access.runs.front()); }
 
 private:
+  /// For the same load in runs of `length`.
+  AccessSplitter(const AccessSplitter &load, int64_t length);
+
   Values emitWholeRuns();
   /// For runs that are one piece each, of which `most` are in flight at once.
   Values emitRunsTogether(size_t most);
-  Values emitHalves();
+  /// The longest part of a run that is known to be aligned and wholly on or
+  /// off, or 1.
+  int64_t findProvedPartLength() const;
+  Values emitLoadsInParts(int64_t length);
   Values emitMisalignedLoads();
   Values emitMisalignedStores(int64_t stretch);
   void emitMisalignedStores(const MisalignedStore &store, ArrayRef<Run> runs);
@@ -136,6 +142,12 @@ AccessSplitter::AccessSplitter(Emitter &b, Operation *op, const Chip &chip)
                            .take_front(op->getNumResults() / access.runs.size())
                            .getTypes());
 }
+
+AccessSplitter::AccessSplitter(const AccessSplitter &load, int64_t length)
+    : b(load.b), chip(load.chip), access(load.access.cutRuns(length)),
+      info(access.info), elementBytes(load.elementBytes), widest(length),
+      needsAlignment(load.needsAlignment), firstAddress(load.firstAddress),
+      resultTypes{info.type} {}
 
 //===----------------------------------------------------------------------===//
 // Pieces
@@ -413,13 +425,20 @@ Values AccessSplitter::emitNarrowRuns() {
   return results;
 }
 
-Values AccessSplitter::emitHalves() {
-  access.halveRuns();
-  widest = access.length;
-  Type runType = std::exchange(resultTypes.front(), info.type);
-  Values halves = emitWholeRuns(), results;
-  for (size_t i = 0; i < halves.size(); i += 2)
-    results.push_back(b.concat({halves[i], halves[i + 1]}, runType));
+int64_t AccessSplitter::findProvedPartLength() const {
+  int64_t length = access.length / 2;
+  while (length > 1 && !isTrue(access.cutRuns(length).areRunsWhole(length)))
+    length /= 2;
+  return length;
+}
+
+Values AccessSplitter::emitLoadsInParts(int64_t length) {
+  Type runType = resultTypes.front();
+  size_t each = access.length / length;
+  AccessSplitter shorter(*this, length);
+  Values parts = shorter.emitWholeRuns(), results;
+  for (size_t i = 0; i < parts.size(); i += each)
+    results.push_back(b.concat(ArrayRef(parts).slice(i, each), runType));
   return results;
 }
 
@@ -512,16 +531,16 @@ Values AccessSplitter::emitAllRuns() {
       whole = VoteOp::create(b, VoteKind::All, whole, Value());
     return b.ifElse(whole, wide, [&] { return emitMisalignedStores(stretch); });
   }
-  if (!resultTypes.empty() && b.bytesOf(info.type) == kWidestAccess &&
-      widest > 2) {
-    // Halves that are known to be whole need no test and no other path.
-    AccessRuns halved = access;
-    halved.halveRuns();
-    if (isTrue(halved.areRunsWhole(halved.length)))
-      return emitHalves();
-  }
-  if (resultTypes.empty() || !MisalignedLoad::accepts(b, info.type))
+  if (resultTypes.empty())
     return b.ifElse(whole, wide, narrow);
+  int64_t part = findProvedPartLength();
+  auto inParts = [&] { return part > 1 ? emitLoadsInParts(part) : narrow(); };
+  // Two wide loads are not worth a test and another path.
+  if (part > 1 && 2 * part == access.length &&
+      b.bytesOf(info.type) == kWidestAccess)
+    return inParts();
+  if (!MisalignedLoad::accepts(b, info.type))
+    return b.ifElse(whole, wide, inParts);
 
   // Of the tiles that walk along a row only the last is cut, so the others test
   // no bounds along it. A tile with a fixed origin is cut in every row or none.
@@ -536,7 +555,7 @@ Values AccessSplitter::emitAllRuns() {
     return b.ifElse(
         b.both(access.areRunsContiguous(),
                walks ? access.isWindowInside() : access.areOwnRunsUncut()),
-        misaligned, narrow);
+        misaligned, inParts);
   });
 }
 

@@ -151,17 +151,20 @@ void AccessRuns::readRun(AccessOpInterface op) {
   run.operands = op.getValueOperands();
 }
 
-void AccessRuns::halveRuns() {
-  assert(info.access == AccessKind::Load && length > 2);
-  length /= 2;
-  info.type = withLength(info.getElementType(), length);
-  for (const Run &run : std::exchange(runs, {}))
-    for (int64_t first : {int64_t{0}, length}) {
-      Run &half = runs.emplace_back(run);
-      half.steps[*along] = b.add(run.steps[*along], first);
+AccessRuns AccessRuns::cutRuns(int64_t partLength) const {
+  assert(info.access == AccessKind::Load && length % partLength == 0);
+  AccessRuns cut = *this;
+  cut.length = partLength;
+  cut.info.type = withLength(info.getElementType(), partLength);
+  cut.runs.clear();
+  for (const Run &run : runs)
+    for (int64_t first = 0; first < length; first += partLength) {
+      Run &part = cut.runs.emplace_back(run);
+      part.steps[*along] = b.add(run.steps[*along], first);
       if (!run.masks.empty())
-        half.masks = Values(ArrayRef(run.masks).slice(first, length));
+        part.masks = Values(ArrayRef(run.masks).slice(first, partLength));
     }
+  return cut;
 }
 
 Values AccessRuns::getIndices(const Run &run, int64_t element) const {

@@ -31,8 +31,8 @@ public:
   /// Builds what makes later bounds tests cheaper on `chip`, if anything does.
   void prepareBoundsTests(const Chip &chip);
 
-  /// Cuts each run of a load in two.
-  void halveRuns();
+  /// The same load, in runs of `partLength`.
+  AccessRuns cutRuns(int64_t partLength) const;
 
   Values getIndices(const Run &run, int64_t element) const;
   ElementRef getElement(const Run &run, int64_t element) const;

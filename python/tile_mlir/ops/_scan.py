@@ -21,7 +21,7 @@ from ._combining import (
     make_tiling,
     place,
 )
-from ._tiles import as_lines, match_rows, with_extent
+from ._tiles import as_lines, with_extent
 
 # These were measured on an H200.
 BYTES_PER_THREAD = 64
@@ -97,8 +97,6 @@ def choose_tile(shape: Shape, strides: Shape, axis: int, largest: int) -> Shape:
 def plan_scan(shape: Shape, strides: Shape, axis: int, element_bits: int, monoid: Monoid) -> ScanPlan:
     largest = THREADS * BYTES_PER_THREAD // max(monoid.accumulator.bits // 8, 4)
     tile = choose_tile(shape, strides, axis, largest)
-    if axis == 1:
-        tile = match_rows(tile, shape)
     lines, chunks = count_tiles(shape, tile, axis)
     if chunks <= MAX_SERIAL_CHUNKS or lines >= FULL_GRID:
         return ScanPlan((lines, 1), make_tiling(monoid, tile, axis, "loop" if chunks > 1 else "tile", 1))

@@ -1,0 +1,80 @@
+//===- OddRows.cpp - Shorter runs for rows that wide ones misfit ----------===//
+
+#include "Layouts/OddRows.h"
+
+#include "tile/IR/Promises.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::tile;
+
+int64_t tile::getPromisedRun(const AccessShape &shape) {
+  int64_t run = kWidestAccess;
+  AccessOpInterface op = shape.op;
+  for (auto [dimension, range] :
+       llvm::enumerate(Promises::of(op.getBase()).strides))
+    if (auto other = static_cast<int64_t>(dimension);
+        shape.dense && other != shape.dense && shape.spans(other))
+      run = std::gcd(run, range.getLowest() == range.getHighest()
+                              ? range.getLowest()
+                              : range.getMultiple());
+  return run;
+}
+
+/// Whether no result can tell which thread holds which part of `axis`.
+static bool mayPermute(const Cohort &cohort, unsigned axis) {
+  // The shape of an irregular group's tree depends on where the group lies.
+  auto isRegular = [](Digit digit) {
+    return !digit.isThread() || llvm::isPowerOf2_64(digit.extent);
+  };
+  return !cohort.isLayoutForced &&
+         llvm::all_of(cohort.layout->getDigits(), isRegular) &&
+         llvm::none_of(cohort.workload.folds,
+                       [&](Workload::Fold fold) { return fold.axis == axis; });
+}
+
+static bool differsOn(const Layout &a, const Layout &b, unsigned axis) {
+  return !a.keepAxis(axis).isRenumberingOf(b.keepAxis(axis));
+}
+
+/// Adds `layout` to `plan`, with what it implies for the linked cohorts. Fails
+/// if one of them would have to convert.
+static bool carryToPeers(Cohort &cohort, const Layout &layout,
+                         DenseMap<Cohort *, Layout> &plan) {
+  if (auto [planned, isNew] = plan.try_emplace(&cohort, layout); !isNew)
+    return planned->second.isRenumberingOf(layout);
+  for (unsigned axis : llvm::seq(layout.getRank()))
+    if (differsOn(layout, *cohort.layout, axis) && !mayPermute(cohort, axis))
+      return false;
+  return llvm::all_of(cohort.links, [&](Cohort::Link link) {
+    if (!link.isPrimary)
+      return plan.contains(link.peer);
+    std::optional<Layout> derived = link.op.deriveLayout(link.position, layout);
+    return derived && carryToPeers(*link.peer, *derived, plan);
+  });
+}
+
+void tile::fitRunsToRows(Cohort &cohort) {
+  ArrayRef<Workload::Access> accesses = cohort.workload.accesses;
+  if (accesses.empty() || !accesses[0].axis)
+    return;
+  unsigned axis = *accesses[0].axis;
+  int64_t run = kWidestAccess;
+  for (const Workload::Access &access : accesses)
+    run = std::gcd(run, access.axis == axis ? access.promisedRun : 0);
+  ArrayRef<Digit> along = cohort.layout->getDigits(axis);
+  if (along.size() < 2 || along[0].isThread() || !along[1].isThread() ||
+      along[0].extent % run != 0 || along[0].extent == run)
+    return;
+
+  SmallVector<Digit> digits(cohort.layout->getDigits());
+  Digit *held = llvm::find(digits, along[0]);
+  held->extent = run;
+  digits.insert(held + 2, {axis, Digit::Register, along[0].extent / run,
+                           along[0].stride * run});
+  DenseMap<Cohort *, Layout> plan;
+  if (carryToPeers(cohort, Layout(cohort.layout->getRank(), digits), plan))
+    for (auto &[planned, layout] : plan)
+      planned->layout = layout;
+}

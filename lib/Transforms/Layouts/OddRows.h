@@ -1,0 +1,32 @@
+//===- OddRows.h - Shorter runs for rows that wide ones misfit --*- C++ -*-===//
+//
+// A tile of 64 columns gets runs of 16 bytes, but promises may show that its
+// array has 49 columns. No run is then aligned, and each row ends inside one.
+// Neighbouring lanes should hold neighbouring elements instead:
+//
+//   [r4:1, t16:1]  becomes  [t16:1, r4:1]
+//
+// Results must have the same bits with and without promises. So this only deals
+// the columns out in another order, and only where nothing folds along them.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef TILE_LIB_TRANSFORMS_LAYOUTS_ODDROWS_H
+#define TILE_LIB_TRANSFORMS_LAYOUTS_ODDROWS_H
+
+#include "Layouts/ChooseLayouts.h"
+#include "Support/AccessShape.h"
+
+namespace mlir::tile {
+
+/// The longest run that divides the promised distances between the rows of an
+/// access, or `kWidestAccess` if there are none.
+int64_t getPromisedRun(const AccessShape &shape);
+
+/// Shortens the runs of `cohort` to what all of its accesses can take, and
+/// those of the cohorts that derive their layouts from it.
+void fitRunsToRows(Cohort &cohort);
+
+} // namespace mlir::tile
+
+#endif // TILE_LIB_TRANSFORMS_LAYOUTS_ODDROWS_H
