@@ -60,6 +60,14 @@ def rectangles(problem: Problem, widths: tuple[int, ...]) -> Iterator[tuple[int,
         yield min(tile // columns, power_of_2(height)), columns, threads
 
 
+def batched(problem: Problem, rows: int, columns: int, threads: int, **constants: int) -> Iterator[Kernel]:
+    """A block takes one matrix, or several if one gives its threads little to do."""
+    length, _, width = problem.input.shape
+    for batches in {1, max(1, threads * MAX_SHARE // 4 // (rows * columns))}:
+        grid = ceil_div(length, batches), ceil_div(width, columns)
+        yield Kernel(problem.family, grid=grid, threads=threads, BATCHES=batches, COLUMNS=columns, **constants)
+
+
 def candidates(problem: Problem) -> Iterator[Kernel]:
     """Some may be repeated. The scattered families have none here, since the twins differ in their grids."""
     family, shape = problem.family, problem.input.shape
@@ -70,12 +78,11 @@ def candidates(problem: Problem) -> Iterator[Kernel]:
                 yield Kernel(family, grid=ceil_div(length, tile), threads=threads, TILE=tile)
         case "middle_sum":
             for rows, columns, threads in rectangles(problem, (32, 128, 1024)):
-                grid = length, ceil_div(width, columns)
-                yield Kernel(family, grid=grid, threads=threads, ROWS=rows, COLUMNS=columns)
+                yield from batched(problem, rows, columns, threads, ROWS=rows)
         case "middle_cumsum":
-            for tile, threads in tiles(problem):
+            for tile, threads in [*tiles(problem), (16384, 256), (32768, 512)]:
                 if (columns := min(tile // power_of_2(shape[1]), power_of_2(width))) >= 8:
-                    yield Kernel(family, grid=(length, ceil_div(width, columns)), threads=threads, COLUMNS=columns)
+                    yield from batched(problem, power_of_2(shape[1]), columns, threads)
         case "column_sum":
             for (rows, columns, threads), blocks in product(rectangles(problem, (128, 1024)), (512, 2048)):
                 across = ceil_div(width, columns)

@@ -32,10 +32,20 @@ def privatizing(problem: Problem, multiprocessors: int) -> Iterator[Kernel]:
             yield Kernel(problem.family, grid=min(ceil_div(length, tile), most), threads=threads, TILE=tile)
 
 
+def unmerged_rows(problem: Problem) -> Iterator[Kernel]:
+    length, width = problem.input.shape
+    for (tile, threads), columns in product(((128, 128), (512, 128), (2048, 256)), {width, min(width, 128)}):
+        rows = max(1, tile // power_of_2(columns))
+        grid = ceil_div(length, rows), ceil_div(width, columns)
+        yield Kernel(problem.family, grid=grid, threads=threads, ROWS=rows, WIDTH=columns, PRIVATIZE=False)
+
+
 def candidates(problem: Problem, multiprocessors: int) -> list[Kernel]:
     if problem.tuned:
         return tuned.candidates(problem, multiprocessors)
-    if problem.family in ("scatter_rows", "scatter_keys", "histogram"):
+    if problem.family == "scatter_rows":
+        return [*privatizing(problem, multiprocessors), *unmerged_rows(problem)]
+    if problem.family in ("scatter_keys", "histogram"):
         return list(privatizing(problem, multiprocessors))
     return list(launch_shapes.candidates(problem))
 

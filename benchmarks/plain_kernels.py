@@ -220,16 +220,16 @@ def column_sum(x: Buffer, out: Buffer, *, rows: int, columns: int, span: int) ->
 
 
 @T.kernel
-def middle_sum(x: Buffer, out: Buffer, *, rows: int, columns: int) -> None:
-    sums = T.full((rows, columns), 0.0, T.float32)
+def middle_sum(x: Buffer, out: Buffer, *, batches: int, rows: int, columns: int) -> None:
+    sums = T.full((batches, rows, columns), 0.0, T.float32)
     for row in range(0, x.shape[1], rows):
-        sums += x[T.block_id(), row : row + rows, own(columns, 1)].astype(T.float32)
-    out[T.block_id(), own(columns, 1)] = T.reduce_sum(sums, 0)
+        sums += x[own(batches), row : row + rows, own(columns, 1)].astype(T.float32)
+    out[own(batches), own(columns, 1)] = T.reduce_sum(sums, 1)
 
 
 @T.kernel
-def middle_cumsum(x: Buffer, out: Buffer, *, height: int, columns: int) -> None:
-    out[T.block_id(), :height, own(columns, 1)] = T.cumsum(x[T.block_id(), :height, own(columns, 1)], 0)
+def middle_cumsum(x: Buffer, out: Buffer, *, batches: int, height: int, columns: int) -> None:
+    out[own(batches), :height, own(columns, 1)] = T.cumsum(x[own(batches), :height, own(columns, 1)], 1)
 
 
 # Atomics on places that keys name.

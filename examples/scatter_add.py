@@ -1,9 +1,11 @@
 """Adds each row of `x` to the row of `out` that its key names. A row whose key is out of range is left out.
 
-Another `atomic` combines them in another way. Grid: (any number, ceildiv(the width of `x`, width)).
+Another `atomic` combines them in another way. `privatize` pays where keys repeat within a block.
+Grid: (any number, ceildiv(the width of `x`, width)).
 """
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -18,10 +20,11 @@ def scatter_add(
     *,
     width: int,
     rows: int = 32,
+    privatize: bool = True,
     atomic: Callable[..., T.Value] = T.atomic_add,
 ) -> None:
     left = T.block_id(1) * width
-    with T.privatize(out):
+    with T.privatize(out) if privatize else nullcontext():
         for first in range(T.block_id() * rows, x.shape[0], T.grid_dim() * rows):
             picks = T.load(keys.at[first : first + rows], pad=-1)
             values = x[first : first + rows, left : left + width]

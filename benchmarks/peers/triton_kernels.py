@@ -261,48 +261,53 @@ def long_cross_entropy(x, keys, out, WIDTH: constexpr, TILE: constexpr):
 
 
 @triton.jit
-def sum_down(
-    x,
-    top,
-    left,
-    HEIGHT: constexpr,
-    WIDTH: constexpr,
-    SPAN: constexpr,
-    ROWS: constexpr,
-    COLUMNS: constexpr,
-    IS_RAGGED: constexpr,
-):
-    columns, has_column = stretch(left, COLUMNS, WIDTH)
+def column_sum(x, out, LENGTH: constexpr, WIDTH: constexpr, SPAN: constexpr, ROWS: constexpr, COLUMNS: constexpr):
+    columns, has_column = own_stretch(COLUMNS, WIDTH)
     sums = tl.zeros((ROWS, COLUMNS), tl.float32)
     for step in range(0, SPAN, ROWS):
-        rows = top + step + tl.arange(0, ROWS)[:, None]
-        inside = (rows < HEIGHT) & has_column[None, :] if IS_RAGGED else has_column[None, :]
+        rows = tl.program_id(1) * SPAN + step + tl.arange(0, ROWS)[:, None]
+        inside = has_column[None, :] if LENGTH % SPAN == 0 else (rows < LENGTH) & has_column[None, :]
         sums += tl.load(x + rows * WIDTH + columns[None, :], inside, 0)
-    return tl.sum(sums, 0), columns, has_column
+    tl.atomic_add(out + columns, tl.sum(sums, 0), has_column, sem="relaxed")
 
 
 @triton.jit
-def column_sum(x, out, LENGTH: constexpr, WIDTH: constexpr, SPAN: constexpr, ROWS: constexpr, COLUMNS: constexpr):
-    left, top = tl.program_id(0) * COLUMNS, tl.program_id(1) * SPAN
-    sums, columns, inside = sum_down(x, top, left, LENGTH, WIDTH, SPAN, ROWS, COLUMNS, LENGTH % SPAN != 0)
-    tl.atomic_add(out + columns, sums, inside, sem="relaxed")
-
-
-@triton.jit
-def middle_sum(x, out, HEIGHT: constexpr, WIDTH: constexpr, ROWS: constexpr, COLUMNS: constexpr):
-    batch, left = tl.program_id(0), tl.program_id(1) * COLUMNS
-    matrix = x + batch * HEIGHT * WIDTH
-    sums, columns, inside = sum_down(matrix, 0, left, HEIGHT, WIDTH, HEIGHT, ROWS, COLUMNS, HEIGHT % ROWS != 0)
-    tl.store(out + batch * WIDTH + columns, sums, inside)
-
-
-@triton.jit
-def middle_cumsum(x, out, HEIGHT: constexpr, WIDTH: constexpr, COLUMNS: constexpr):
-    rows, has_row = whole(HEIGHT)
+def own_matrices(
+    top, LENGTH: constexpr, HEIGHT: constexpr, WIDTH: constexpr, BATCHES: constexpr, ROWS: constexpr, COLUMNS: constexpr
+):
+    """The offsets of the block's columns of its matrices, for some rows from `top`, and their mask."""
+    batches, has_batch = own_stretch(BATCHES, LENGTH)
+    rows, has_row = stretch(top, ROWS, HEIGHT)
     columns, has_column = stretch(tl.program_id(1) * COLUMNS, COLUMNS, WIDTH)
-    places = (tl.program_id(0) * HEIGHT + rows)[:, None] * WIDTH + columns[None, :]
-    inside = has_row[:, None] & has_column[None, :]
-    tl.store(out + places, tl.cumsum(tl.load(x + places, inside), 0), inside)
+    places = (batches[:, None, None] * HEIGHT + rows[None, :, None]) * WIDTH + columns[None, None, :]
+    return places, has_batch[:, None, None] & has_row[None, :, None] & has_column[None, None, :]
+
+
+@triton.jit
+def middle_sum(
+    x,
+    out,
+    LENGTH: constexpr,
+    HEIGHT: constexpr,
+    WIDTH: constexpr,
+    BATCHES: constexpr,
+    ROWS: constexpr,
+    COLUMNS: constexpr,
+):
+    sums = tl.zeros((BATCHES, ROWS, COLUMNS), tl.float32)
+    for top in range(0, HEIGHT, ROWS):
+        places, inside = own_matrices(top, LENGTH, HEIGHT, WIDTH, BATCHES, ROWS, COLUMNS)
+        sums += tl.load(x + places, inside, 0)
+    totals, has_total = own_matrices(0, LENGTH, 1, WIDTH, BATCHES, 1, COLUMNS)
+    tl.store(out + totals, tl.sum(sums, 1, keep_dims=True), has_total)
+
+
+@triton.jit
+def middle_cumsum(
+    x, out, LENGTH: constexpr, HEIGHT: constexpr, WIDTH: constexpr, BATCHES: constexpr, COLUMNS: constexpr
+):
+    places, inside = own_matrices(0, LENGTH, HEIGHT, WIDTH, BATCHES, triton.next_power_of_2(HEIGHT), COLUMNS)
+    tl.store(out + places, tl.cumsum(tl.load(x + places, inside), 1), inside)
 
 
 @triton.jit

@@ -97,6 +97,7 @@ add_tile_library(TileTransforms
     Support/SerialScan.cpp
     Support/TileRules.cpp
     Support/WorkgroupMemory.cpp
+    Traffic/Accumulation.cpp
     Traffic/HoistLoads.cpp
     Traffic/PlanTraffic.cpp
     Traffic/Prefetch.cpp

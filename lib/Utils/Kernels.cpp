@@ -64,12 +64,3 @@ std::optional<int64_t> tile::getKnownBlockCount(Operation *op) {
     count = llvm::SaturatingMultiply<uint64_t>(count, std::max(extent, 0));
   return std::min<uint64_t>(count, INT64_MAX);
 }
-
-bool tile::hasRegistersToSpare(Operation *kernel) {
-  // An H100 has 132 multiprocessors, with 65,536 registers each.
-  constexpr int64_t kThreadsAtOnce = int64_t{132} * 512;
-  std::optional<int64_t> blocks = getKnownBlockCount(kernel),
-                         threads = getKnownThreadCount(kernel);
-  return blocks && threads && *threads > 0 &&
-         *blocks <= kThreadsAtOnce / *threads;
-}

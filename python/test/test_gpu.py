@@ -157,3 +157,28 @@ def test_process_ends_cleanly():
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     result = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
     assert result.returncode == 0 and "leaked" not in result.stderr, result.stderr
+
+
+@pytest.mark.parametrize("length", [256, 1 << 22])
+@pytest.mark.parametrize("in_graph", [False, True])
+def test_a_kernel_that_starts_early_sees_all_that_its_predecessor_wrote(length, in_graph):
+    @T.kernel(threads=256)
+    def mirror_and_count(x, out):
+        i = T.block_id() * 256 + T.thread_id()
+        out[i] = x[x.shape[0] - 1 - i] + 1
+
+    def bounce():
+        for _ in range(50):
+            mirror_and_count.launch(first, second, grid=length // 256)
+            mirror_and_count.launch(second, first, grid=length // 256)
+            first.mul_(-1).add_(1)
+            mirror_and_count.launch(first, second, grid=length // 256)
+            mirror_and_count.launch(second, first, grid=length // 256)
+
+    first, second = torch.arange(length, device="cuda"), torch.zeros(length, dtype=torch.int64, device="cuda")
+    bounce()
+    if in_graph:
+        with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+            bounce()
+        graph.replay()
+    assert torch.equal(first, torch.arange(length, device="cuda"))

@@ -56,3 +56,11 @@ def test_errors_name_the_argument():
         keys.axis(1.0)
     with pytest.raises(TypeError, match="keys has dtype int32"):
         keys.require("float")
+
+
+@pytest.mark.parametrize("shape", [(5000,), (70, 45), (3, 2, 3, 2, 2, 3, 2, 5)])
+def test_a_copy_takes_any_rank_and_strides(shape):
+    source = np.arange(math.prod(shape), dtype=np.int16).reshape(shape[::-1]).T[::-1]
+    memory = np.zeros((*shape[:-1], shape[-1] + 1), np.int16)
+    copy(strided(source, "source"), strided(memory[..., 1:], "target"))
+    assert np.array_equal(memory[..., 1:], source) and not memory[..., 0].any()

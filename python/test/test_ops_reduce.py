@@ -138,3 +138,13 @@ def test_errors_name_the_argument(function):
             function(*arguments, **options)
     with pytest.raises(ValueError, match="axis names an axis twice"):
         ops.reduce(x, "sum", (0, -2))
+
+
+@pytest.mark.parametrize("axis", range(5))
+def test_a_view_whose_axes_do_not_merge_is_reduced_in_place(call, random, monkeypatch, axis):
+    def view(x):
+        return x[1:, ::2, 1:4, :2, 3:9000]
+
+    monkeypatch.delattr("tile_mlir.ops._arrays.copy")
+    x = random.integers(-9, 9, (3, 3, 5, 3, 9100 if axis == 4 else 40), np.int32)
+    assert_same(call(ops.reduce, x, "sum", axis, view=view), view(x).sum(axis))

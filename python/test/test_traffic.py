@@ -85,3 +85,17 @@ def test_no_load_moves_above_a_store_to_its_array():
     x, out = np.ones(WIDTH, np.float32), np.zeros(WIDTH, np.float32)
     k.launch(x, out, grid=1)
     assert out[-1] == WIDTH
+
+
+@pytest.mark.parametrize(("term", "only_sums"), [(T.exp, False), (abs, True), (lambda tile: tile * tile, True)])
+def test_a_loop_that_only_sums_may_take_more_registers(term, only_sums):
+    @T.kernel
+    def column_sums(x, out):
+        sums = T.zeros((16, 128), T.float32)
+        for top in range(0, x.shape[0], 16):
+            sums += term(x[top : top + 16, :128])
+        out[:128] = T.reduce_sum(sums, 0)
+
+    types = T.ArrayType(T.float32, rank=2), T.ArrayType(T.float32, rank=1)
+    assert (".minnctapersm 1" in column_sums.compile(*types, target="sm_90").asm) == only_sums
+    assert "prefers_registers" not in column_sums.compile(*types, target="gfx942").llvm

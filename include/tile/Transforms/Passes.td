@@ -168,10 +168,11 @@ def TilePlanTraffic : Tile_Pass<"tile-plan-traffic"> {
   let summary = "Start loads early, and tell the caches what to keep";
   let description = [{
     Follows `tile-distribute`, and changes only speed. In a small grid, independent
-    loads move above reductions and loops. From sm_90 on, the last pass over a very
-    large array becomes nontemporal where that frees L2 for other data, and a block
-    that reads, reduces and writes a long row prefetches a later block's. Each rule
-    needs `known_grid_size`, or sizes that types or promises state.
+    loads move above reductions and loops. Such a kernel, and one with a loop that
+    only sums what it loads, may take more registers. From sm_90 on, the last pass
+    over a very large array becomes nontemporal where that frees L2 for other data,
+    and a block that reads, reduces and writes a long row prefetches a later block's.
+    Most rules need `known_grid_size`, or sizes that types or promises state.
   }];
   let options = [Tile_ChipOption];
 }

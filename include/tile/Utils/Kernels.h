@@ -28,9 +28,9 @@ std::optional<int64_t> getKnownThreadCount(Operation *op);
 /// The number of blocks in the grid that runs `op`, if it is known.
 std::optional<int64_t> getKnownBlockCount(Operation *op);
 
-/// Whether the kernel's grid is known to be so small that all of it runs at
-/// once even if each thread takes 128 registers.
-bool hasRegistersToSpare(Operation *kernel);
+/// On a kernel that gains more by registers than by a multiprocessor's holding
+/// more blocks. `tile-plan-traffic` adds it, and the conversion takes it.
+constexpr StringLiteral kPrefersRegistersAttr = "tile.prefers_registers";
 
 } // namespace mlir::tile
 

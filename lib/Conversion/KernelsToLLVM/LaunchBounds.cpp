@@ -93,6 +93,7 @@ static void markKernel(LLVM::LLVMFuncOp kernel, Vendor vendor) {
     if (!size.empty())
       kernel->setAttr(name, b.getDenseI32ArrayAttr(size));
   };
+  Attribute prefersRegisters = kernel->removeAttr(kPrefersRegistersAttr);
   if (vendor == Vendor::AMD) {
     kernel->setAttr(ROCDLDialect::KernelAttrHelper::getNameStr(),
                     b.getUnitAttr());
@@ -101,10 +102,7 @@ static void markKernel(LLVM::LLVMFuncOp kernel, Vendor vendor) {
   }
   kernel->setAttr(NVVMDialect::getKernelFuncAttrName(), b.getUnitAttr());
   stateSize(NVVMDialect::getMaxntidAttrName(), getKnownBlockSize(kernel));
-  // Otherwise ptxas serialises a loop's loads to fit more blocks than there
-  // are.
-  if (hasRegistersToSpare(kernel) &&
-      !kernel->hasAttr(NVVMDialect::getMinctasmAttrName()))
+  if (prefersRegisters && !kernel->hasAttr(NVVMDialect::getMinctasmAttrName()))
     kernel->setAttr(NVVMDialect::getMinctasmAttrName(), b.getI32IntegerAttr(1));
   stateSize(NVVMDialect::getClusterDimAttrName(), getKnownClusterSize(kernel));
 }

@@ -8,8 +8,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// A warp's access costs one transaction for each line that it touches.
-constexpr int64_t kLineBytes = 128;
 /// Memory takes writes by the sector, and no cache near the thread joins them.
 constexpr int64_t kSectorBytes = 32;
 /// When a thread's part of a line takes several accesses, each leaves gaps

@@ -18,6 +18,9 @@ constexpr double kAccessCost = 8;
 constexpr double kBarrierCost = 24;
 constexpr double kAtomicCost = 32;
 
+/// A warp's access costs one transaction for each line that it touches.
+constexpr int64_t kLineBytes = 128;
+
 /// The cost of an elementwise op, for one element.
 double getArithmeticCost(Operation *op);
 

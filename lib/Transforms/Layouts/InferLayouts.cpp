@@ -202,16 +202,19 @@ void Inference::join(Operation *op) {
   });
 }
 
-/// The axis of the scan from which a scatter's places come, if they do. They
-/// then rise along it, and neighbouring lanes write neighbouring addresses.
-static std::optional<unsigned> findScannedAxis(AccessOpInterface access) {
+/// The axis of the scan or iota from which the places of a scatter or gather
+/// come, if they do. They then tend to rise along it, so that neighbouring
+/// lanes access neighbouring addresses.
+static std::optional<unsigned> findRisingAxis(AccessOpInterface access) {
   llvm::SetVector<Value> sources;
-  if (isa<StoreOp>(access) && !access.getIndices().empty())
+  if (isa<LoadOp, StoreOp>(access) && !access.getIndices().empty())
     sources.insert(access.getIndices().back());
   for (size_t i = 0; i < sources.size(); ++i) {
     Operation *op = sources[i].getDefiningOp();
     if (auto scan = dyn_cast_or_null<ScanOp>(op))
       return scan.getAxis();
+    if (auto iota = dyn_cast_or_null<IotaOp>(op))
+      return iota.getAxis();
     if (op && op->hasTrait<OpTrait::Elementwise>())
       sources.insert_range(op->getOperands());
   }
@@ -237,12 +240,12 @@ void Inference::describe(Operation *op) {
   if (auto access = dyn_cast<AccessOpInterface>(op)) {
     AccessShape shape(access, chip);
     auto last = static_cast<int64_t>(shape.strides.size()) - 1;
-    std::optional<unsigned> scanned = last >= 0 && shape.gathers(last)
-                                          ? findScannedAxis(access)
-                                          : std::nullopt;
+    std::optional<unsigned> rising = last >= 0 && shape.gathers(last)
+                                         ? findRisingAxis(access)
+                                         : std::nullopt;
     cohort.workload.accesses.push_back(
-        {shape.dense ? shape.getAxis(*shape.dense) : scanned,
-         shape.elementBytes, shape.preferredRun, !isa<LoadOp, AtomicLoadOp>(op),
+        {shape.dense ? shape.getAxis(*shape.dense) : rising, shape.elementBytes,
+         shape.preferredRun, !isa<LoadOp, AtomicLoadOp>(op),
          isa<AtomicOpInterface>(op),
          shape.dense && llvm::any_of(access.getIndices(),
                                      [](Value index) { return isTile(index); }),

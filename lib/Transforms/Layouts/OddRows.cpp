@@ -68,6 +68,13 @@ void tile::fitRunsToRows(Cohort &cohort) {
       along[0].extent % run != 0 || along[0].extent == run)
     return;
 
+  // Shifted stores write fewer parts of sectors than short stretches do.
+  if (llvm::any_of(accesses, [&](const Workload::Access &access) {
+        return access.writes && !access.isAtomic &&
+               along[1].extent * run * access.elementBytes < kLineBytes;
+      }))
+    return;
+
   SmallVector<Digit> digits(cohort.layout->getDigits());
   Digit *held = llvm::find(digits, along[0]);
   held->extent = run;

@@ -51,6 +51,17 @@ tile::sliceArithmetic(ValueRange values, function_ref<bool(Value)> isGiven) {
   return topologicalSort(slice).takeVector();
 }
 
+/// Whether the grid is known to be so small that all of it runs at once even if
+/// each thread takes 128 registers.
+static bool hasRegistersToSpare(Operation *kernel) {
+  // An H100 has 132 multiprocessors, with 65,536 registers each.
+  constexpr int64_t kThreadsAtOnce = int64_t{132} * 512;
+  std::optional<int64_t> blocks = getKnownBlockCount(kernel),
+                         threads = getKnownThreadCount(kernel);
+  return blocks && threads && *threads > 0 &&
+         *blocks <= kThreadsAtOnce / *threads;
+}
+
 namespace {
 struct PlanTraffic : tile::impl::TilePlanTrafficBase<PlanTraffic> {
   using Base::Base;
@@ -64,6 +75,8 @@ struct PlanTraffic : tile::impl::TilePlanTrafficBase<PlanTraffic> {
         return;
       if (hasRegistersToSpare(kernel))
         hoistLoads(kernel);
+      if (hasRegistersToSpare(kernel) || accumulatesLoads(kernel))
+        kernel->setAttr(kPrefersRegistersAttr, UnitAttr::get(&getContext()));
       if (target->family == Hopper) {
         markStreams(kernel);
         prefetchLaterRows(kernel);

@@ -1,7 +1,7 @@
 //===- Traffic.h - When loads start, and what caches keep -------*- C++ -*-===//
 //
-// None of this changes a result. Each rule needs sizes that only types,
-// promises or `known_grid_size` tell, and was measured on an H200.
+// None of this changes a result. Most rules need sizes that only types,
+// promises or `known_grid_size` tell. They were measured on an H100 or H200.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +16,10 @@ namespace mlir::tile {
 /// Starts the loads that need no earlier load before the reductions and loops
 /// that precede them. Their results then hold registers for longer.
 void hoistLoads(gpu::GPUFuncOp kernel);
+
+/// Whether a loop does little but add the tiles that it loads to those that it
+/// carries. Its speed then depends on how many loads are in flight.
+bool accumulatesLoads(gpu::GPUFuncOp kernel);
 
 /// Makes the last pass over an array far larger than L2 nontemporal, where
 /// something else can use the room.

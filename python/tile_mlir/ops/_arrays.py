@@ -20,7 +20,9 @@ Shape = tuple[int, ...]
 Parameters = ParamSpec("Parameters")
 
 LAYOUT_CACHE_SIZE = 1024
-COPY_TILE = 1024
+COPY_TILE, COPY_WIDTH = 2048, 32
+"""A block's elements, and the least that it takes along an axis whose neighbours are neighbours in memory."""
+MOST_TILE_AXES = 6
 
 
 @dataclass(slots=True)
@@ -192,16 +194,42 @@ def reshaped_strides(shape: Shape, strides: Shape, new_shape: Shape) -> Shape | 
     return tuple(reversed(new_strides))
 
 
+def fill_tile(shape: Shape, size: int, steps: Iterable[tuple[int, int]]) -> Shape:
+    """A tile of at most `size` elements for an array of `shape`. Each step widens one axis, up to a limit."""
+    tile = [1] * len(shape)
+    for axis, limit in steps:
+        room = size * tile[axis]
+        tile[axis] = max(tile[axis], min(next_power_of_two(shape[axis]), limit, room))
+        size = room // tile[axis]
+    return tuple(tile)
+
+
+def locate_tile(shape: Sequence[T.Value | int], tile: Shape, number: T.Value) -> tuple[T.Value, ...]:
+    """Where that tile starts, counting in row-major order. Leading axes that `tile` lacks go one by one."""
+    steps, origin = (1,) * (len(shape) - len(tile)) + tile, []
+    for extent, step in zip(shape[:0:-1], steps[:0:-1], strict=True):
+        count = T.ceildiv(extent, step)
+        origin.append(number % count * step)
+        number //= count
+    return number * steps[0], *reversed(origin)
+
+
 @T.kernel(threads=256)
-def copy_elements(source: T.Buffer, target: T.Buffer) -> None:
-    rest = T.block_id() * COPY_TILE + T.iota(COPY_TILE, 0, T.index)
-    position: tuple[T.Value, ...] = ()
-    for extent in reversed(source.shape[1:]):
-        position = (rest % extent, *position)
-        rest //= extent
-    T.store(target.at[rest, *position], T.load(source.at[rest, *position]))
+def copy_tiles(source: T.Buffer, target: T.Buffer, *, tile: Shape) -> None:
+    origin = locate_tile(source.shape, tile, T.block_id())
+    T.store(target.at[origin], T.load(source.at[origin], tile))
+
+
+@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
+def plan_copy(shape: Shape, *strides_of_arrays: Shape) -> dict[str, Any]:
+    inner = shape[-MOST_TILE_AXES:]
+    long_axes = [axis for axis in reversed(range(len(inner))) if inner[axis] > 1]
+    fastest = [sorted(long_axes, key=lambda axis: abs(strides[axis - len(inner)]))[:1] for strides in strides_of_arrays]
+    steps = [(axis, COPY_WIDTH) for each in fastest for axis in each] + [(axis, COPY_TILE) for axis in long_axes]
+    tile = fill_tile(inner, COPY_TILE, steps)
+    return {"grid": math.prod(shape[:-MOST_TILE_AXES]) * math.prod(map(T.ceildiv, inner, tile)), "tile": tile}
 
 
 def copy(source: Strided, target: Strided) -> None:
     """Between arrays of one shape, with at least one axis, and any strides."""
-    copy_elements.launch(source.argument, target.argument, grid=T.ceildiv(source.size, COPY_TILE))
+    copy_tiles.launch(source.argument, target.argument, **plan_copy(source.shape, source.strides, target.strides))

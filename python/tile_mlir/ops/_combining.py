@@ -1,7 +1,7 @@
 """What `reduce` and `scan` share: their options, and the shapes of their tiles."""
 
+import math
 import operator
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
@@ -10,7 +10,7 @@ import tile_mlir as T
 
 from .._combiners import KINDS
 from .._types import as_dtype
-from ._arrays import Shape, check_choice, next_power_of_two
+from ._arrays import Shape, check_choice, locate_tile
 
 THREADS = 256
 SMALLEST_TILE = 4 * THREADS
@@ -121,29 +121,19 @@ def lay_out_grid(lines: int, splits: int) -> tuple[tuple[int, int], int]:
     return ((splits, lines), 0) if lines == 1 or splits > MAX_GRID_Y else ((lines, splits), 1)
 
 
-def fill_tile(shape: Shape, size: int, steps: Iterable[tuple[int, int]]) -> Shape:
-    """A tile of at most `size` elements for an array of `shape`. Each step widens one axis, up to a limit."""
-    tile = [1] * len(shape)
-    for axis, limit in steps:
-        room = size * tile[axis]
-        tile[axis] = max(tile[axis], min(next_power_of_two(shape[axis]), limit, room))
-        size = room // tile[axis]
-    return tuple(tile)
-
-
 def count_tiles(shape: Shape, tile: Shape, axis: int) -> tuple[int, int]:
     """The lines of tiles along `axis`, and the tiles in each."""
-    counts = [T.ceildiv(extent, each) for extent, each in zip(shape, tile, strict=True)]
+    counts = [T.ceildiv(extent, each) for extent, each in zip(shape[-3:], tile, strict=True)]
     chunks = counts.pop(axis)
-    return counts[0] * counts[1], chunks
+    return math.prod((*shape[:-3], *counts)), chunks
 
 
-def locate_line(x: T.Buffer, tile: Shape, axis: int, line: T.Value) -> tuple[T.Value, T.Value]:
-    """Where a line of tiles starts, on the two axes of `x` that are not `axis`."""
-    other = 3 - axis
-    count = T.ceildiv(x.shape[other], tile[other])
-    return line // count * tile[0], line % count * tile[other]
+def locate_line(x: T.Buffer, tile: Shape, axis: int, line: T.Value) -> tuple[T.Value, ...]:
+    """Where a line of tiles starts, on all but their `axis`. The tiles span the last three axes of `x`."""
+    along = x.ndim - len(tile) + axis
+    return locate_tile(x.shape[:along] + x.shape[along + 1 :], tile[:axis] + tile[axis + 1 :], line)
 
 
-def place(x: T.Buffer, origin: tuple[T.Value, T.Value], axis: int, position: T.Value | int) -> T.Address:
-    return x.at[*origin[:axis], position, *origin[axis:]]
+def place(x: T.Buffer, origin: tuple[T.Value, ...], axis: int, position: T.Value | int) -> T.Address:
+    along = len(origin) - 2 + axis
+    return x.at[*origin[:along], position, *origin[along:]]

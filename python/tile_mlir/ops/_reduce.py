@@ -11,8 +11,8 @@ from ._arrays import (
     LAYOUT_CACHE_SIZE,
     Shape,
     Strided,
-    copy,
     dense_strides,
+    fill_tile,
     next_power_of_two,
     outside_torch_compile,
     strided,
@@ -26,7 +26,6 @@ from ._combining import (
     Tiling,
     choose_monoid,
     count_tiles,
-    fill_tile,
     lay_out_grid,
     locate_line,
     make_tiling,
@@ -60,7 +59,7 @@ def reduce_lines(x: T.Buffer, out: T.Buffer, *, tiling: Tiling) -> None:
         groups = min(ELEMENTS_PER_PARTIAL, tile[axis])
         kept = with_extent(tile, axis, tile[axis] // groups)
         partials = T.full(kept, merge.identity(monoid.accumulator))
-        for position in range(T.block_id(along) * tile[axis], x.shape[axis], T.grid_dim(along) * tile[axis]):
+        for position in range(T.block_id(along) * tile[axis], x.shape[axis - 3], T.grid_dim(along) * tile[axis]):
             chunk = T.load(place(x, origin, axis, position), tile, pad=pad)
             partials = monoid.reduce(chunk.reshape(*kept[:axis], groups, *kept[axis:]), axis, init=partials)
         total = merge.reduce(partials, axis)
@@ -99,16 +98,18 @@ def merge_axes(axes: list[Axis]) -> list[Axis]:
     return merged
 
 
-def choose_tile(shape: Shape, axis: int, element_bytes: int) -> Shape:
+def choose_tile(view: Shape, axis: int, element_bytes: int) -> Shape:
+    """For the last three axes."""
+    shape, batches = view[-3:], math.prod(view[:-3])
     largest = THREADS * min(BYTES_PER_THREAD // element_bytes, MAX_SHARE)
     least_width = 1 if axis == 2 else min(next_power_of_two(shape[2]), SECTOR_BYTES // element_bytes)
     # A smaller tile gives more blocks, but should not cut a line that would fit.
     size = max(
-        next_power_of_two(math.prod(shape) // THREADS), SMALLEST_TILE, next_power_of_two(shape[axis]) * least_width
+        next_power_of_two(math.prod(view) // THREADS), SMALLEST_TILE, next_power_of_two(shape[axis]) * least_width
     )
     size, width = min(size, largest), largest if axis == 2 else MAX_COLUMNS
-    if axis == 1 and math.prod(shape) < CACHED_ELEMENTS:
-        while width > least_width and T.ceildiv(shape[2], width) * shape[0] < MULTIPROCESSORS:
+    if axis == 1 and math.prod(view) < CACHED_ELEMENTS:
+        while width > least_width and T.ceildiv(shape[2], width) * shape[0] * batches < MULTIPROCESSORS:
             width //= 2
     return fill_tile(shape, size, [(2, width), (1, size), (2, size), (0, size)])
 
@@ -122,7 +123,7 @@ def count_splits(lines: int, chunks: int) -> int:
 
 @lru_cache(maxsize=LAYOUT_CACHE_SIZE)
 def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bits: int, monoid: Monoid) -> Plan | None:
-    """There is none if strides cannot describe the array as one reduced axis and two others."""
+    """There is none if strides cannot describe the array with one reduced axis."""
     result_strides = dense_strides(reduced_shape(shape, axes, True))
     kept = merge_axes(
         [Axis(*each) for axis, each in enumerate(zip(shape, strides, result_strides, strict=True)) if axis not in axes]
@@ -130,11 +131,11 @@ def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bits: int,
     reduced = merge_axes([Axis(shape[axis], strides[axis], 0) for axis in axes]) or [Axis(1, 1, 0)]
     if 0 in shape:
         kept, reduced = [Axis(math.prod(each.extent for each in kept), 1, 1)], [Axis(0, 1, 0)]
-    if len(kept) > 2 or len(reduced) > 1:
+    if len(reduced) > 1:
         return None
     axis = 1 if kept and (reduced[0].extent == 1 or abs(kept[-1].stride) < abs(reduced[0].stride)) else 2
     kept = [Axis(1, 1, 1)] * (2 - len(kept)) + kept
-    view, view_strides, _ = zip(*kept[:axis], *reduced, *kept[axis:], strict=True)
+    view, view_strides, _ = zip(*kept[: len(kept) - 2 + axis], *reduced, *kept[len(kept) - 2 + axis :], strict=True)
     tile = choose_tile(view, axis, T.ceildiv(element_bits, 8))
     lines, chunks = count_tiles(view, tile, axis)
     splits = count_splits(lines, chunks)
@@ -148,19 +149,11 @@ def reduce_into(out: Strided, x: Strided, axes: Shape, monoid: Monoid) -> None:
     if plan := plan_reduction(x.shape, x.strides, axes, x.dtype.bits, monoid):
         source, target = x.restrided(plan.shape, plan.strides), out.restrided(plan.result_shape, plan.result_strides)
         reduce_lines.launch(source.argument, target.argument, grid=plan.grid, tiling=plan.tiling)
-    elif len(long_axes := [axis for axis in axes if x.shape[axis] > 1]) > 1:
-        first = max(long_axes, key=x.shape.__getitem__)
+    else:
+        first = max(axes, key=x.shape.__getitem__)
         partials = x.empty(reduced_shape(x.shape, (first,), True), monoid.accumulator)
         reduce_into(partials, x, (first,), monoid)
         reduce_into(out, partials, axes, monoid.of_partials)
-    elif (order := sorted(range(x.ndim), key=lambda axis: -abs(x.strides[axis]))) != sorted(order):
-        # Axes that are neighbours in memory may merge once the result has them in that order too.
-        target = out.reshape(reduced_shape(x.shape, axes, True)).transpose(order)
-        permuted = out.empty(target.shape)
-        reduce_into(permuted, x.transpose(order), tuple(map(order.index, axes)), monoid)
-        copy(permuted, target)
-    else:
-        reduce_into(out, x.dense_copy(), axes, monoid)
 
 
 @lru_cache(maxsize=LAYOUT_CACHE_SIZE)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, next_power_of_two, outside_torch_compile, strided
+from ._arrays import LAYOUT_CACHE_SIZE, Shape, fill_tile, next_power_of_two, outside_torch_compile, strided
 from ._combining import (
     FULL_GRID,
     SMALLEST_TILE,
@@ -15,7 +15,6 @@ from ._combining import (
     Tiling,
     choose_monoid,
     count_tiles,
-    fill_tile,
     lay_out_grid,
     locate_line,
     make_tiling,

@@ -30,7 +30,7 @@ CROWDED = 64
 """Few values are merged in workgroup memory only if so many go to each row, on average."""
 LEAST_GROUPED_BYTES, LEAST_GROUPED_ROW_BYTES, LEAST_GROUP = 1 << 26, 192, 4
 """Grouping costs each row a few atomics, and the call four launches."""
-ENTRIES_A_BLOCK, ENTRIES_A_TURN = 64, 8
+ENTRIES_A_BLOCK, ENTRIES_A_TURN = 64, 16
 
 Locate = Callable[[T.Buffer], T.Address]
 MakeTerms = Callable[[T.Value, Locate], T.Value]
@@ -106,7 +106,7 @@ def scatter_groups(
     held, total = T.constant(-1, T.int32), T.full(width, 0, accumulator)
     for first in range(number * ENTRIES_A_BLOCK, (number + 1) * ENTRIES_A_BLOCK, height):
         turn = [load_entry(entries, first + each) for each in range(height)]
-        for key, row in [(key, T.load(values.at[position, left], width)) for key, position in turn]:
+        for key, row in [(key, T.load(values.at[position, left], width, nontemporal=True)) for key, position in turn]:
             terms = make_terms(row, partial(locate, key)).astype(accumulator)
             if key != held:
                 atomic(locate(held, target), total.astype(target.dtype))

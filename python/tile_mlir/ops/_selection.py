@@ -59,7 +59,7 @@ def select(
     else:
         others = [each for each in range(3) if each != axis]
         lines = [start + T.iota(at.shape, each, T.index) for start, each in zip(origin, others, strict=True)]
-        at = T.load(place(origins, (lines[0], lines[1]), axis, at.astype(T.index) + part * width))
+        at = T.load(place(origins, tuple(lines), axis, at.astype(T.index) + part * width))
     T.store(place(values, origin, axis, part * k), best)
     T.store(place(indices, origin, axis, part * k), at)
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, next_power_of_two, outside_torch_compile, strided
-from ._combining import FULL_GRID, THREADS, count_tiles, fill_tile, locate_line, place
+from ._arrays import LAYOUT_CACHE_SIZE, Shape, fill_tile, next_power_of_two, outside_torch_compile, strided
+from ._combining import FULL_GRID, THREADS, count_tiles, locate_line, place
 from ._tiles import (
     MULTIPROCESSORS,
     SECTOR_BYTES,

@@ -4,8 +4,8 @@ import math
 
 import tile_mlir as T
 
-from ._arrays import Shape, Strided, next_power_of_two
-from ._combining import FULL_GRID, THREADS, fill_tile
+from ._arrays import Shape, Strided, fill_tile, next_power_of_two
+from ._combining import FULL_GRID, THREADS
 
 MULTIPROCESSORS = 128
 """About those of a large GPU."""

@@ -1,0 +1,109 @@
+"""Rows that wide runs do not fit, and scatters of rising places, stay coalesced and right."""
+
+import re
+
+import numpy as np
+import pytest
+
+import tile_mlir as T
+
+
+def draw(random, shape, dtype, offset=0):
+    """Magnitudes differ widely, so that another order of a sum gives other bits."""
+    size = np.prod(shape)
+    values = random.normal(size=offset + size) * 2.0 ** random.integers(-6, 6, offset + size)
+    return values.astype(dtype)[offset:].reshape(shape)
+
+
+def count(pattern, kernel, *arrays, **options):
+    return len(re.findall(pattern, kernel.compile(*arrays, target="sm_90", **options).asm))
+
+
+@T.kernel
+def column_sums(x, out, *, tile):
+    out[: tile[1]] = T.reduce_sum(x[: tile[0], : tile[1]].astype(T.float32), 0)
+
+
+@T.kernel
+def column_scans(x, out, *, tile):
+    out[: tile[0], : tile[1]] = T.cumsum(x[: tile[0], : tile[1]].astype(T.float32), 0)
+
+
+@T.kernel
+def row_sums(x, out, *, tile):
+    out[: tile[0]] = T.reduce_sum(x[: tile[0], : tile[1]].astype(T.float32), 1)
+
+
+@T.kernel
+def total_of_columns(x, out, *, tile):
+    out[0] = T.reduce_sum(T.reduce_sum(x[: tile[0], : tile[1]].astype(T.float32), 0))
+
+
+SUMS = {
+    column_sums: lambda x: x.sum(0),
+    column_scans: lambda x: x.cumsum(0),
+    row_sums: lambda x: x.sum(1),
+    total_of_columns: lambda x: x.sum().reshape(1),
+}
+
+
+@pytest.mark.parametrize("kernel", SUMS, ids=lambda kernel: kernel.function.__name__)
+@pytest.mark.parametrize(
+    ("shape", "tile", "threads", "dtype", "offset"),
+    [
+        ((29, 49), (32, 64), 128, np.float32, 0),
+        ((16, 250), (16, 256), 256, np.float16, 2),
+        ((13, 127), (13, 128), 64, np.float32, 1),
+        ((12, 125), (12, 128), 96, np.float16, 0),
+    ],
+)
+def test_promises_of_odd_rows_change_no_bit(random, target, kernel, shape, tile, threads, dtype, offset):
+    x, chip = draw(random, shape, dtype, offset), target or "sm_90"
+    expected = SUMS[kernel](x.astype(np.float64))
+    promised, general = np.zeros((2, *expected.shape), np.float32)
+    options = {
+        "tile": tile,
+        "threads": threads,
+    }
+    T.kernel(kernel.function, check_races=True).launch(x, promised, grid=1, target=chip, **options)
+    T.compile(kernel.trace(x, general, **options), chip).launch(kernel.function.__name__, x, general)
+    assert promised.tobytes() == general.tobytes()
+    np.testing.assert_allclose(promised, expected, atol=1e-2)
+
+
+@pytest.mark.parametrize(("width", "is_wide"), [(128, True), (127, False)])
+def test_lanes_store_neighbours_of_odd_rows(width, is_wide):
+    x = np.zeros((32, width), np.float32)
+    options = {"tile": (32, 128), "threads": 128}
+    assert count(r"shfl", column_scans, x, x.copy(), **options) == 0
+    assert (count(r"st\.global\.v4", column_scans, x, x.copy(), **options) > 0) == is_wide
+
+
+def test_a_scan_across_rows_shuffles_only_its_totals():
+    x = np.zeros((128, 64), np.float32)
+    assert count(r"shfl", column_scans, x, x.copy(), tile=(128, 64), threads=256) <= 8
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.int8])
+@pytest.mark.parametrize(("offset", "width"), [(1, 512), (2, 512), (4, 512), (0, 498), (0, 500), (2, 510)])
+def test_a_load_takes_the_parts_that_are_known_to_be_whole(random, dtype, offset, width):
+    @T.kernel(threads=64, check_races=True)
+    def scan_rows(x, out):
+        out[:4, :512] = T.cumsum(T.load(x.at[:4, :512], pad=3).astype(T.int32))
+
+    memory = random.integers(-100, 100, 16 + offset + 4 * width).astype(dtype)
+    start = -memory.ctypes.data % 16 // memory.itemsize + offset
+    x, out = memory[start : start + 4 * width].reshape(4, width), np.zeros((4, 512), np.int32)
+    scan_rows.launch(x, out, grid=1)
+    np.testing.assert_array_equal(out, np.pad(x, ((0, 0), (0, 512 - width)), constant_values=3).cumsum(1, np.float64))
+    if offset % 2 == 0:
+        assert count(rf"ld\.global\.[bsu]{8 * x.itemsize}\b", scan_rows, x, out) == 0
+
+
+def test_lanes_scatter_neighbours_to_places_that_rise():
+    @T.kernel(threads=128)
+    def shift_runs(x, shifts, out):
+        values = x[:1024]
+        T.store(out.at[T.load(shifts.at[values]) + T.iota(1024, dtype=T.int32)], values)
+
+    assert count(r"ld\.global\.v", shift_runs, *np.zeros((3, 1024), np.int32)) == 0
