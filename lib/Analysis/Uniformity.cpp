@@ -191,8 +191,8 @@ void UniformityAnalysis::enqueue(Operation *op) {
 }
 
 void UniformityAnalysis::visit(Operation *op) {
-  bool combines = isa<GroupReduceOp, GroupScanOp, gpu::AllReduceOp,
-                      memref::GenericAtomicRMWOp>(op);
+  bool combines = isa<GroupReduceOp, GroupScanOp, GridReduceOp, GridScanOp,
+                      gpu::AllReduceOp, memref::GenericAtomicRMWOp>(op);
   if (op->hasTrait<OpTrait::IsTerminator>() ||
       (op->getNumRegions() != 0 && !combines))
     return visitControlFlow(op);

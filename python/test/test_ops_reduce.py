@@ -148,3 +148,14 @@ def test_a_view_whose_axes_do_not_merge_is_reduced_in_place(call, random, monkey
     monkeypatch.delattr("tile_mlir.ops._arrays.copy")
     x = random.integers(-9, 9, (3, 3, 5, 3, 9100 if axis == 4 else 40), np.int32)
     assert_same(call(ops.reduce, x, "sum", axis, view=view), view(x).sum(axis))
+
+
+def test_an_empty_reduction_gives_the_identity_of_its_result(call):
+    assert call(ops.reduce, np.zeros(0, np.int8), "max", dtype=np.int32) == np.iinfo(np.int32).min
+    nothing = np.zeros((2, 0), ml_dtypes.float8_e4m3fn)
+    assert call(ops.reduce, nothing, "min", 1, dtype=np.float32, nan_propagate=True).tolist() == [np.inf] * 2
+
+
+@pytest.mark.parametrize("length", [50, 5000, 50000])
+def test_a_scan_keeps_the_sign_of_its_first_zero(call, length):
+    assert np.signbit(call(ops.scan, np.full(length, -0.0, np.float32), "sum")[0])

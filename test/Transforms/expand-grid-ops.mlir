@@ -90,6 +90,38 @@ gpu.module @m {
 // -----
 
 gpu.module @m {
+  gpu.func @in_last_block() kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+    %t = tile.iota axis(0) : tensor<8xi32>
+    %part, %is_last = tile.grid_reduce add %t : tensor<8xi32>
+    // expected-note @+1 {{they diverge here}}
+    scf.if %is_last {
+      // expected-error @+1 {{is under control flow that depends on the block}}
+      %r, %done = tile.grid_reduce add %part : tensor<8xi32>
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m {
+  gpu.func @below_loaded_count(%count: memref<index>) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
+    %t = tile.iota axis(0) : tensor<8xi32>
+    %block = gpu.block_id x
+    %n = memref.load %count[] : memref<index>
+    %is_inside = arith.cmpi ult, %block, %n : index
+    // expected-note @+1 {{they diverge here}}
+    scf.if %is_inside {
+      // expected-error @+1 {{is under control flow that depends on the block}}
+      %r = tile.grid_scan add %t : tensor<8xi32>
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m {
   gpu.func @early_exit(%n: index) kernel attributes {known_block_size = array<i32: 64, 1, 1>} {
     %t = tile.iota axis(0) : tensor<8xi32>
     %block = gpu.block_id x

@@ -36,6 +36,23 @@ static LogicalResult verifyGridKernel(Operation *op) {
   return success();
 }
 
+/// Whether `branch` compares or combines something that depends on the block,
+/// such as its id, with something that is `Unknown`.
+static bool testsBlock(Operation *branch,
+                       const UniformityAnalysis &uniformity) {
+  SetVector<Value> terms;
+  if (isa<scf::IfOp, cf::CondBranchOp>(branch))
+    terms.insert(branch->getOperand(0));
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if (uniformity.get(terms[i]) == Uniformity::Block)
+      return true;
+    if (Operation *op = terms[i].getDefiningOp();
+        op && op->hasTrait<OpTrait::Elementwise>())
+      terms.insert_range(op->getOperands());
+  }
+  return false;
+}
+
 /// An inner branch that is `Unknown` hides an outer one that is `Block`, so
 /// this also asks about the ops around `op`.
 static LogicalResult verifyReachedOnce(Operation *op,
@@ -45,7 +62,8 @@ static LogicalResult verifyReachedOnce(Operation *op,
         "needs every block to reach it exactly once, but is in a loop");
   for (Operation *at = op; !isKernel(at); at = at->getParentOp()) {
     auto [level, cause] = uniformity.getControl(at);
-    if (level == Uniformity::Grid || level == Uniformity::Unknown)
+    if (level == Uniformity::Grid ||
+        (level == Uniformity::Unknown && !testsBlock(cause, uniformity)))
       continue;
     InFlightDiagnostic error =
         op->emitOpError("needs every block to reach it exactly once, but is "

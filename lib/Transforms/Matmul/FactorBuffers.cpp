@@ -4,6 +4,7 @@
 
 #include "Support/WorkgroupMemory.h"
 #include "Workgroup/Inventory.h"
+#include "tile/IR/Walks.h"
 #include "tile/Target/AtomicStrategy.h"
 #include "tile/Utils/DynamicMemory.h"
 
@@ -33,6 +34,9 @@ int64_t tile::countFactorBytes(RankedTensorType tile) {
 int64_t tile::countRoomForFactors(FunctionOpInterface function,
                                   const Chip &chip) {
   int64_t reserved = kScratchRoundBytes + 2 * getDynamicAlignment(chip);
+  // A cluster's exchanges have two halves of their own.
+  if (anyOpOf(function, llvm::IsaPred<ClusterReduceOp, ClusterScanOp>))
+    reserved += 2 * kScratchRoundBytes;
   int64_t free = chip.totalWorkgroupBytes - reserved -
                  Inventory(function).countDeclaredBytes();
   // Where the kernel's own buffers leave less, they may yet share bytes.

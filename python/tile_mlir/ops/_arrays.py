@@ -217,7 +217,7 @@ def locate_tile(shape: Sequence[T.Value | int], tile: Shape, number: T.Value) ->
 @T.kernel(threads=256)
 def copy_tiles(source: T.Buffer, target: T.Buffer, *, tile: Shape) -> None:
     origin = locate_tile(source.shape, tile, T.block_id())
-    T.store(target.at[origin], T.load(source.at[origin], tile))
+    T.store(target.at[origin], T.load(source.at[origin], tile).astype(target.dtype))
 
 
 @lru_cache(maxsize=LAYOUT_CACHE_SIZE)

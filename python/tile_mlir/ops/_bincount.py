@@ -4,14 +4,14 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import integer, outside_torch_compile, strided
-from ._keys import MULTIPROCESSORS, load_keys
+from ._arrays import copy, integer, outside_torch_compile, strided
+from ._keys import load_keys
+from ._tiles import MULTIPROCESSORS
 
 FEW_KEYS = 1 << 22
 """Below this, smaller tiles keep more multiprocessors busy."""
 MOST_WIDE_BINS = 1024
 """More bins than this are counted in 32 bits, which is faster in workgroup memory, and lets twice as many fit."""
-TILE = 1024
 
 
 @T.kernel
@@ -19,12 +19,6 @@ def count_keys(keys: T.Buffer, counts: T.Buffer, *, tile: int) -> None:
     with T.privatize(counts):
         for first in range(T.block_id() * tile, keys.shape[0], T.grid_dim() * tile):
             T.atomic_add(counts.at[load_keys(keys, (first,), (tile,))], 1, memory_order="relaxed")
-
-
-@T.kernel(threads=256)
-def widen(narrow: T.Buffer, wide: T.Buffer) -> None:
-    first = T.block_id() * TILE
-    T.store(wide.at[first], T.load(narrow.at[first], TILE).astype(wide.dtype))
 
 
 @outside_torch_compile
@@ -45,5 +39,5 @@ def bincount(keys: Any, bins: int) -> Any:
     if not widens:
         return counts.array
     wide = source.empty((bins,), T.int64)
-    widen.launch(counts.argument, wide.argument, grid=T.ceildiv(bins, TILE))
+    copy(counts, wide)
     return wide.array

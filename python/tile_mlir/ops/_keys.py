@@ -3,10 +3,9 @@
 import tile_mlir as T
 
 from ._arrays import Strided
+from ._tiles import MULTIPROCESSORS
 
 TILE, COUNTING_TILE = 1024, 4096
-MULTIPROCESSORS = 132
-"""About those of a large GPU. Each runs two blocks of 1,024 threads."""
 
 
 def load_keys(keys: T.Buffer, origin: tuple[T.Value | int, ...], shape: tuple[int, ...]) -> T.Value:

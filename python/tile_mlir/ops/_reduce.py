@@ -31,7 +31,7 @@ from ._combining import (
     make_tiling,
     place,
 )
-from ._tiles import MULTIPROCESSORS, SECTOR_BYTES, with_extent
+from ._tiles import BUSY_GRID, SECTOR_BYTES, with_extent
 
 # These were measured on an H200.
 BYTES_PER_THREAD = 64
@@ -109,7 +109,7 @@ def choose_tile(view: Shape, axis: int, element_bytes: int) -> Shape:
     )
     size, width = min(size, largest), largest if axis == 2 else MAX_COLUMNS
     if axis == 1 and math.prod(view) < CACHED_ELEMENTS:
-        while width > least_width and T.ceildiv(shape[2], width) * shape[0] * batches < MULTIPROCESSORS:
+        while width > least_width and T.ceildiv(shape[2], width) * shape[0] * batches < BUSY_GRID:
             width //= 2
     return fill_tile(shape, size, [(2, width), (1, size), (2, size), (0, size)])
 
@@ -182,5 +182,7 @@ def reduce(
         raise ValueError(f"axis names an axis twice: {axis}")
     out = source.empty(reduced_shape(source.shape, axes, bool(keepdims)), monoid.result)
     if 0 not in out.shape:
+        # Padding is the identity of the source's dtype, which is all that an empty reduction would see.
+        source = source.empty(source.shape, monoid.result) if 0 in source.shape else source
         reduce_into(out, source, axes, monoid)
     return out.array

@@ -39,6 +39,9 @@ CHIPS_WITH_SMALL_CACHES = ("sm_75", "sm_86", "sm_87")
 def scan_lines(x: T.Buffer, out: T.Buffer, ahead: T.Value, *, tiling: Tiling) -> None:
     monoid, tile, axis, way, along = tiling.monoid, tiling.tile, tiling.axis, tiling.way, tiling.along
     origin, merge = locate_line(x, tile, axis, T.block_id(1 - along)), monoid.of_partials
+    # The identity of a float sum is +0, which would turn a first term of -0 into +0.
+    is_float_sum = monoid.op == "sum" and monoid.accumulator.kind == "float"
+    neutral = T.constant(-0.0, monoid.accumulator) if is_float_sum else merge.identity(monoid.accumulator)
 
     def load(position: T.Value | int) -> T.Value:
         # Padding comes last in its line, so its value does not matter.
@@ -53,7 +56,7 @@ def scan_lines(x: T.Buffer, out: T.Buffer, ahead: T.Value, *, tiling: Tiling) ->
     if way == "tile":
         T.store(place(out, origin, axis, 0), scan_tile(load(0)))
     elif way == "loop":
-        before = T.full(with_extent(tile, axis, 1), merge.identity(monoid.accumulator))
+        before = T.full(with_extent(tile, axis, 1), neutral)
         for position in T.range(0, x.shape[axis], tile[axis]):
             scanned = monoid.combine(before, scan_tile(load(position)))
             T.store(place(out, origin, axis, position), scanned)
@@ -70,6 +73,7 @@ def scan_lines(x: T.Buffer, out: T.Buffer, ahead: T.Value, *, tiling: Tiling) ->
         # The last row of a tile would reach the other threads through more workgroup memory than a reduction does.
         total = last_of(scanned) if axis == 2 else monoid.reduce(chunk, axis, keepdims=True)
         before = T.grid_scan(total, merge.op, along=along, nan_propagate=merge.nan_propagate)
+        before = T.where(first == 0, neutral, before)
         T.store(place(out, origin, axis, first), monoid.combine(before, scanned))
 
 

@@ -10,7 +10,8 @@ import tile_mlir as T
 
 from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, next_power_of_two
 from ._combining import MAX_GRID_Y
-from ._keys import MULTIPROCESSORS, group, load_entry, load_keys
+from ._keys import group, load_entry, load_keys
+from ._tiles import MULTIPROCESSORS
 
 OPS: dict[str, tuple[Callable[..., T.Value], Callable[..., T.Value]]] = {
     "sum": (T.atomic_add, operator.add),

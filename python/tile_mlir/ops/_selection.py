@@ -20,7 +20,7 @@ from ._arrays import (
 from ._combining import MAX_GRID_Y, THREADS, choose_monoid, count_tiles, locate_line, place
 from ._radix_select import radix_select
 from ._radix_sort import Order, radix_sort
-from ._tiles import MOST_THREADS, MULTIPROCESSORS, SECTOR_BYTES, as_lines, count_threads, group_lines, with_extent
+from ._tiles import BUSY_GRID, MOST_THREADS, SECTOR_BYTES, as_lines, count_threads, group_lines, with_extent
 
 SHARE = 32
 """The most elements of up to 32 bits that a thread holds."""
@@ -71,9 +71,9 @@ def plan_selection(shape: Shape, axis: int, k: int, element_bytes: int) -> tuple
     share, extent = SHARE // words, shape[axis]
     lines, widest, width = math.prod(shape) // extent, MOST_THREADS * share, next_power_of_two(extent)
     if k > MOST_KEPT // words:
-        if width > (widest // 2 if lines >= MULTIPROCESSORS // 2 else SORTED_BY_ONE_BLOCK):
+        if width > (widest // 2 if lines >= BUSY_GRID // 2 else SORTED_BY_ONE_BLOCK):
             return None
-    elif width > widest or (lines < MULTIPROCESSORS and width > max(widest // 2, 8 * k)):
+    elif width > widest or (lines < BUSY_GRID and width > max(widest // 2, 8 * k)):
         # The first launch reads everything, so it gets many blocks, and drops most elements.
         width = min(max(THREADS * share, 16 * next_power_of_two(k)), widest, width // 2)
 

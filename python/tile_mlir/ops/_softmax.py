@@ -9,7 +9,7 @@ import tile_mlir as T
 from ._arrays import LAYOUT_CACHE_SIZE, Shape, fill_tile, next_power_of_two, outside_torch_compile, strided
 from ._combining import FULL_GRID, THREADS, count_tiles, locate_line, place
 from ._tiles import (
-    MULTIPROCESSORS,
+    BUSY_GRID,
     SECTOR_BYTES,
     as_lines,
     count_threads,
@@ -131,7 +131,7 @@ def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -
 
     if size <= most_parts * largest:
         parts, lines = max(size // largest, 1), math.prod(shape) // (extent * columns)
-        while 2 * parts <= most_parts and 2 * parts * lines <= MULTIPROCESSORS and size // parts >= largest:
+        while 2 * parts <= most_parts and 2 * parts * lines <= BUSY_GRID and size // parts >= largest:
             parts *= 2
         width = fit_extent(T.ceildiv(extent, parts), steps=4 if parts == 1 else 8)
         tile = group_lines(shape, axis, width, columns, THREADS * share // 2)
@@ -144,7 +144,7 @@ def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -
 
     tile = fill_tile(shape, largest, [(2, columns), (axis, largest)])
     lines, chunks = count_tiles(shape, tile, axis)
-    if lines * most_parts >= MULTIPROCESSORS // 2:
+    if lines * most_parts >= BUSY_GRID // 2:
         parts = most_parts
         return softmax_streamed, {"grid": lines * parts, "cluster": parts, "tile": tile, "axis": axis, "parts": parts}
     parts = min(next_power_of_two(chunks), next_power_of_two(FULL_GRID // 2 // lines), largest // 2 // columns)

@@ -7,8 +7,10 @@ import tile_mlir as T
 from ._arrays import Shape, Strided, fill_tile, next_power_of_two
 from ._combining import FULL_GRID, THREADS
 
-MULTIPROCESSORS = 128
-"""About those of a large GPU."""
+MULTIPROCESSORS = 132
+"""Those of an H100, which stand for any large GPU's."""
+BUSY_GRID = 128
+"""So many blocks leave few of them idle."""
 SECTOR_BYTES = 32
 LONGEST_RUN = 8
 """The 16-bit elements in a thread's widest access."""
