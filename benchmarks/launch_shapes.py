@@ -8,8 +8,8 @@ from .problems import Problem
 
 # The families with a kernel that walks along a row, for rows that are too long to hold.
 WALKING_FAMILIES = ("row_sum", "row_argmax", "softmax", "cross_entropy")
-# The most elements that a thread holds.
-MAX_SHARE = 64
+# The most elements that a thread holds, and enough of them to be worth starting it.
+MAX_SHARE, FAIR_SHARE = 128, 16
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -63,7 +63,7 @@ def rectangles(problem: Problem, widths: tuple[int, ...]) -> Iterator[tuple[int,
 def batched(problem: Problem, rows: int, columns: int, threads: int, **constants: int) -> Iterator[Kernel]:
     """A block takes one matrix, or several if one gives its threads little to do."""
     length, _, width = problem.input.shape
-    for batches in {1, max(1, threads * MAX_SHARE // 4 // (rows * columns))}:
+    for batches in {1, max(1, threads * FAIR_SHARE // (rows * columns))}:
         grid = ceil_div(length, batches), ceil_div(width, columns)
         yield Kernel(problem.family, grid=grid, threads=threads, BATCHES=batches, COLUMNS=columns, **constants)
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 import tile_mlir as T
 
 PANEL = 16
-"""The rows of `mma.sync`'s result. The sums of dQ have one row for so many heads."""
+"""The rows of a product that one warp holds. The sums of dQ have one row for so many heads."""
 LOG2_E = math.log2(math.e)
 
 
@@ -91,8 +91,7 @@ def sparse_attention_backward(
     dk_sum = dv_sum = T.full((block, width), 0, T.float32)
     for start in T.range(0, count, step):
         visited = start.astype(T.int32)
-        at = rows(visited, group)
-        queries, grads = (T.load(x.at[at, 0:width], in_bounds=True) for x in (q, d_out))
+        queries, grads = (T.load(x.at[rows(visited, group), 0:width], in_bounds=True) for x in (q, d_out))
         at = rows(visited, group)
         log_sum, delta = (T.load(x.at[at], in_bounds=True)[:, None] for x in (log_sums, deltas))
         # The tokens that only fill the last step get no weight.

@@ -44,12 +44,14 @@ LogicalResult MatmulOp::verify() {
 /// Whether `buffer` has room for `shape`, in rows that wide loads can read.
 static bool canHoldFactor(MemRefType buffer, ArrayRef<int64_t> shape) {
   constexpr int64_t kRowAlignmentBits = 128;
-  return buffer.hasStaticShape() && buffer.getLayout().isIdentity() &&
-         getStatedSpace(buffer) == Space::Workgroup &&
-         buffer.getDimSize(0) >= shape[0] && buffer.getDimSize(1) >= shape[1] &&
-         buffer.getDimSize(1) %
-                 (kRowAlignmentBits / buffer.getElementTypeBitWidth()) ==
-             0;
+  if (!buffer.hasStaticShape() || !buffer.getLayout().isIdentity() ||
+      getStatedSpace(buffer) != Space::Workgroup)
+    return false;
+  ArrayRef<int64_t> held = buffer.getShape().take_back(2);
+  int64_t panels = buffer.getRank() == 3 ? buffer.getDimSize(0) : 1;
+  int64_t piece = kRowAlignmentBits / buffer.getElementTypeBitWidth();
+  return held[0] >= shape[0] && panels * held[1] >= shape[1] &&
+         (buffer.getRank() == 3 ? held[1] == piece : held[1] % piece == 0);
 }
 
 LogicalResult StagedMatmulOp::verify() {
@@ -70,5 +72,26 @@ LogicalResult StagedMatmulOp::verify() {
                 "whose rows are a multiple of 16 bytes; it has "
              << type;
   }
+  if (cast<ShapedType>(getLhs().getType()).getRank() !=
+      cast<ShapedType>(getRhs().getType()).getRank())
+    return emitOpError("needs both factors in panels, or neither");
+  return success();
+}
+
+LogicalResult HwWarpgroupMmaOp::verify() {
+  constexpr int64_t kMostSums = 128, kMostDepth = 4096, kStrideLimit = 1 << 18;
+  if (int64_t sums = getType().getNumElements();
+      sums % 4 != 0 || sums > kMostSums)
+    return emitOpError("needs a multiple of 4 sums, up to ")
+           << kMostSums << ", not " << sums;
+  if (getDepth() % 16 != 0 || getDepth() > kMostDepth)
+    return emitOpError("needs a depth that is a multiple of 16, up to ")
+           << kMostDepth << ", not " << getDepth();
+  for (int64_t stride :
+       llvm::concat<const int64_t>(getLhsStrides(), getRhsStrides()))
+    if (stride < 0 || stride >= kStrideLimit || stride % 16 != 0)
+      return emitOpError("needs strides that are multiples of 16 bytes, under "
+                         "256 KiB, not ")
+             << stride;
   return success();
 }

@@ -34,6 +34,7 @@ add_tile_library(TileRuntime
   CPU/Number.cpp
   CPU/Ordering.cpp
   CPU/PartOfWord.cpp
+  CPU/PTXStatement.cpp
   CPU/Races/Clock.cpp
   CPU/Races/HappensBefore.cpp
   CPU/Races/RaceChecker.cpp
@@ -48,6 +49,7 @@ add_tile_library(TileRuntime
   CPU/TranslateMemory.cpp
   CPU/TranslatePoison.cpp
   CPU/TranslateValues.cpp
+  CPU/WarpgroupModels.cpp
 
   LINK_LIBS TileAnalysis TileCompiler Boost::context ${CMAKE_DL_LIBS}
   LLVM_COMPONENTS Analysis Core OrcJIT ScalarOpts TargetParser TransformUtils native)

@@ -26,7 +26,7 @@ constexpr Chip kChips[] = {
     {"sm_87",   Vendor::NVIDIA, Turing, 32,  48 * kKiB, 163 * kKiB, 74, "+ptx78", kSm80},
     {"sm_89",   Vendor::NVIDIA, Turing, 32,  48 * kKiB,  99 * kKiB, 78, "+ptx78", kSm80 | Float8OCP},
     {"sm_90",   Vendor::NVIDIA, Hopper, 32,  48 * kKiB, 227 * kKiB, 78, "+ptx86", kSm90},
-    {"sm_90a",  Vendor::NVIDIA, Hopper, 32,  48 * kKiB, 227 * kKiB, 80, "+ptx86", kSm90},
+    {"sm_90a",  Vendor::NVIDIA, Hopper, 32,  48 * kKiB, 227 * kKiB, 80, "+ptx86", kSm90 | WarpgroupMma},
     {"sm_100",  Vendor::NVIDIA, Hopper, 32,  48 * kKiB, 227 * kKiB, 86, "+ptx86", kSm90},
     {"sm_100a", Vendor::NVIDIA, Hopper, 32,  48 * kKiB, 227 * kKiB, 86, "+ptx86", kSm90 | FloatRedux},
     {"sm_103",  Vendor::NVIDIA, Hopper, 32,  48 * kKiB, 227 * kKiB, 88, "+ptx88", kSm90},
@@ -67,8 +67,8 @@ bool Chip::isArchSpecific() const {
 }
 
 bool Chip::isPortableTo(const Chip &other) const {
-  // Conversions of 8-bit floats are selected only if all targets have them.
-  uint32_t needed = features & ~(Float8OCP | Float8FNUZ);
+  // These are selected only if all targets have them.
+  uint32_t needed = features & ~(Float8OCP | Float8FNUZ | WarpgroupMma);
   if (vendor != other.vendor || (needed & ~other.features) != 0)
     return false;
   if (vendor == Vendor::NVIDIA)

@@ -7,6 +7,9 @@
 #include "mlir/Dialect/LLVMIR/ROCDLDialect.h"
 #include "llvm/ADT/StringExtras.h"
 
+#include <map>
+#include <mutex>
+
 using namespace mlir;
 using namespace mlir::tile;
 
@@ -104,23 +107,28 @@ static SmallVector<AttachedTarget, 1> collectTargets(Operation *op) {
   return targets;
 }
 
-/// `chip`, less what the PTX versions of `targets` cannot express.
-static const Chip *restrictToPTX(const Chip &chip,
-                                 ArrayRef<AttachedTarget> targets) {
+/// `chip`, less what one of `targets` lacks or its PTX version cannot express.
+static const Chip *restrictToTargets(const Chip &chip,
+                                     ArrayRef<AttachedTarget> targets) {
   constexpr unsigned kPTXWith128BitAtomics = 84;
-  bool isTooOld = llvm::any_of(targets, [&](const AttachedTarget &target) {
+  uint32_t features = chip.features;
+  for (const AttachedTarget &target : targets) {
     unsigned version = target.fields->getPTXVersion();
-    return version >= chip.oldestPTX && version < kPTXWith128BitAtomics;
-  });
-  if (!isTooOld || !chip.has(CompareAndSwap128))
+    if (version >= chip.oldestPTX && version < kPTXWith128BitAtomics)
+      features &= ~CompareAndSwap128;
+    if (const Chip *own = findChip(target.chipName());
+        own && !own->has(WarpgroupMma))
+      features &= ~WarpgroupMma;
+  }
+  if (features == chip.features)
     return &chip;
-  static const std::vector<Chip> kRestricted = [] {
-    std::vector<Chip> chips = allChips().vec();
-    for (Chip &each : chips)
-      each.features &= ~CompareAndSwap128;
-    return chips;
-  }();
-  return &kRestricted[&chip - allChips().begin()];
+  static std::mutex mutex;
+  static std::map<std::pair<const Chip *, uint32_t>, Chip> restricted;
+  std::scoped_lock lock(mutex);
+  auto [entry, isNew] = restricted.try_emplace({&chip, features}, chip);
+  if (isNew)
+    entry->second.features = features;
+  return &entry->second;
 }
 
 static const Chip *findCommonChip(ArrayRef<AttachedTarget> targets) {
@@ -129,7 +137,7 @@ static const Chip *findCommonChip(ArrayRef<AttachedTarget> targets) {
         chip && llvm::all_of(targets, [&](const AttachedTarget &target) {
           return target.accepts(*chip);
         }))
-      return restrictToPTX(*chip, targets);
+      return restrictToTargets(*chip, targets);
   return nullptr;
 }
 
@@ -166,5 +174,5 @@ const Chip *tile::resolveChip(Operation *op, StringRef option) {
           << target.attribute << "; give that target a gpu.module of its own";
       return nullptr;
     }
-  return restrictToPTX(*chip, targets);
+  return restrictToTargets(*chip, targets);
 }

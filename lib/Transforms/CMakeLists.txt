@@ -63,6 +63,7 @@ add_tile_library(TileTransforms
     Matmul/FactorReader.cpp
     Matmul/ProductPlan.cpp
     Matmul/StageFactors.cpp
+    Matmul/Warpgroups.cpp
     NarrowChoices.cpp
     Pieces/Axes.cpp
     Pieces/Deferral.cpp

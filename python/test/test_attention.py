@@ -59,6 +59,12 @@ def test_against_numpy(run, random, target, dtype, tokens, key_heads, sizes):
     it.check(run, (ds @ it.k, dk, dv), target=target)
 
 
+def test_by_warpgroups(request, run, random):
+    if request.config.getoption("--gpu"):
+        pytest.skip("a GPU that has them takes them by default")
+    test_against_numpy(run, random, "sm_90a", np.float16, 70, 1, REAL)
+
+
 def test_against_autograd(run, random):
     torch = pytest.importorskip("torch")
     it = Attention(random, np.float16, 150, 2, **REAL)
@@ -71,7 +77,8 @@ def test_against_autograd(run, random):
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
-def test_a_real_size_does_not_spill(dtype):
+@pytest.mark.parametrize(("chip", "instruction"), [("sm_90", "mma.sync"), ("sm_90a", "wgmma")])
+def test_a_real_size_does_not_spill(dtype, chip, instruction):
     if not shutil.which("ptxas"):
         pytest.skip("needs ptxas")
     tokens, heads = 8192, 32
@@ -79,6 +86,6 @@ def test_a_real_size_does_not_spill(dtype):
     arrays = [np.empty(shape, dtype) for shape in shapes] + [np.empty(tokens * heads, np.float32) for _ in range(2)]
     arrays += [np.empty((2000, columns), np.int32) for columns in (3, 128)]
     arrays += [np.empty(shape, np.float32) for shape in ((tokens * heads // 16, 16 * 128), *shapes[1:3])]
-    module = sparse_attention_backward.compile(*arrays, target="sm_90", grid=2000, key_heads=2, **REAL)
+    module = sparse_attention_backward.compile(*arrays, target=chip, grid=2000, key_heads=2, **REAL)
     (resources,) = module.resources.values()
-    assert resources.spilled_bytes == 0 and "mma.sync" in module.asm
+    assert resources.spilled_bytes == 0 and instruction in module.asm

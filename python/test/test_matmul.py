@@ -69,3 +69,40 @@ def test_misuse(product, error, message):
 
     with pytest.raises(error, match=message):
         kernel.trace(T.ArrayType(T.float16, 2))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+@pytest.mark.parametrize("transposes", [(False, False), (False, True), (True, False), (True, True)])
+@pytest.mark.parametrize(
+    ("rows", "depth", "columns", "threads"),
+    [(64, 16, 8, 128), (64, 48, 72, 128), (192, 32, 32, 128), (128, 64, 128, 256), (64, 32, 256, 256)],
+)
+def test_warpgroups_multiply_whole_blocks(request, run, random, dtype, transposes, rows, depth, columns, threads):
+    @T.kernel(threads=threads)
+    def add_products(a, b, out):
+        def load(array, turn, shape, is_transposed):
+            return T.load(array.at[turn, 0, 0], shape[::-1]).T if is_transposed else T.load(array.at[turn, 0, 0], shape)
+
+        total = out[:rows, :columns]
+        for turn in range(a.shape[0]):
+            left, right = load(a, turn, (rows, depth), transposes[0]), load(b, turn, (depth, columns), transposes[1])
+            total = T.matmul(left, right, init=total)
+        out[:rows, :columns] = total
+
+    a, b, out = (random.integers(-4, 5, shape) for shape in ((2, rows, depth), (2, depth, columns), (rows, columns)))
+    wanted, out = out + (a @ b).sum(0), out.astype(np.float32)
+    stored = [
+        (x.swapaxes(1, 2) if swaps else x).astype(dtype, "C") for x, swaps in zip((a, b), transposes, strict=True)
+    ]
+    assert "wgmma.mma_async" in add_products.compile(*stored, out, target="sm_90a").asm
+    run(add_products, *stored, out, target=None if request.config.getoption("--gpu") else "sm_90a")
+    assert_array_equal(out, wanted)
+
+
+def test_factors_leave_room_for_a_cluster_reduction():
+    @T.kernel(threads=256, cluster=2)
+    def split_depth(a, b, out):
+        T.store(out, T.cluster_reduce(T.load(a, (128, 208)) @ T.load(b, (208, 128)), "sum"))
+
+    (memory,) = split_depth.compile(*[T.ArrayType(T.float32, 2)] * 3, target="sm_90").workgroup_memory.values()
+    assert 0 < memory.static_bytes + memory.dynamic_bytes <= 227 << 10

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import partial, update_wrapper
 from typing import Any, overload
 
-from ._arguments import Arguments, BadArgumentError, gather, open_device
+from ._arguments import CPU, Arguments, BadArgumentError, Place, gather, open_device
 from ._cache import Cache, Key, Trace, clock, key_of_constant
 from ._errors import LaunchError
 from ._functions import function as with_statements
@@ -29,6 +29,12 @@ DEFAULT_THREADS = 128
 DEFAULT_CACHE_SIZE = 64
 NEEDLESS_TRACES_BEFORE_WARNING = 20
 LAUNCH_OPTIONS = ("grid", "threads", "stream", "target")
+
+
+def default_target(source: KernelSource, place: Place) -> str:
+    """The device's chip. Only sm_90's `a` form has `wgmma`, and code for this very GPU need not run on later ones."""
+    chip: str = open_device(*place).target
+    return "sm_90a" if chip == "sm_90" and place != CPU and "tile.matmul" in source.body else chip
 
 
 class Kernel(Launcher):
@@ -196,7 +202,7 @@ class Kernel(Launcher):
         source = self._trace(types, threads, constants)
         guards = guard_reads(self.function, constants.values())
         with self._lock():
-            trace = Trace(self._variants(source, target or open_device(*gathered.place).target), guards)
+            trace = Trace(self._variants(source, target or default_target(source, gathered.place)), guards)
             stale = self._cache.traces.get(key)
             self._cache.add_trace(key, trace)
         if stale and stale.variants is trace.variants:

@@ -1,5 +1,6 @@
 # RUN: %python %s %{device}
 # RUN: %if !on-gpu %{ %python %s --pieces=2 --target=sm_90 --way=lowered --only='^(product|chain)' %}
+# RUN: %if !on-gpu %{ %python %s --target=sm_90a --only='^(warpgroups|chain)' %}
 """`tile.matmul` for every type, at any extents and block size, alone and in chains."""
 
 import numpy as np
@@ -63,6 +64,14 @@ def random_shapes(draw):
             extents = [draw.pick(EXTENTS) for _ in range(3)]
             forms = form["lhs"], form["rhs"]
             yield product(draw, "product", *types, form["launch"], extents, forms, form["explicit"])
+
+
+def warpgroups(draw):
+    """Extents that `wgmma` can take, where the chip has it."""
+    sizes = [Launch(size, 2) for size in ((128,), (16, 16))]
+    for types, form in draw.covering(HALVES, launch=sizes, lhs=FORMS, rhs=FORMS, explicit=(0, 0, 0.7)):
+        extents = draw.pick([64, 128]), draw.pick([16, 48]), draw.pick([8, 24, 64])
+        yield product(draw, "warpgroups", *types, form["launch"], extents, (form["lhs"], form["rhs"]), form["explicit"])
 
 
 def special_values(draw):
@@ -143,4 +152,4 @@ def chains(draw):
         yield case
 
 
-suite.main(random_shapes, special_values, large, linalg_forms, chains)
+suite.main(random_shapes, warpgroups, special_values, large, linalg_forms, chains)

@@ -61,3 +61,35 @@ func.func @misaligned_rows(%a: memref<4x5xf32, 3>, %c: tensor<4x4xf32>) {
   %d = tile.staged_matmul %a, %a, %c depth(4) : memref<4x5xf32, 3>, memref<4x5xf32, 3>, tensor<4x4xf32>
   return
 }
+
+// -----
+
+func.func @one_in_panels(%a: memref<2x65x8xf16, 3>, %b: memref<16x8xf16, 3>, %c: tensor<64x8xf32>) {
+  // expected-error@+1 {{needs both factors in panels, or neither}}
+  %d = tile.staged_matmul %a, %b, %c depth(16) : memref<2x65x8xf16, 3>, memref<16x8xf16, 3>, tensor<64x8xf32>
+  return
+}
+
+// -----
+
+func.func @shallow(%p: !llvm.ptr<3>, %c: vector<4xf32>) {
+  // expected-error@+1 {{needs a depth that is a multiple of 16}}
+  %d = tile.hw.warpgroup_mma %p strides([128, 128]), %p strides([128, 128]), %c depth(8) of f16 : !llvm.ptr<3>, vector<4xf32>
+  return
+}
+
+// -----
+
+func.func @few_sums(%p: !llvm.ptr<3>, %c: vector<6xf32>) {
+  // expected-error@+1 {{needs a multiple of 4 sums}}
+  %d = tile.hw.warpgroup_mma %p strides([128, 128]), %p strides([128, 128]), %c depth(16) of f16 : !llvm.ptr<3>, vector<6xf32>
+  return
+}
+
+// -----
+
+func.func @odd_stride(%p: !llvm.ptr<3>, %c: vector<4xf32>) {
+  // expected-error@+1 {{needs strides that are multiples of 16 bytes}}
+  %d = tile.hw.warpgroup_mma %p strides([128, 8]), %p strides([128, 128]), %c depth(16) of f16 : !llvm.ptr<3>, vector<4xf32>
+  return
+}

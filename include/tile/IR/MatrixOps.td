@@ -44,7 +44,7 @@ def Tile_MatmulOp : Tile_ProductOp<"matmul"> {
   let hasCanonicalizeMethod = 1;
 }
 
-def Tile_Factor : AnyTypeOf<[Tile_Matrix, MemRefRankOf<[AnyType], [2]>]>;
+def Tile_Factor : AnyTypeOf<[Tile_Matrix, MemRefRankOf<[AnyType], [2, 3]>]>;
 
 def Tile_StagedMatmulOp : Tile_ProductOp<"staged_matmul"> {
   let summary = "A matrix product whose factors are ready for its instructions";
@@ -58,6 +58,9 @@ def Tile_StagedMatmulOp : Tile_ProductOp<"staged_matmul"> {
     factor is either a tile whose layout is that of the chip's matrix instruction, or
     a buffer in workgroup memory that holds it, or its transpose, from its first
     element on. Every row of a buffer starts at a multiple of 16 bytes.
+
+    For `wgmma`, both factors are buffers of rank 3, whose element `[p, r, c]` is
+    column `8 * p + c` of row r.
   }];
   let arguments = (ins Tile_Factor:$lhs, Tile_Factor:$rhs, Tile_Matrix:$init,
                        ConfinedAttr<I64Attr, [IntPositive]>:$depth,
@@ -84,6 +87,46 @@ def Tile_HwMmaOp : Tile_SharedOp<"hw.mma",
   let assemblyFormat = [{
     ` ` `(` $lhs `:` type($lhs) `)` `,` `(` $rhs `:` type($rhs) `)` `,` $init attr-dict `:` type($init)
   }];
+}
+
+def Tile_HwWarpgroupMmaOp : Tile_SharedOp<"hw.warpgroup_mma",
+    [AllTypesMatch<["init", "result"]>, AllTypesMatch<["lhs", "rhs"]>]> {
+  let summary = "NVIDIA's `wgmma` on factors in workgroup memory, awaited";
+  let description = [{
+    ```mlir
+    %d = tile.hw.warpgroup_mma %a strides([128, 1040]), %b strides([1040, 128]), %c
+        depth(64) of f16 transpose_rhs : !llvm.ptr<3>, vector<32xf32>
+    ```
+
+    Four neighbouring warps, from a multiple of four, pass the same addresses. They add
+    a product of 64 rows, with two columns for each of a thread's sums. A factor is made
+    of 8x8 matrices of 128 bytes, whose rows run along the depth unless it is transposed.
+    Its strides are the bytes from one to the next across the depth, and then along it.
+  }];
+  let arguments = (ins FixedVectorOfRankAndType<[1], [F32]>:$init,
+                       Tile_Pointer:$lhs, Tile_Pointer:$rhs,
+                       TypeAttrOf<AnyTypeOf<[F16, BF16]>>:$element,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$depth,
+                       ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>:$lhs_strides,
+                       ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<2>]>:$rhs_strides,
+                       UnitAttr:$transpose_lhs, UnitAttr:$transpose_rhs);
+  let results = (outs FixedVectorOfRankAndType<[1], [F32]>:$result);
+  let assemblyFormat = [{
+    $lhs `strides` `(` $lhs_strides `)` `,` $rhs `strides` `(` $rhs_strides `)` `,` $init
+    `depth` `(` $depth `)` `of` $element
+    oilist(`transpose_lhs` $transpose_lhs | `transpose_rhs` $transpose_rhs)
+    attr-dict `:` type($lhs) `,` type($init)
+  }];
+  let hasVerifier = 1;
+}
+
+def Tile_HwFactorFenceOp : Tile_SharedOp<"hw.factor_fence"> {
+  let summary = "Lets `tile.hw.warpgroup_mma` see what this thread has stored";
+  let description = [{
+    That op reads workgroup memory by another path than loads do. Each thread that wrote
+    a factor runs this before the barrier that precedes the product.
+  }];
+  let assemblyFormat = "attr-dict";
 }
 
 def Tile_HwLoadMatricesOp : Tile_SharedOp<"hw.load_matrices"> {

@@ -59,6 +59,8 @@ enum Feature : uint32_t {
   Mfma = 1U << 22,
   /// A kernel may start while the one before it in the stream ends.
   DependentLaunch = 1U << 23,
+  /// `wgmma`: four warps multiply factors that lie in workgroup memory.
+  WarpgroupMma = 1U << 24,
 };
 
 /// Chips of one family have the same atomic instructions.

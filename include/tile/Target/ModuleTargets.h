@@ -55,7 +55,8 @@ std::string formatPTXVersion(unsigned version);
 /// the pass's `chip` option. If that is empty, the targets of the `gpu.module`
 /// around `op`, or of those in it, decide. One body is compiled for all of a
 /// module's targets, so the chip must be portable to each of them. It lacks
-/// the features that need a newer PTX version than a target states.
+/// the features that a target lacks, or that need a newer PTX version than it
+/// states.
 const Chip *resolveChip(Operation *op, StringRef option);
 
 /// The chip that the targets alone decide on, or null, with no error.

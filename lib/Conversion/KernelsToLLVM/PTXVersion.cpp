@@ -86,6 +86,10 @@ static Need findNeedOfInlinePTX(StringRef text) {
   if (llvm::is_contained({kOpenMailboxPTX, kSendToMailboxPTX, kPollMailboxPTX},
                          text))
     return kPTXWithMailboxes;
+  // That of `tile.hw.warpgroup_mma` and its fence is as old as sm_90a.
+  if (text.starts_with("{ .reg .b64 desc0, desc1; ") ||
+      text == "fence.proxy.async.shared::cta;")
+    return 80;
   unsigned version = 0;
   for (StringRef statement : llvm::split(text, ';')) {
     Need need =

@@ -38,6 +38,16 @@ Value Selector::compare(LLVM::ICmpPredicate predicate, Value lhs, int64_t rhs) {
                               constant(lhs.getType(), rhs));
 }
 
+Value Selector::assembly(StringRef text, StringRef constraints, Type result,
+                         ValueRange operands) {
+  return LLVM::InlineAsmOp::create(
+             *this, result, operands, text, constraints,
+             /*has_side_effects=*/true, /*is_align_stack=*/false,
+             LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
+             /*operand_attrs=*/nullptr)
+      .getRes();
+}
+
 Value Selector::intrinsic(StringRef name, Type result, ValueRange operands) {
   if (!result) {
     LLVM::CallIntrinsicOp::create(*this, getStringAttr(name), operands);

@@ -26,6 +26,9 @@ public:
   Value compare(LLVM::ICmpPredicate predicate, Value lhs, int64_t rhs);
   /// Null if `result` is.
   Value intrinsic(StringRef name, Type result, ValueRange operands = {});
+  /// The same for inline assembly that has side effects.
+  Value assembly(StringRef text, StringRef constraints, Type result,
+                 ValueRange operands = {});
 
   const Chip &chip;
 };

@@ -103,6 +103,11 @@ bool tile::isOnChip(Operation *op, const Chip &chip) {
       .Case([&](HwReduxOp op) { return hasRedux(op, chip); })
       .Case([&](HwShuffleOp op) { return hasShuffle(op, chip); })
       .Case([&](HwMmaOp op) { return hasMatrixInstruction(op, chip); })
+      .Case([&](HwWarpgroupMmaOp op) {
+        return chip.has(WarpgroupMma) &&
+               getStatedSpace(op.getLhs().getType()) == Space::Workgroup;
+      })
+      .Case([&](HwFactorFenceOp) { return chip.has(WarpgroupMma); })
       .Case([&](HwLoadMatricesOp op) {
         return chip.has(MmaSync8) &&
                getStatedSpace(op.getAddress().getType()) == Space::Workgroup;

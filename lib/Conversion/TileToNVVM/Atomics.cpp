@@ -37,17 +37,14 @@ public:
     Type result = outputs.size() == 1 ? outputs[0] : Type();
     if (outputs.size() > 1)
       result = LLVM::LLVMStructType::getLiteral(b.getContext(), outputs);
-    auto op = LLVM::InlineAsmOp::create(
-        b, result ? TypeRange(result) : TypeRange(), inputs, text.str(),
-        llvm::join(constraints, ","), /*has_side_effects=*/true,
-        /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None,
-        /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
+    Value all =
+        b.assembly(text.str(), llvm::join(constraints, ","), result, inputs);
     if (outputs.size() <= 1)
-      return op.getResults();
-    return llvm::map_to_vector(
-        llvm::seq<int64_t>(outputs.size()), [&](int64_t i) -> Value {
-          return LLVM::ExtractValueOp::create(b, op.getResult(0), i);
-        });
+      return SmallVector<Value>(outputs.size(), all);
+    return llvm::map_to_vector(llvm::seq<int64_t>(outputs.size()),
+                               [&](int64_t i) -> Value {
+                                 return LLVM::ExtractValueOp::create(b, all, i);
+                               });
   }
 
 private:

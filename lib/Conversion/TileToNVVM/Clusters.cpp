@@ -75,12 +75,7 @@ static Value emitMailboxPTX(Selector &b, StringRef text, Type result,
   std::string constraints = result ? "=r," : "";
   for (size_t i = 0; i < operands.size(); ++i)
     constraints += "r,";
-  return LLVM::InlineAsmOp::create(
-             b, result, operands, text, constraints + "~{memory}",
-             /*has_side_effects=*/true, /*is_align_stack=*/false,
-             LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
-             /*operand_attrs=*/nullptr)
-      .getRes();
+  return b.assembly(text, constraints + "~{memory}", result, operands);
 }
 
 static Value toSharedAddress(Selector &b, Value pointer) {

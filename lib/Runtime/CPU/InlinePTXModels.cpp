@@ -2,6 +2,7 @@
 
 #include "Models.h"
 
+#include "PTXStatement.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
@@ -14,13 +15,6 @@ using llvm::StringRef;
 using RMW = llvm::AtomicRMWInst;
 
 namespace {
-
-/// An opcode with its modifiers, and the operands' texts.
-struct Statement {
-  SmallVector<StringRef> words, operands;
-
-  bool has(StringRef word) const { return llvm::is_contained(words, word); }
-};
 
 /// The `in` or `out` slots that make up an operand, lowest bytes first.
 using Slots = SmallVector<unsigned, 8>;
@@ -49,18 +43,6 @@ std::optional<Slots> Bindings::find(StringRef operand, bool isOutput) const {
     slots.push_back(isOutput ? number : number - outputs);
   }
   return slots;
-}
-
-static Statement parseStatement(StringRef text) {
-  Statement statement;
-  StringRef opcode = text.take_until(llvm::isSpace);
-  opcode.split(statement.words, '.');
-  for (text = text.drop_front(opcode.size()).ltrim(); !text.empty();) {
-    size_t comma = text.find(',', text.starts_with("{") ? text.find('}') : 0);
-    statement.operands.push_back(text.substr(0, comma).trim());
-    text = text.substr(comma).ltrim(", \t\n");
-  }
-  return statement;
 }
 
 /// The type of `atom` and `red` must suit the operation.
@@ -290,20 +272,19 @@ MemoryModel cpu::findInlinePTXModel(const llvm::CallInst &call,
     return {findPeerAddressModel(chip)};
   if (MemoryModel found = findMailboxModel(text, chip); found.model)
     return found;
-  for (StringRef piece : llvm::split(text, ';')) {
-    piece = piece.ltrim("{} \t\n").rtrim();
-    if (piece.empty() || piece.starts_with(".reg") ||
-        piece.starts_with("prefetch."))
+  for (Statement &statement : parseStatements(text)) {
+    StringRef opcode = statement.words[0];
+    if (opcode == "prefetch")
       continue;
-    Statement statement = parseStatement(piece);
-    if (piece.starts_with("fence.") || piece.starts_with("membar.")) {
+    if (opcode == "fence" || opcode == "membar") {
       if (std::optional<Ordering> fence = describeFence(statement)) {
         fences.push_back(*fence);
         fencesBefore += accesses.empty();
       }
       continue;
     }
-    if (!piece.starts_with("mov.b128") || statement.operands.size() != 2) {
+    if (opcode != "mov" || !statement.has("b128") ||
+        statement.operands.size() != 2) {
       accesses.push_back(std::move(statement));
       continue;
     }

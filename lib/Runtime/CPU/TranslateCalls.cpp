@@ -3,6 +3,7 @@
 #include "Translator.h"
 
 #include "MatrixModels.h"
+#include "WarpgroupModels.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -121,6 +122,21 @@ Parts Translator::translateInlineAssembly(CallInst &call) {
   if (chip.vendor == Vendor::NVIDIA)
     if (MemoryModel found = findInlinePTXModel(call, chip); found.model)
       return invokeAccess(std::move(found), Parts(call.args()));
+
+  // Its sums are too many for one model's slots.
+  std::vector<Model> models = findWarpgroupModels(text, chip);
+  if (!models.empty() && call.arg_size() == 2 + (4 * models.size())) {
+    Parts sums;
+    for (Model &model : models) {
+      Parts operands = {partOf(call.getArgOperand(0)),
+                        partOf(call.getArgOperand(1))};
+      for (unsigned i = 0; i < 4; ++i)
+        operands.push_back(partOf(call.getArgOperand(2 + sums.size() + i)));
+      sums.append(
+          invoke(std::move(model), operands, Types(4, builder.getInt32Ty())));
+    }
+    return sums;
+  }
   return refuse("inline assembly '" + text + "'");
 }
 

@@ -3,6 +3,7 @@
 #include "Matmul/DistributeProduct.h"
 
 #include "Matmul/FactorReader.h"
+#include "Matmul/Warpgroups.h"
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
 
@@ -110,6 +111,12 @@ FailureOr<Tiles> tile::distribute(Emitter &b, StagedMatmulOp op,
                                   const Distribution &all) {
   Product product(op, all.chip);
   ProductPlan plan(product, getLayout(op.getType()));
+  if (cast<ShapedType>(op.getLhs().getType()).getRank() == 3) {
+    if (!plan.suitsWarpgroups())
+      return op.emitOpError("has factors in panels, but ")
+             << all.chip.name << " has no wgmma for its layout";
+    return Tiles{multiplyByWarpgroups(b, op, plan, all.get(op.getInit()))};
+  }
   for (unsigned side : {0, 1})
     if (Value factor = op.getFactor(side);
         isTile(factor) &&

@@ -15,6 +15,8 @@ using namespace mlir::tile;
 constexpr double kFragmentWordCost = kShuffleCost;
 /// On Hopper, `mma.sync.m16n8k16` takes about one and a half wavefronts' time.
 constexpr double kMatrixInstructionCost = 1.5 * kFragmentWordCost;
+/// The same part of a `wgmma` takes about one.
+constexpr double kWarpgroupInstructionCost = kFragmentWordCost;
 /// Padding a thin result to whole instructions may take this many registers.
 constexpr int64_t kMostPaddedRegisters = 256;
 /// The multiply-adds for one result that are unrolled, at most.
@@ -140,6 +142,32 @@ ProductPlan::ProductPlan(const Product &product, const Layout &result)
         repeats[axis].push_back(offset);
 }
 
+bool ProductPlan::suitsWarpgroups() const {
+  constexpr size_t kMostColumnRepeats = 32;
+  if (!product.chip.has(WarpgroupMma) || !usesMatrixUnit() ||
+      product.threads % kWarpgroupThreads != 0 ||
+      product.depth % getStep() != 0 ||
+      repeats[1].size() > kMostColumnRepeats ||
+      result.getPaddedExtent(0) != product.shape[0] ||
+      result.getPaddedExtent(1) != product.shape[1])
+    return false;
+  for (auto [i, column] : llvm::enumerate(repeats[1]))
+    if (i > 1 && column - repeats[1][i - 1] != repeats[1][1])
+      return false;
+  int64_t lanes = product.chip.warpSize,
+          rows = fragments.result.getPaddedExtent(0);
+  for (int64_t thread = 0; thread < product.threads; thread += lanes) {
+    int64_t within = thread % kWarpgroupThreads;
+    auto fromFirstWarp = [&](unsigned axis) {
+      return result.getOffset(axis, Digit::Thread, thread) -
+             result.getOffset(axis, Digit::Thread, thread - within);
+    };
+    if (fromFirstWarp(0) != within / lanes * rows || fromFirstWarp(1) != 0)
+      return false;
+  }
+  return true;
+}
+
 bool ProductPlan::takesFromRegisters(unsigned side,
                                      const Layout &layout) const {
   if (!usesMatrixUnit())
@@ -161,12 +189,17 @@ bool ProductPlan::takesFromRegisters(unsigned side,
 double ProductPlan::getCost(std::array<const Layout *, 2> factors) const {
   double wordsEach = product.factorElement.getIntOrFloatBitWidth() / 32.0;
   double staging = 0;
+  bool inWarpgroups = suitsWarpgroups();
   double step = static_cast<double>(repeats[0].size() * repeats[1].size()) *
-                (usesMatrixUnit() ? kMatrixInstructionCost : getStep());
+                (inWarpgroups       ? kWarpgroupInstructionCost
+                 : usesMatrixUnit() ? kMatrixInstructionCost
+                                    : getStep());
   for (auto [side, layout] : llvm::enumerate(factors)) {
-    if (layout && takesFromRegisters(side, *layout))
+    if (!inWarpgroups && layout && takesFromRegisters(side, *layout))
       continue;
-    step += kFragmentWordCost * wordsEach * repeats[side].size() *
+    // Four warps share each read of the right factor, once for each 64 rows.
+    double reads = inWarpgroups && side == 1 ? repeats[0].size() / 4.0 : 1;
+    step += reads * kFragmentWordCost * wordsEach * repeats[side].size() *
             fragments.factors[side].getNumRegisters();
     if (layout)
       staging += kBarrierCost +

@@ -18,6 +18,8 @@
 
 namespace mlir::tile {
 
+constexpr int64_t kWarpgroupThreads = 128;
+
 /// What a product multiplies, and where.
 struct Product {
   /// `op` is a `tile.matmul` or a `tile.staged_matmul`.
@@ -46,6 +48,9 @@ public:
   ProductPlan(const Product &product, const Layout &result);
 
   bool usesMatrixUnit() const { return fragments.result.getNumThreads() > 1; }
+  /// Whether each four warps hold whole results of `wgmma`, on a chip that has
+  /// it.
+  bool suitsWarpgroups() const;
   /// How much of the depth one instruction covers.
   int64_t getStep() const { return fragments.factors[0].getPaddedExtent(1); }
 

@@ -25,6 +25,7 @@
 #include "Layouts/Relations.h"
 #include "Matmul/FactorBuffers.h"
 #include "Matmul/ProductPlan.h"
+#include "Matmul/Warpgroups.h"
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
 #include "Support/WorkgroupMemory.h"
@@ -39,6 +40,8 @@ namespace mlir::tile {
 
 using namespace mlir;
 using namespace mlir::tile;
+
+constexpr int64_t kSwap[] = {1, 0};
 
 namespace {
 /// A tile or a buffer, and whether what is wanted is its transpose.
@@ -63,7 +66,10 @@ private:
   /// Whether there is room for all buffers at once. If not, each product writes
   /// its own just before it runs, and the allocator lets them share bytes.
   bool keepsBuffers;
-  DenseMap<Value, Oriented> buffers;
+  /// Those that `wgmma` does. Their buffers hold panels.
+  DenseSet<Operation *> byWarpgroups;
+  /// For each tile, and whether it is in panels.
+  DenseMap<std::pair<Value, unsigned>, Oriented> buffers;
 };
 } // namespace
 
@@ -76,27 +82,6 @@ static Oriented lookThroughTransposes(Value tile) {
   return {tile, isTransposed};
 }
 
-Stager::Stager(FunctionOpInterface function, const Chip &chip)
-    : function(function) {
-  DenseSet<Value> counted;
-  int64_t bytes = 0;
-  function.walk([&](MatmulOp op) {
-    products.push_back(op);
-    Product product(op, chip);
-    ProductPlan plan(product, getLayout(op.getType()));
-    for (unsigned side : {0, 1}) {
-      Value factor = op.getFactor(side);
-      if (plan.takesFromRegisters(side, getLayout(factor.getType())))
-        continue;
-      Oriented source = lookThroughTransposes(factor);
-      sources[&op->getOpOperand(side)] = source;
-      if (counted.insert(source.value).second)
-        bytes += countFactorBytes(cast<RankedTensorType>(factor.getType()));
-    }
-  });
-  keepsBuffers = bytes <= countRoomForFactors(function, chip);
-}
-
 /// How good `axis` is as the one that is contiguous in memory: for wide stores
 /// first, and then for neighbouring lanes to write neighbours.
 static std::pair<int64_t, bool> rateContiguous(const Layout &layout,
@@ -107,19 +92,59 @@ static std::pair<int64_t, bool> rateContiguous(const Layout &layout,
           lanes != digits.end() && lanes->stride == 1};
 }
 
-static Oriented writeToBuffer(Emitter &b, Value tile) {
+/// The type of `tile` as its buffer holds it, or nothing if that is its own.
+static std::optional<RankedTensorType> getTransposedForBuffer(Value tile) {
   auto type = cast<RankedTensorType>(tile.getType());
   const Layout &layout = getLayout(type);
-  bool isTransposed = rateContiguous(layout, 0) > rateContiguous(layout, 1);
-  if (isTransposed) {
-    constexpr int64_t kSwap[] = {1, 0};
-    type = withLayout(
-        RankedTensorType::get({type.getDimSize(1), type.getDimSize(0)},
-                              type.getElementType()),
-        layout.permute(kSwap));
-    tile = TransposeOp::create(b, type, tile, kSwap);
-  }
-  Value buffer = allocateWorkgroupBuffer(b, getFactorBufferType(type));
+  if (rateContiguous(layout, 0) <= rateContiguous(layout, 1))
+    return std::nullopt;
+  return withLayout(
+      RankedTensorType::get({type.getDimSize(1), type.getDimSize(0)},
+                            type.getElementType()),
+      layout.permute(kSwap));
+}
+
+static bool fitsPanels(Value factor) {
+  Value tile = lookThroughTransposes(factor).value;
+  return canWritePanels(getTransposedForBuffer(tile).value_or(
+      cast<RankedTensorType>(tile.getType())));
+}
+
+Stager::Stager(FunctionOpInterface function, const Chip &chip)
+    : function(function) {
+  DenseSet<std::pair<Value, unsigned>> counted;
+  int64_t bytes = 0;
+  function.walk([&](MatmulOp op) {
+    products.push_back(op);
+    Product product(op, chip);
+    ProductPlan plan(product, getLayout(op.getType()));
+    bool inPanels = plan.suitsWarpgroups() && fitsPanels(op.getLhs()) &&
+                    fitsPanels(op.getRhs());
+    if (inPanels)
+      byWarpgroups.insert(op);
+    for (unsigned side : {0, 1}) {
+      Value factor = op.getFactor(side);
+      if (!inPanels &&
+          plan.takesFromRegisters(side, getLayout(factor.getType())))
+        continue;
+      Oriented source = lookThroughTransposes(factor);
+      sources[&op->getOpOperand(side)] = source;
+      if (counted.insert({source.value, inPanels}).second)
+        bytes += countFactorBytes(cast<RankedTensorType>(factor.getType()));
+    }
+  });
+  keepsBuffers = bytes <= countRoomForFactors(function, chip);
+}
+
+static Oriented writeToBuffer(Emitter &b, Value tile, bool inPanels) {
+  std::optional<RankedTensorType> transposed = getTransposedForBuffer(tile);
+  bool isTransposed = transposed.has_value();
+  if (transposed)
+    tile = TransposeOp::create(b, *transposed, tile, kSwap);
+  if (inPanels)
+    return {writePanels(b, tile), isTransposed};
+  Value buffer = allocateWorkgroupBuffer(
+      b, getFactorBufferType(cast<RankedTensorType>(tile.getType())));
   StoreOp::create(b, tile, buffer, Values(2, b.index(0)), /*mask=*/Value(),
                   b.getI64IntegerAttr(kScratchAlignment), /*in_bounds=*/true);
   return {buffer, isTransposed};
@@ -142,11 +167,12 @@ Oriented Stager::stage(MatmulOp op, unsigned side) {
   if (found == sources.end())
     return {op.getFactor(side)};
   Oriented source = found->second;
-  Oriented &buffer = buffers[source.value];
+  bool inPanels = byWarpgroups.contains(op);
+  Oriented &buffer = buffers[{source.value, inPanels}];
   if (!buffer.value) {
     Emitter b(keepsBuffers ? findStorePlace(source.value) : op);
     b.setLoc(op.getLoc());
-    buffer = writeToBuffer(b, source.value);
+    buffer = writeToBuffer(b, source.value, inPanels);
   }
   return {buffer.value, buffer.isTransposed != source.isTransposed};
 }

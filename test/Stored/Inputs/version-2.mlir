@@ -60,6 +60,9 @@ func.func @products(%a: tensor<64x48xf16>, %b: tensor<48x24xf16>, %c: tensor<64x
                     %p: !llvm.ptr<3>, %pair: vector<2xf16>, %sums: vector<4xf32>) {
   %d = tile.matmul %a, %b, %c : tensor<64x48xf16>, tensor<48x24xf16>, tensor<64x24xf32>
   %e = tile.staged_matmul %a, %m, %c depth(48) transpose_rhs : tensor<64x48xf16>, memref<24x56xf16, 3>, tensor<64x24xf32>
+  tile.hw.factor_fence
+  %wide = tile.hw.warpgroup_mma %p strides([128, 1040]), %p strides([1040, 128]), %sums depth(64) of f16 transpose_rhs
+      : !llvm.ptr<3>, vector<4xf32>
   %words = tile.hw.load_matrices %p transposed : vector<4xi32>, !llvm.ptr<3>
   %more = tile.hw.mma (%pair, %pair : vector<2xf16>, vector<2xf16>), (%pair : vector<2xf16>), %sums : vector<4xf32>
   return
