@@ -27,6 +27,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
       createTileExpandGridOps({options.barePointers, options.simulate}));
   kernels.addPass(createTileRecognizeKinds());
   kernels.addPass(createTileSinkUnitAxes());
+  kernels.addPass(createTileRecognizeWindows());
   kernels.addPass(createTileNarrowChoices());
   kernels.addPass(createTileMergeTickets({name}));
   kernels.addPass(createTileSplitLargeTiles({name}));

@@ -76,6 +76,7 @@ add_tile_library(TileTransforms
     PlaceBarriers.cpp
     PrepareClusters.cpp
     RecognizeKinds.cpp
+    RecognizeWindows.cpp
     Privatize/Aliases.cpp
     Privatize/Peers.cpp
     Privatize/Plan.cpp

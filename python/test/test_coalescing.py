@@ -107,3 +107,42 @@ def test_lanes_scatter_neighbours_to_places_that_rise():
         T.store(out.at[T.load(shifts.at[values]) + T.iota(1024, dtype=T.int32)], values)
 
     assert count(r"ld\.global\.v", shift_runs, *np.zeros((3, 1024), np.int32)) == 0
+
+
+@pytest.mark.parametrize("dtype", [T.index, T.int32, T.int64])
+@pytest.mark.parametrize("start", [-5, 0, 16])
+def test_an_iota_plus_scalars_is_an_origin(run, random, target, dtype, start):
+    @T.kernel(threads=64)
+    def copy_part(x, starts, out):
+        rows = (T.iota(4, dtype=dtype) + T.load(starts.at[0]).astype(dtype) - 1)[:, None]
+        columns = (3 + T.iota(256, dtype=dtype) + starts[1].astype(dtype))[None, :]
+        out[:4, :256] = T.load(x.at[rows, columns], mask=rows != 1, pad=-1)
+
+    x, out = random.integers(0, 99, (3, 260), np.int32), np.zeros((4, 256), np.int32)
+    starts = np.array([0, start - 3], np.int32)
+    run(copy_part, x, starts, out, target=target)
+    wanted = np.pad(x, ((1, 0), (16, 16)), constant_values=-1)[:, 16 + start :][:, :256]
+    wanted[2] = -1
+    np.testing.assert_array_equal(out, wanted)
+    assert count(r"ld\.global\.v4", copy_part, x, starts, out) > 0
+
+
+@pytest.mark.parametrize("places", [lambda i: 7 - i, lambda i: i + i, lambda i: i * 2, lambda i: i - i + 3])
+def test_other_sums_of_iotas_stay_gathers(run, places):
+    @T.kernel(threads=32)
+    def gather(x, out):
+        out[:8] = T.load(x.at[places(T.iota(8))])
+
+    x, out = np.arange(16, dtype=np.int32), np.zeros(8, np.int32)
+    run(gather, x, out)
+    np.testing.assert_array_equal(out, places(np.arange(8)))
+
+
+def test_indices_that_wrap_leave_a_long_array():
+    @T.kernel(threads=32)
+    def gather(x, first, out):
+        out[:8] = T.load(x.at[first + T.iota(8, dtype=T.int32)], pad=9)
+
+    x, out = np.broadcast_to(np.int8(1), 1 << 32), np.zeros(8, np.int8)
+    gather.launch(x, np.int32(2**31 - 3), out, grid=1)
+    assert out.tolist() == [1] * 3 + [9] * 5

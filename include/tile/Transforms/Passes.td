@@ -80,6 +80,16 @@ def TileRecognizeKinds : Pass<"tile-recognize-kinds"> {
   }];
 }
 
+def TileRecognizeWindows : Pass<"tile-recognize-windows"> {
+  let summary = "Replace index tiles that spell out an origin by that origin";
+  let description = [{
+    An index tile that adds scalars to the iota of its own axis names the same
+    elements as a scalar origin does. Only the latter allows wide accesses, and one
+    bounds test for a whole tile.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "tensor::TensorDialect"];
+}
+
 def TileSinkUnitAxes : Pass<"tile-sink-unit-axes"> {
   let summary = "Compute on tiles without the axes of extent 1 that a reshape adds";
   let description = [{
