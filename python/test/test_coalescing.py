@@ -146,3 +146,12 @@ def test_indices_that_wrap_leave_a_long_array():
     x, out = np.broadcast_to(np.int8(1), 1 << 32), np.zeros(8, np.int8)
     gather.launch(x, np.int32(2**31 - 3), out, grid=1)
     assert out.tolist() == [1] * 3 + [9] * 5
+
+
+def test_promises_choose_the_layout_where_no_float_is_folded():
+    @T.kernel(threads=128)
+    def add_bias(x, bias, out):
+        out[:32, :64] = x[:32, :64] + bias[:64]
+
+    x = np.zeros((32, 61), np.float16)
+    assert count(r"shfl|st\.global\.v", add_bias, x, x[0].copy(), x.copy()) == 0

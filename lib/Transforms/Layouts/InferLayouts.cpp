@@ -76,6 +76,8 @@ private:
   BlockShape block;
   bool canRetireWarps;
   SmallVector<Operation *> ops;
+  /// Whether no layout changes a result, so that promises may decide them.
+  bool heedsPromises;
   DenseSet<Operation *> free;
   std::deque<Member> cohorts;
   llvm::MapVector<Value, unsigned> tileCohorts;
@@ -87,7 +89,8 @@ Inference::Inference(FunctionOpInterface function, const Chip &chip)
     : chip(chip),
       block{getKnownThreadCount(function).value_or(1), chip.warpSize},
       canRetireWarps(mayRetireWarps(function, chip)),
-      ops(llvm::filter_to_vector(getOpsInOrder(function), isTileLevel)) {
+      ops(llvm::filter_to_vector(getOpsInOrder(function), isTileLevel)),
+      heedsPromises(llvm::none_of(ops, dependsOnGrouping)) {
   for (Operation *op : ops) {
     bool isCheap =
         isTileSource(op) || isElementwise(op) || isa<BroadcastOp>(op);
@@ -243,13 +246,15 @@ void Inference::describe(Operation *op) {
     std::optional<unsigned> rising = last >= 0 && shape.gathers(last)
                                          ? findRisingAxis(access)
                                          : std::nullopt;
+    int64_t promisedRun = getPromisedRun(shape);
+    int64_t run = heedsPromises ? std::gcd(shape.preferredRun, promisedRun)
+                                : shape.preferredRun;
     cohort.workload.accesses.push_back(
         {shape.dense ? shape.getAxis(*shape.dense) : rising, shape.elementBytes,
-         shape.preferredRun, !isa<LoadOp, AtomicLoadOp>(op),
-         isa<AtomicOpInterface>(op),
+         run, !isa<LoadOp, AtomicLoadOp>(op), isa<AtomicOpInterface>(op),
          shape.dense && llvm::any_of(access.getIndices(),
                                      [](Value index) { return isTile(index); }),
-         isInLoop(op), getPromisedRun(shape)});
+         isInLoop(op), promisedRun});
   }
   cohort.isLayoutForced |= isa<MatmulOp, TopKOp>(op);
   if (isa<ReduceOp, ArgReduceOp, ScanOp>(op))

@@ -22,6 +22,14 @@ int64_t tile::getPromisedRun(const AccessShape &shape) {
   return run;
 }
 
+bool tile::dependsOnGrouping(Operation *op) {
+  if (!isa<ReduceOp, ArgReduceOp, ScanOp, MatmulOp>(op))
+    return false;
+  // Even a maximum may choose between two NaNs.
+  return isa<FloatType>(getElementTypeOrSelf(op->getOperand(0))) ||
+         (op->getNumRegions() != 0 && !op->getRegion(0).empty());
+}
+
 /// Whether no result can tell which thread holds which part of `axis`.
 static bool mayPermute(const Cohort &cohort, unsigned axis) {
   // The shape of an irregular group's tree depends on where the group lies.

@@ -6,8 +6,10 @@
 //
 //   [r4:1, t16:1]  becomes  [t16:1, r4:1]
 //
-// Results must have the same bits with and without promises. So this only deals
-// the columns out in another order, and only where nothing folds along them.
+// Results must have the same bits with and without promises. If no layout can
+// change them, inference simply prices the shorter runs. Otherwise it chooses
+// without promises, and the columns are then dealt out in another order where
+// nothing folds along them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,6 +24,9 @@ namespace mlir::tile {
 /// The longest run that divides the promised distances between the rows of an
 /// access, or `kWidestAccess` if there are none.
 int64_t getPromisedRun(const AccessShape &shape);
+
+/// Whether the bits of the op's results may depend on its layout.
+bool dependsOnGrouping(Operation *op);
 
 /// Shortens the runs of `cohort` to what all of its accesses can take, and
 /// those of the cohorts that derive their layouts from it.
