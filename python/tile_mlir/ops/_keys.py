@@ -2,10 +2,12 @@
 
 import tile_mlir as T
 
-from ._arrays import Strided
+from ._arrays import Strided, next_power_of_two
 from ._tiles import MULTIPROCESSORS
 
 TILE, COUNTING_TILE = 1024, 4096
+WIDEST_SPACING, MOST_SPACED = 32, 1 << 20
+"""The L2 serves one line's atomics in turn, so counters lie up to a line apart while they span so many elements."""
 
 
 def load_keys(keys: T.Buffer, origin: tuple[T.Value | int, ...], shape: tuple[int, ...]) -> T.Value:
@@ -26,13 +28,13 @@ def count_and_clear(keys: T.Buffer, counts: T.Buffer, entries: T.Buffer) -> None
 
 
 @T.kernel(threads=256)
-def claim_places(counts: T.Buffer) -> None:
-    """Replaces each count by the first of so many places. Blocks claim theirs in any order, from the last element."""
+def claim_places(counts: T.Buffer, places: T.Buffer) -> None:
+    """Gives each count the first of so many places. Blocks claim theirs in any order, from the last element."""
     first, bins = T.block_id() * TILE, counts.shape[0] - 1
     is_count = first + T.iota(TILE) < bins
     own = T.load(counts.at[first], TILE, mask=is_count)
     start = T.atomic_add(counts.at[bins], T.reduce_sum(own), memory_order="relaxed")
-    T.store(counts.at[first], start + T.cumsum(own, exclusive=True), mask=is_count)
+    T.store(places.at[first], start + T.cumsum(own, exclusive=True))
 
 
 @T.kernel(threads=256)
@@ -48,10 +50,13 @@ def group(keys: Strided, bins: int) -> Strided:
     """An entry for each key, for `load_entry`. Those that are out of range come last."""
     assert max(keys.size, bins) <= T.int32.highest
     counts_and_total, entries = keys.zeros((bins + 1,), T.int32), keys.empty(keys.shape, T.int64)
-    arrays = keys.argument, counts_and_total.restrided((bins,), (1,)).argument, entries.argument
-    count_and_clear.launch(*arrays, grid=min(T.ceildiv(keys.size, COUNTING_TILE), MULTIPROCESSORS))
-    claim_places.launch(counts_and_total.argument, grid=T.ceildiv(bins, TILE))
-    take_places.launch(*arrays, grid=T.ceildiv(keys.size, TILE))
+    counts = counts_and_total.restrided((bins,), (1,)).argument
+    spacing = min(max(MOST_SPACED // next_power_of_two(bins), 1), WIDEST_SPACING)
+    places = keys.empty((bins * spacing,), T.int32).restrided((bins,), (spacing,)).argument
+    blocks = min(T.ceildiv(keys.size, COUNTING_TILE), MULTIPROCESSORS)
+    count_and_clear.launch(keys.argument, counts, entries.argument, grid=blocks)
+    claim_places.launch(counts_and_total.argument, places, grid=T.ceildiv(bins, TILE))
+    take_places.launch(keys.argument, places, entries.argument, grid=T.ceildiv(keys.size, TILE))
     return entries
 
 
