@@ -86,41 +86,68 @@ static Model multiplyColumns(const std::vector<Step> &steps, unsigned group) {
   };
 }
 
-std::vector<Model> cpu::findWarpgroupModels(StringRef text, const Chip &chip) {
+namespace {
+/// What the statements of one piece of assembly amount to.
+struct Product {
+  /// These return whether the statement is one that they know.
+  bool readDescriptor(const Statement &statement);
+  bool readStep(const Statement &statement);
+
   llvm::StringMap<Descriptor> registers;
   std::vector<Step> steps;
   unsigned columns = 0;
-  std::string protocol;
-  for (const Statement &statement : parseStatements(text)) {
-    llvm::ArrayRef<StringRef> words = statement.words, in = statement.operands;
-    uint64_t addend = 0;
-    if (words[0] == "bfe" && in.size() == 4 && in[2] == "4" && in[3] == "14") {
-      unsigned pointer = registers.size();
-      registers[in[0]] = {pointer};
-    } else if (words[0] == "add" && in.size() == 3 && in[0] == in[1] &&
-               !in[2].getAsInteger(0, addend)) {
-      registers[in[0]].bits += addend;
-    } else if (words[0] != "wgmma" || words.size() < 2) {
-      return {};
-    } else if (words[1] != "mma_async") {
-      protocol += (words[1] + (steps.empty() ? " before, " : " after, ")).str();
-    } else if (StringRef shape = words.size() == 8 ? words[4] : "";
-               shape.consume_front("m64n") &&
-               !shape.consumeInteger(10, columns) && shape == "k16" &&
-               words[5] == "f32" && in.size() == 8 &&
-               llvm::all_equal({in[3], in[4], in[5], StringRef("1")})) {
-      steps.push_back({statement.has("bf16") ? kBF16 : kF16,
-                       {Factor{registers[in[1]], in[6] == "1"},
-                        Factor{registers[in[2]], in[7] == "1"}}});
-    } else {
-      return {};
-    }
+};
+} // namespace
+
+bool Product::readDescriptor(const Statement &statement) {
+  llvm::ArrayRef<StringRef> in = statement.operands;
+  if (statement.has("bfe") && in.size() == 4 && in[2] == "4" && in[3] == "14") {
+    unsigned pointer = registers.size();
+    return pointer < 2 &&
+           registers.try_emplace(in[0], Descriptor{pointer}).second;
   }
-  if (!chip.has(WarpgroupMma) || registers.size() != 2 ||
-      protocol != "fence before, commit_group after, wait_group after, ")
+  uint64_t addend = 0;
+  if (!statement.has("add") || in.size() != 3 || in[0] != in[1] ||
+      !registers.contains(in[0]) || in[2].getAsInteger(0, addend))
+    return false;
+  registers[in[0]].bits += addend;
+  return true;
+}
+
+/// Only one that adds to its sums, and negates neither factor.
+bool Product::readStep(const Statement &statement) {
+  llvm::ArrayRef<StringRef> words = statement.words, in = statement.operands;
+  if (!statement.has("mma_async") || words.size() != 8 || in.size() != 8)
+    return false;
+  StringRef shape = words[4];
+  if (!shape.consume_front("m64n") || shape.consumeInteger(10, columns) ||
+      shape != "k16" || words[5] != "f32" || !registers.contains(in[1]) ||
+      !registers.contains(in[2]) ||
+      !llvm::all_equal({in[3], in[4], in[5], StringRef("1")}))
+    return false;
+  steps.push_back({statement.has("bf16") ? kBF16 : kF16,
+                   {Factor{registers[in[1]], in[6] == "1"},
+                    Factor{registers[in[2]], in[7] == "1"}}});
+  return true;
+}
+
+std::vector<Model> cpu::findWarpgroupModels(StringRef text, const Chip &chip) {
+  std::vector<Statement> statements = parseStatements(text);
+  if (!chip.has(WarpgroupMma) || statements.size() < 2 ||
+      !statements.back().has("wait_group") ||
+      !statements[statements.size() - 2].has("commit_group"))
     return {};
-  std::vector<Model> models;
-  for (unsigned group = 0; group < columns / 8; ++group)
-    models.push_back(multiplyColumns(steps, group));
+  Product product;
+  bool isFenced = false;
+  for (const Statement &statement : llvm::drop_end(statements, 2)) {
+    if (statement.has("wgmma") && statement.has("fence"))
+      isFenced = true;
+    else if (!product.readDescriptor(statement) &&
+             !(isFenced && product.readStep(statement)))
+      return {};
+  }
+  std::vector<Model> models(product.columns / 8);
+  for (auto [group, model] : llvm::enumerate(models))
+    model = multiplyColumns(product.steps, group);
   return models;
 }

@@ -13,8 +13,9 @@ from typing import TypeVar
 import tile_mlir as T
 
 from ._arrays import Strided, next_power_of_two
-from ._keys import MULTIPROCESSORS, group, load_entry
+from ._keys import group, load_entry
 from ._scattering import LEAST_GROUP, Locate, Scatter, Way, locate_slab, plan_groups, scatter
+from ._tiles import MULTIPROCESSORS
 
 FEWEST_TERMS = 1 << 16
 """All smaller calls share their kernels."""
