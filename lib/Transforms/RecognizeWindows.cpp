@@ -126,7 +126,10 @@ struct RecognizeWindows
       auto rank = static_cast<int64_t>(access.getIndices().size());
       // `align` would come to speak of other addresses.
       if (!tile || tile.getRank() > rank || hasLayout(tile) ||
-          access.getAlign() || (access.getMask() && !isTile(access.getMask())))
+          access.getAlign())
+        return;
+      if (Value mask = access.getMask();
+          mask && (!isTile(mask) || hasLayout(mask.getType())))
         return;
       for (int64_t dimension : llvm::seq(rank))
         if (OpOperand &index = access.getIndices().getBase()[dimension];

@@ -79,6 +79,19 @@ def test_lanes_store_neighbours_of_odd_rows(width, is_wide):
     assert (count(r"st\.global\.v4", column_scans, x, x.copy(), **options) > 0) == is_wide
 
 
+@pytest.mark.parametrize("masks", [False, True])
+def test_odd_rows_beside_a_slice_of_wide_ones(run, random, masks):
+    @T.kernel(threads=256)
+    def weigh(x, weights, out):
+        first = T.load(weights, (8, 1024))[:, :1]
+        T.store(out, T.load(x, (8, 1024), mask=first != 0) if masks else T.load(x, (8, 1024)) * first)
+
+    x, weights = random.integers(1, 99, (8, 1023), np.int32), random.integers(0, 2, (8, 1024), np.int32)
+    out = np.zeros_like(weights)
+    run(weigh, x, weights, out)
+    np.testing.assert_array_equal(out[:, :1023], x * weights[:, :1])
+
+
 def test_a_scan_across_rows_shuffles_only_its_totals():
     x = np.zeros((128, 64), np.float32)
     assert count(r"shfl", column_scans, x, x.copy(), tile=(128, 64), threads=256) <= 8

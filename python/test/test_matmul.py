@@ -1,5 +1,7 @@
 """`@` and `T.matmul`, against NumPy."""
 
+import re
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -97,6 +99,19 @@ def test_warpgroups_multiply_whole_blocks(request, run, random, dtype, transpose
     assert "wgmma.mma_async" in add_products.compile(*stored, out, target="sm_90a").asm
     run(add_products, *stored, out, target=None if request.config.getoption("--gpu") else "sm_90a")
     assert_array_equal(out, wanted)
+
+
+@pytest.mark.parametrize(("rows", "columns", "threads"), [(256, 256, 512), (320, 192, 640), (512, 128, 1024)])
+def test_large_blocks_leave_wgmma_its_registers(rows, columns, threads):
+    @T.kernel(threads=threads)
+    def product(a, b, out):
+        T.store(out, T.load(a, (rows, 16)) @ T.load(b, (16, columns)))
+
+    halves = T.ArrayType(T.float16, 2)
+    ptx = product.compile(halves, halves, T.ArrayType(T.float32, 2), target="sm_90a").asm
+    assert "mma" in ptx
+    # ptxas cannot spill the sums of a `wgmma`, and needs 26 registers beside them.
+    assert all(int(width) // 2 + 26 <= 65536 // threads for width in re.findall(r"m64n(\d+)", ptx))
 
 
 def test_factors_leave_room_for_a_cluster_reduction():

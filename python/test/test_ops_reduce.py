@@ -152,6 +152,8 @@ def test_a_view_whose_axes_do_not_merge_is_reduced_in_place(call, random, monkey
 
 def test_an_empty_reduction_gives_the_identity_of_its_result(call):
     assert call(ops.reduce, np.zeros(0, np.int8), "max", dtype=np.int32) == np.iinfo(np.int32).min
+    for dtype in np.int8, np.uint8, np.bool_:
+        assert call(ops.reduce, np.zeros(0, dtype), "absmax", dtype=np.int32) == 0
     nothing = np.zeros((2, 0), ml_dtypes.float8_e4m3fn)
     assert call(ops.reduce, nothing, "min", 1, dtype=np.float32, nan_propagate=True).tolist() == [np.inf] * 2
 

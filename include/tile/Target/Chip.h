@@ -102,6 +102,8 @@ struct Chip {
 };
 
 constexpr unsigned kMaxBlockThreads = 1024;
+/// The registers of one multiprocessor.
+constexpr int64_t kHopperRegisters = 65536;
 
 ArrayRef<Chip> allChips();
 

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "tile/Target/MailboxPTX.h"
 #include "tile/Target/ModuleTargets.h"
+#include "tile/Target/WarpgroupPTX.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -86,10 +87,8 @@ static Need findNeedOfInlinePTX(StringRef text) {
   if (llvm::is_contained({kOpenMailboxPTX, kSendToMailboxPTX, kPollMailboxPTX},
                          text))
     return kPTXWithMailboxes;
-  // That of `tile.hw.warpgroup_mma` and its fence is as old as sm_90a.
-  if (text.starts_with("{ .reg .b64 desc0, desc1; ") ||
-      text == "fence.proxy.async.shared::cta;")
-    return 80;
+  if (text.starts_with(kWarpgroupProloguePTX) || text == kFactorFencePTX)
+    return kPTXWithWarpgroups;
   unsigned version = 0;
   for (StringRef statement : llvm::split(text, ';')) {
     Need need =

@@ -2,6 +2,7 @@
 
 #include "TileToNVVM/Patterns.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "tile/Target/WarpgroupPTX.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
@@ -71,7 +72,7 @@ static std::string writeWarpgroupPTX(HwWarpgroupMmaOp op) {
   StringRef element = op.getElement().isF16() ? "f16" : "bf16";
   std::string text;
   llvm::raw_string_ostream os(text);
-  os << "{ .reg .b64 desc0, desc1; ";
+  os << kWarpgroupProloguePTX;
   // A descriptor's fields count in units of 16 bytes.
   ArrayRef<int64_t> strides[] = {op.getLhsStrides(), op.getRhsStrides()};
   for (auto [side, own] : llvm::enumerate(strides))
@@ -113,7 +114,7 @@ static Value selectWarpgroupMma(Selector &b, HwWarpgroupMmaOp op,
 
 static Value selectFactorFence(Selector &b, HwFactorFenceOp,
                                HwFactorFenceOp::Adaptor) {
-  return b.assembly("fence.proxy.async.shared::cta;", "~{memory}", Type());
+  return b.assembly(kFactorFencePTX, "~{memory}", Type());
 }
 
 void tile::populateNVVMMatrixPatterns(const LLVMTypeConverter &converter,

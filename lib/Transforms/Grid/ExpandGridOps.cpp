@@ -36,8 +36,8 @@ static LogicalResult verifyGridKernel(Operation *op) {
   return success();
 }
 
-/// Whether `branch` compares or combines something that depends on the block,
-/// such as its id, with something that is `Unknown`.
+/// Whether some term of the condition of `branch`, such as the block's id, is
+/// known to depend on the block.
 static bool testsBlock(Operation *branch,
                        const UniformityAnalysis &uniformity) {
   SetVector<Value> terms;

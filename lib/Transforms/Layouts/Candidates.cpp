@@ -70,7 +70,8 @@ void Factoring::factor(const Layout &partial, ArrayRef<unsigned> axes) {
     Layout next = append(partial, axis, Digit::Thread, threads);
     factor(next, axes.drop_front());
 
-    // Across the rows of memory, a thread may as well hold one stretch.
+    // A scan down the columns is coalesced whichever rows a thread holds. If
+    // they are consecutive, it scans them in registers and passes on one total.
     if (isScanned && axis != order[0] && threads > 1)
       factor(append(append(partial, axis, Digit::Register,
                            countUncovered(next, axis)),

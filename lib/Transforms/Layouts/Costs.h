@@ -41,7 +41,7 @@ struct Workload {
     /// Whether each row has an index of its own to fetch and check.
     bool picksRows;
     bool isInLoop;
-    /// No cost depends on this; see OddRows.h.
+    /// The longest run that promises allow. Only OddRows.h reads it.
     int64_t promisedRun;
   };
   /// An op that combines the elements along an axis.

@@ -47,11 +47,15 @@ static bool differsOn(const Layout &a, const Layout &b, unsigned axis) {
 }
 
 /// Adds `layout` to `plan`, with what it implies for the linked cohorts. Fails
-/// if one of them would have to convert.
+/// if one of them would have to convert, or take more registers.
 static bool carryToPeers(Cohort &cohort, const Layout &layout,
                          DenseMap<Cohort *, Layout> &plan) {
   if (auto [planned, isNew] = plan.try_emplace(&cohort, layout); !isNew)
     return planned->second.isRenumberingOf(layout);
+  if (layout.isRenumberingOf(*cohort.layout))
+    return true;
+  if (layout.getNumRegisters() > cohort.layout->getNumRegisters())
+    return false;
   for (unsigned axis : llvm::seq(layout.getRank()))
     if (differsOn(layout, *cohort.layout, axis) && !mayPermute(cohort, axis))
       return false;

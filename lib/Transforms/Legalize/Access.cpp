@@ -490,11 +490,11 @@ void AccessSplitter::emitMisalignedStores(const MisalignedStore &store,
     return Values();
   };
   // A row's end is rare only if the thread's runs all lie in one row.
-  bool holdsRows = llvm::any_of(runs.drop_front(), [&](const Run &run) {
+  bool spansRows = llvm::any_of(runs.drop_front(), [&](const Run &run) {
     return run.steps[*access.along] == runs[0].steps[*access.along];
   });
   b.ifElse(whole, storeWhole, [&] {
-    if (!holdsRows || runs.size() > kMostUnrolledRows)
+    if (!spansRows || runs.size() > kMostUnrolledRows)
       return emitRunLoop(runs, storePart);
     llvm::for_each(runs, storePart);
     return Values();

@@ -142,12 +142,21 @@ ProductPlan::ProductPlan(const Product &product, const Layout &result)
         repeats[axis].push_back(offset);
 }
 
+/// The most sums that a thread can give to one `wgmma`. They must all be in
+/// registers at once, so ptxas refuses a kernel that has too few.
+static int64_t getMostWarpgroupSums(int64_t threads) {
+  constexpr int64_t kWidestInstruction = 128, kOtherRegisters = 32;
+  return std::min(kWidestInstruction,
+                  kHopperRegisters / threads / 8 * 8 - kOtherRegisters);
+}
+
 bool ProductPlan::suitsWarpgroups() const {
-  constexpr size_t kMostColumnRepeats = 32;
+  int64_t sums = static_cast<int64_t>(repeats[1].size()) *
+                 fragments.result.getNumRegisters();
   if (!product.chip.has(WarpgroupMma) || !usesMatrixUnit() ||
       product.threads % kWarpgroupThreads != 0 ||
       product.depth % getStep() != 0 ||
-      repeats[1].size() > kMostColumnRepeats ||
+      sums > getMostWarpgroupSums(product.threads) ||
       result.getPaddedExtent(0) != product.shape[0] ||
       result.getPaddedExtent(1) != product.shape[1])
     return false;

@@ -68,7 +68,7 @@ private:
   bool keepsBuffers;
   /// Those that `wgmma` does. Their buffers hold panels.
   DenseSet<Operation *> byWarpgroups;
-  /// For each tile, and whether it is in panels.
+  /// For each tile, and whether it is in panels. A key cannot hold a `bool`.
   DenseMap<std::pair<Value, unsigned>, Oriented> buffers;
 };
 } // namespace

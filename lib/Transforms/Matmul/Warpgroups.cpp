@@ -85,7 +85,8 @@ Registers tile::multiplyByWarpgroups(Emitter &b, StagedMatmulOp op,
         b.pick(b.div(share.getThreadRank(), kWarpgroupThreads), corners));
   };
 
-  // Several warpgroups take the columns in turn.
+  // Warpgroups that share rows take panels of columns in turn, so that one's
+  // own panels lie `spacing` apart.
   ArrayRef<int64_t> columns = plan.repeats[1];
   int64_t spacing = columns.size() > 1 ? columns[1] / kPanelWidth : 1;
   const Layout &accumulator = plan.fragments.result;

@@ -54,8 +54,8 @@ tile::sliceArithmetic(ValueRange values, function_ref<bool(Value)> isGiven) {
 /// Whether the grid is known to be so small that all of it runs at once even if
 /// each thread takes 128 registers.
 static bool hasRegistersToSpare(Operation *kernel) {
-  // An H100 has 132 multiprocessors, with 65,536 registers each.
-  constexpr int64_t kThreadsAtOnce = int64_t{132} * 512;
+  // An H100 has 132 multiprocessors.
+  constexpr int64_t kThreadsAtOnce = 132 * kHopperRegisters / 128;
   std::optional<int64_t> blocks = getKnownBlockCount(kernel),
                          threads = getKnownThreadCount(kernel);
   return blocks && threads && *threads > 0 &&
@@ -73,9 +73,10 @@ struct PlanTraffic : tile::impl::TilePlanTrafficBase<PlanTraffic> {
     getOperation()->walk([&](gpu::GPUFuncOp kernel) {
       if (!isKernel(kernel))
         return;
-      if (hasRegistersToSpare(kernel))
+      bool isSmall = hasRegistersToSpare(kernel);
+      if (isSmall)
         hoistLoads(kernel);
-      if (hasRegistersToSpare(kernel) || accumulatesLoads(kernel))
+      if (isSmall || accumulatesLoads(kernel))
         kernel->setAttr(kPrefersRegistersAttr, UnitAttr::get(&getContext()));
       if (target->family == Hopper) {
         markStreams(kernel);

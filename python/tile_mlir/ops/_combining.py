@@ -135,5 +135,5 @@ def locate_line(x: T.Buffer, tile: Shape, axis: int, line: T.Value) -> tuple[T.V
 
 
 def place(x: T.Buffer, origin: tuple[T.Value, ...], axis: int, position: T.Value | int) -> T.Address:
-    along = len(origin) - 2 + axis
+    along = len(origin) - 2 + axis  # The tile spans the last three axes, and `origin` lacks one of them.
     return x.at[*origin[:along], position, *origin[along:]]

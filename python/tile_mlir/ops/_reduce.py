@@ -181,8 +181,10 @@ def reduce(
     elif len(set(axes := tuple(map(source.axis, axis)))) < len(axes):
         raise ValueError(f"axis names an axis twice: {axis}")
     out = source.empty(reduced_shape(source.shape, axes, bool(keepdims)), monoid.result)
+    if 0 in source.shape:
+        # An empty reduction sees only padding, which is the identity of the source's dtype.
+        source = source.empty(source.shape, monoid.result)
+        monoid = choose_monoid(op, nan_propagate, monoid.result, monoid.result)
     if 0 not in out.shape:
-        # Padding is the identity of the source's dtype, which is all that an empty reduction would see.
-        source = source.empty(source.shape, monoid.result) if 0 in source.shape else source
         reduce_into(out, source, axes, monoid)
     return out.array
