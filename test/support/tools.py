@@ -19,7 +19,8 @@ NVIDIA_CHIPS = (
 )
 AMD_CHIPS = tuple(f"gfx{number}" for number in ("90a", 942, 950, 1030, 1100, 1101, 1102, 1150, 1151, 1200, 1201))
 CHIPS = NVIDIA_CHIPS + AMD_CHIPS
-# These get the same IR as the chip beside them, so only LLVM's back end can tell the two apart.
+# These get the same IR as the chip beside them, so only LLVM's back end can tell the two apart. The exception is
+# `wgmma`, whose tests name sm_90a.
 TWINS = {
     **dict.fromkeys(("sm_86", "sm_87", "sm_89"), "sm_80"),
     **dict.fromkeys(("sm_90a", "sm_100", "sm_103", "sm_110", "sm_110a"), "sm_90"),
