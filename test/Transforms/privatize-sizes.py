@@ -45,6 +45,9 @@ for options, wanted in (
     ({"bins": 65536}, COPY.format(r"5\d{4}") + f", and {CACHE}"),
     ({"bins": 1 << 20}, f"{CACHE} streaming"),
     ({"bins": 16, "element": "f32"}, COPY.format(16) + " with up to 128 replicas in 8192 bytes in all"),
+    # A short loop repays few replicas. With eight, halves of an i64 need no merging.
+    ({"bins": 6, "element": "i64", "keys": 1024, "tile": 1024}, COPY.format(6) + " with up to 8 replicas .* in all"),
+    ({"bins": 12, "element": "i64", "keys": 1024, "tile": 1024}, COPY.format(12) + ".* merging runs of equal keys"),
     # A size that is not known takes what costs a multiprocessor nothing.
     ({"bins": "?", "budget": "budget(4096)"}, EITHER.format(1024)),
     ({"bins": "?"}, EITHER.format(r"5\d{4}")),

@@ -57,6 +57,9 @@ constexpr int64_t kMostReplicas = 128;
 constexpr int64_t kReplicatedIfNative = 16;
 /// A block must make this many updates to repay each element of a replica.
 constexpr int64_t kUpdatesPerReplicated = 16;
+/// So many lanes that add halves to one element take fewer wavefronts than the
+/// eleven shuffles that would merge their terms.
+constexpr int64_t kUnmergedHalves = 4;
 
 std::optional<int64_t> tile::getDistance(Update first, Update next) {
   if (first.op != next.op)
@@ -271,7 +274,9 @@ std::optional<Plan> Planner::planCopy(int64_t span, int64_t bytes) const {
   }
   // One instruction takes a warp's equal keys as fast as merging them would,
   // and lanes with replicas of their own never meet.
-  plan.mergesRuns &= retries && span * chip.warpSize > plan.replicatedLength;
+  int64_t mayMeet = base.addsHalves ? kUnmergedHalves : 1;
+  plan.mergesRuns &=
+      retries && span * chip.warpSize > plan.replicatedLength * mayMeet;
   return plan;
 }
 
