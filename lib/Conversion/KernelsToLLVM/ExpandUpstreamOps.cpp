@@ -19,6 +19,7 @@
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Conversion/Passes.h"
+#include "tile/IR/Walks.h"
 #include "tile/Target/ModuleTargets.h"
 
 namespace mlir::tile {
@@ -83,8 +84,7 @@ static void hoistToEntry(memref::AllocaOp alloca) {
 
 /// A scope holds one block only, so control flow cannot be lowered inside it.
 static void inlineIfUnneeded(memref::AllocaScopeOp scope) {
-  if (scope.walk([](memref::AllocaOp) { return WalkResult::interrupt(); })
-          .wasInterrupted())
+  if (anyOpOf(scope, llvm::IsaPred<memref::AllocaOp>))
     return;
   IRRewriter rewriter(scope);
   Operation *end = scope.getBody()->getTerminator();

@@ -1,6 +1,7 @@
 //===- ExpandGridOps.cpp - Checks grid ops, and gives them a workspace ----===//
 
 #include "Grid/Grid.h"
+#include "Support/TileRules.h"
 #include "tile/Analysis/ControlFlow.h"
 #include "tile/Analysis/Uniformity.h"
 #include "tile/IR/Walks.h"
@@ -40,17 +41,10 @@ static LogicalResult verifyGridKernel(Operation *op) {
 /// known to depend on the block.
 static bool testsBlock(Operation *branch,
                        const UniformityAnalysis &uniformity) {
-  SetVector<Value> terms;
-  if (isa<scf::IfOp, cf::CondBranchOp>(branch))
-    terms.insert(branch->getOperand(0));
-  for (size_t i = 0; i < terms.size(); ++i) {
-    if (uniformity.get(terms[i]) == Uniformity::Block)
-      return true;
-    if (Operation *op = terms[i].getDefiningOp();
-        op && op->hasTrait<OpTrait::Elementwise>())
-      terms.insert_range(op->getOperands());
-  }
-  return false;
+  return isa<scf::IfOp, cf::CondBranchOp>(branch) &&
+         llvm::any_of(traceElementwise(branch->getOperand(0)), [&](Value term) {
+           return uniformity.get(term) == Uniformity::Block;
+         });
 }
 
 /// An inner branch that is `Unknown` hides an outer one that is `Block`, so

@@ -209,17 +209,13 @@ void Inference::join(Operation *op) {
 /// come, if they do. They then tend to rise along it, so that neighbouring
 /// lanes access neighbouring addresses.
 static std::optional<unsigned> findRisingAxis(AccessOpInterface access) {
-  llvm::SetVector<Value> sources;
-  if (isa<LoadOp, StoreOp>(access) && !access.getIndices().empty())
-    sources.insert(access.getIndices().back());
-  for (size_t i = 0; i < sources.size(); ++i) {
-    Operation *op = sources[i].getDefiningOp();
-    if (auto scan = dyn_cast_or_null<ScanOp>(op))
+  if (!isa<LoadOp, StoreOp>(access) || access.getIndices().empty())
+    return std::nullopt;
+  for (Value source : traceElementwise(access.getIndices().back())) {
+    if (auto scan = source.getDefiningOp<ScanOp>())
       return scan.getAxis();
-    if (auto iota = dyn_cast_or_null<IotaOp>(op))
+    if (auto iota = source.getDefiningOp<IotaOp>())
       return iota.getAxis();
-    if (op && op->hasTrait<OpTrait::Elementwise>())
-      sources.insert_range(op->getOperands());
   }
   return std::nullopt;
 }

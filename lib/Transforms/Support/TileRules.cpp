@@ -25,6 +25,16 @@ bool tile::isElementwise(Operation *op) {
          op->hasTrait<OpTrait::Scalarizable>();
 }
 
+SetVector<Value> tile::traceElementwise(Value value) {
+  SetVector<Value> sources;
+  sources.insert(value);
+  for (size_t i = 0; i < sources.size(); ++i)
+    if (Operation *op = sources[i].getDefiningOp();
+        op && op->hasTrait<OpTrait::Elementwise>())
+      sources.insert_range(op->getOperands());
+  return sources;
+}
+
 bool tile::isTileSource(Operation *op) {
   if (auto constant = dyn_cast<arith::ConstantOp>(op))
     return isa<DenseIntOrFPElementsAttr>(constant.getValue());

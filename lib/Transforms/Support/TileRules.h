@@ -14,6 +14,9 @@ bool isTile(Value value);
 /// Whether `op` computes each element from the same element of its operands.
 bool isElementwise(Operation *op);
 
+/// `value` and all that it is computed from by elementwise ops, nearest first.
+SetVector<Value> traceElementwise(Value value);
+
 /// Whether `op` makes a tile from scalars or from nothing.
 bool isTileSource(Operation *op);
 

@@ -12,9 +12,9 @@ from typing import TypeVar
 
 import tile_mlir as T
 
-from ._arrays import Strided, next_power_of_two
+from ._arrays import Strided, locate_tile, next_power_of_two
 from ._keys import group, load_entry
-from ._scattering import LEAST_GROUP, Locate, Scatter, Way, locate_slab, plan_groups, scatter
+from ._scattering import LEAST_GROUP, Locate, Scatter, Way, plan_groups, scatter
 from ._tiles import MULTIPROCESSORS
 
 FEWEST_TERMS = 1 << 16
@@ -45,7 +45,7 @@ def add_total(place: T.Address, total: T.Value, dtype: T.DType) -> None:
 @T.kernel
 def add_whole_groups(entries: T.Buffer, values: T.Buffer, out: T.Buffer, *, width: int, terms: int) -> None:
     """The block of a group's first entry makes both passes over it, in registers."""
-    start, left = locate_slab(values, width)
+    start, left = locate_tile(values.shape, (1, width), T.block_id())
     key, _ = load_entry(entries, start)
     if key < 0 or key == load_entry(entries, start - 1)[0]:
         return

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, next_power_of_two
+from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, locate_tile, next_power_of_two
 from ._combining import MAX_GRID_Y
 from ._keys import group, load_entry, load_keys
 from ._tiles import MULTIPROCESSORS
@@ -80,12 +80,6 @@ def scatter(
                 sweep_rows(left)
 
 
-def locate_slab(values: T.Buffer, width: int) -> tuple[T.Value, T.Value]:
-    """For a grid in which neighbouring blocks share rows: the number of this block's rows, and its first column."""
-    slabs = T.ceildiv(values.shape[1], width)
-    return T.block_id() // slabs, T.block_id() % slabs * width
-
-
 @T.function
 def scatter_groups(
     tile: Shape,
@@ -98,7 +92,7 @@ def scatter_groups(
 ) -> None:
     """A block combines its entries' rows in registers, and takes atomics only where the key changes."""
     height, width = tile
-    number, left = locate_slab(values, width)
+    number, left = locate_tile(values.shape, (1, width), T.block_id())
     accumulator = T.float32 if target.dtype.kind == "float" and target.dtype.bits < 32 else target.dtype
 
     def locate(key: T.Value, array: T.Buffer) -> T.Address:
