@@ -62,15 +62,15 @@ static void measureWorkgroupMemory(Operation *kernel,
 }
 
 static void findWorkspace(Operation *kernel, KernelSignature &signature) {
-  auto size = kernel->getAttrOfType<DenseI64ArrayAttr>(kWorkspaceBytesAttr);
-  if (!size || size.size() != 2)
+  std::optional<WorkspaceSize> size = getWorkspaceSize(kernel);
+  if (!size)
     return;
   if (kernel->hasAttr(kWorkspaceAddedAttr))
     signature.argumentTypes.push_back(MemRefType::get(
         ShapedType::kDynamic, IntegerType::get(kernel->getContext(), 8)));
   if (!signature.argumentTypes.empty() &&
       isa<MemRefType>(signature.argumentTypes.back()))
-    signature.workspace = {uint64_t(size[0]), uint64_t(size[1])};
+    signature.workspace = size;
 }
 
 void tile::findLaunchNeeds(ModuleOp lowered,

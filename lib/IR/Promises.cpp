@@ -113,5 +113,10 @@ LogicalResult TileDialect::verifyOperationAttribute(Operation *op,
       attribute.getName() == kWorkspaceAttr)
     return op->emitOpError() << "attribute " << attribute.getName()
                              << " belongs on a kernel's argument";
+  if (attribute.getName() == kMayAddWorkspaceAttr &&
+      (!isa<UnitAttr>(attribute.getValue()) ||
+       !op->hasAttr(gpu::GPUDialect::getKernelFuncAttrName())))
+    return op->emitOpError() << "attribute " << attribute.getName()
+                             << " takes no value, and belongs on a kernel";
   return success();
 }

@@ -34,7 +34,7 @@ static LogicalResult checkClusters(const KernelSignature &kernel,
   if (!known && kernel.workspace && *launch.cluster != Dim3{1, 1, 1})
     return emitError(kernel.loc)
            << "'" << kernel.name
-           << "' has grid ops, so its clusters need a known_cluster_size";
+           << "' has a workspace, so its clusters need a known_cluster_size";
   // CUDA's portable cluster size.
   constexpr unsigned kMaxClusterBlocks = 8;
   const Dim3 &grid = launch.grid, &cluster = known ? *known : *launch.cluster;
@@ -93,7 +93,7 @@ Kernel::startWithWorkspace(const Launch &launch,
   uint64_t blocks = uint64_t(launch.grid[0]) * launch.grid[1] * launch.grid[2];
   if (blocks > kMaxWorkspaceBlocks)
     return emitError(kernel.loc)
-           << "'" << kernel.name << "' has grid ops, which take at most "
+           << "'" << kernel.name << "' has a workspace, and so takes at most "
            << kMaxWorkspaceBlocks << " blocks, not " << blocks;
   uint64_t needed = kernel.workspace->bytesFor(blocks);
   unsigned position = kernel.argumentTypes.size() - 1;

@@ -35,6 +35,7 @@ add_tile_library(TileTransforms
     Grid/GridScan.cpp
     Grid/Mailboxes.cpp
     Grid/Tables.cpp
+    Grid/Workspace.cpp
     InlineTileFunctions.cpp
     Layouts/Accumulators.cpp
     Layouts/Candidates.cpp
@@ -54,6 +55,7 @@ add_tile_library(TileTransforms
     Legalize/Groups.cpp
     Legalize/Legalize.cpp
     Legalize/Misaligned.cpp
+    Legalize/NaNSearch.cpp
     Legalize/PairedAdds.cpp
     Legalize/RingReduce.cpp
     Legalize/VoteOps.cpp

@@ -92,9 +92,8 @@ LogicalResult tile::supplyLaunch(gpu::LaunchFuncOp launch,
 static LaunchNeeds readLaunchNeeds(Operation *kernel) {
   LaunchNeeds needs;
   needs.dynamicWorkgroupBytes = getReservedBytes(kernel);
-  auto bytes = kernel->getAttrOfType<DenseI64ArrayAttr>(kWorkspaceBytesAttr);
-  if (bytes && bytes.size() == 2 && kernel->hasAttr(kWorkspaceAddedAttr))
-    needs.workspace = WorkspaceSize{uint64_t(bytes[0]), uint64_t(bytes[1])};
+  if (kernel->hasAttr(kWorkspaceAddedAttr))
+    needs.workspace = getWorkspaceSize(kernel);
   return needs;
 }
 

@@ -29,12 +29,17 @@ Value tile::emitThreadRank(Emitter &b, Operation *op) {
   return rank;
 }
 
+Value tile::emitThreadCount(Emitter &b, Operation *op) {
+  Value count = b.i32(1);
+  for (gpu::Dimension dimension : kSlowestFirst)
+    count = b.mul(count, emitBlockExtent(b, getKnownBlockSize(op), dimension));
+  return count;
+}
+
 Threads::Threads(Emitter &b, Operation *op, const Chip &chip)
     : chip(chip), warpSize(chip.warpSize), knownCount(getKnownThreadCount(op)),
       warpsAreFull(knownCount && *knownCount % warpSize == 0),
-      rank(emitThreadRank(b, op)), count(b.i32(1)) {
-  for (gpu::Dimension dimension : kSlowestFirst)
-    count = b.mul(count, emitBlockExtent(b, getKnownBlockSize(op), dimension));
+      rank(emitThreadRank(b, op)), count(emitThreadCount(b, op)) {
   bool isOneWarp = knownCount && *knownCount <= warpSize;
   lane = isOneWarp ? rank : b.bitAnd(rank, warpSize - 1);
   warp = isOneWarp ? b.i32(0) : b.div(rank, warpSize);

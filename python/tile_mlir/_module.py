@@ -43,7 +43,7 @@ class WorkgroupMemory(NamedTuple):
 
 
 class WorkspaceSize(NamedTuple):
-    """The zeros that a kernel with grid ops takes as its last argument. `launch` supplies them if it is left out."""
+    """The zeros that a kernel may take as its last argument. `launch` supplies them if it is left out."""
 
     fixed_bytes: int
     bytes_per_block: int
@@ -120,7 +120,7 @@ class Module:
 
     @property
     def workspace(self) -> dict[str, WorkspaceSize]:
-        """Each kernel's name, and the size of its workspace, which is 0 if it has no grid op."""
+        """Each kernel's name, and the size of its workspace, which is 0 if it takes none."""
         sizes = self._by_kernel(self._program(simulate=True in self._programs).workspaces())
         return {name: WorkspaceSize(*each) for name, each in sizes.items()}
 

@@ -117,4 +117,4 @@ def with_promises(source: KernelSource, promises: Promises) -> str:
     on_parameters = [list(spell_attributes(each.type, ranges)) for each in source.parameters]
     grid = list(ranges)
     known = f"known_grid_size = array<i32: {commas([size.lowest for size in grid])}>"
-    return source.text(on_parameters, [] if ANYTHING in grid else [known])
+    return source.text(on_parameters, ["tile.may_add_workspace", *([] if ANYTHING in grid else [known])])

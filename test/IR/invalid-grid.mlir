@@ -57,3 +57,12 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m {
+  // expected-error @+1 {{attribute "tile.may_add_workspace" takes no value, and belongs on a kernel}}
+  gpu.func @not_a_kernel() attributes {tile.may_add_workspace} {
+    gpu.return
+  }
+}

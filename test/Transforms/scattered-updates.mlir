@@ -25,6 +25,20 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @a_search_for_nans
+  // CHECK-SAME: memref<16xi8>) kernel
+  // CHECK-SAME: tile.workspace_bytes = array<i64: 8208, 0>
+  // CHECK: tile.hw.rmw add {{.*}} : i32
+  // CHECK-COUNT-2: tile.hw.rmw add {{.*}} : vector<2xf16>
+  // The last block reports as it ends.
+  // CHECK: tile.hw.rmw add {{.*}} : i32
+  gpu.func @a_search_for_nans(%m: memref<?xf16> {tile.distinct}, %x: memref<?xf16>, %i: index) kernel
+      attributes {tile.may_add_workspace} {
+    %v = memref.load %x[%i] : memref<?xf16>
+    tile.atomic_rmw add %v, %m[%i] order(relaxed) : f16, memref<?xf16>
+    gpu.return
+  }
+
   // CHECK-LABEL: @others_may_see_the_neighbour
   // CHECK-NOT: vector<2xf16>
   gpu.func @others_may_see_the_neighbour(%m: memref<?xf16> {tile.distinct}, %n: memref<?xf16>, %i: index) kernel {

@@ -8,13 +8,18 @@
 #ifndef TILE_IR_WORKSPACE_H
 #define TILE_IR_WORKSPACE_H
 
-#include "llvm/ADT/StringRef.h"
+#include "mlir/IR/BuiltinAttributes.h"
+#include "mlir/IR/Operation.h"
 #include "llvm/Support/MathExtras.h"
 
 namespace mlir::tile {
 
 /// Marks the argument, where the source has it.
 constexpr llvm::StringLiteral kWorkspaceAttr = "tile.workspace";
+
+/// Marks a kernel whose launches will supply a workspace that it has no grid op
+/// to need, so the compiler may append one for speed.
+constexpr llvm::StringLiteral kMayAddWorkspaceAttr = "tile.may_add_workspace";
 
 /// Marks a kernel to which the compiler has appended the argument.
 constexpr llvm::StringLiteral kWorkspaceAddedAttr = "tile.workspace_added";
@@ -35,6 +40,13 @@ struct WorkspaceSize {
   uint64_t fixedBytes = 0;
   uint64_t bytesPerBlock = 0;
 };
+
+inline std::optional<WorkspaceSize> getWorkspaceSize(Operation *kernel) {
+  auto bytes = kernel->getAttrOfType<DenseI64ArrayAttr>(kWorkspaceBytesAttr);
+  if (!bytes || bytes.size() != 2)
+    return std::nullopt;
+  return WorkspaceSize{uint64_t(bytes[0]), uint64_t(bytes[1])};
+}
 
 } // namespace mlir::tile
 

@@ -11,6 +11,8 @@ namespace mlir::tile {
 
 /// The caller's rank in the block that runs `op`, with x fastest, as an i32.
 Value emitThreadRank(Emitter &b, Operation *op);
+/// The number of threads in that block, as an i32.
+Value emitThreadCount(Emitter &b, Operation *op);
 
 /// Every value is an i32.
 struct Threads {

@@ -73,7 +73,7 @@ LogicalResult tile::numberBlocksByArrival(gpu::GPUFuncOp kernel,
                                           WorkspaceAllocator &workspace) {
   Emitter b(&kernel.getBody().front().front());
   b.setLoc(kernel.getLoc());
-  Value ticket = takeTicket(b, workspace.allocateCell(b, b.getI32Type()), {},
+  Value ticket = takeTicket(b, workspace.allocateFixed(b, b.getI32Type()), {},
                             emitBlockCount(b), Order::Relaxed);
   Values ids;
   for (unsigned axis = 0; axis < kGridAxes; ++axis) {

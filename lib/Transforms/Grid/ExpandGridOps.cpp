@@ -76,7 +76,7 @@ static void checkReachedByAll(Operation *op, gpu::GPUFuncOp kernel,
   Emitter b(&kernel.getBody().front().front());
   b.setLoc(op->getLoc());
   // The size of the workspace must not depend on `emitsCheck`.
-  Value cell = workspace.allocateCell(b, b.getI64Type());
+  Value cell = workspace.allocateFixed(b, b.getI64Type());
   if (!emitsCheck)
     return;
   Value counted =
@@ -161,24 +161,15 @@ LogicalResult ExpandGridOps::expandKernel(gpu::GPUFuncOp kernel,
       unproved.push_back(op);
   }
 
-  Builder builder(kernel);
   bool isDeclared = declaresWorkspace(kernel);
-  if (!isDeclared) {
-    // A bare pointer needs a static size. Views do not depend on it.
-    auto type = MemRefType::get(barePointers ? int64_t(kWorkspaceAlignment)
-                                             : ShapedType::kDynamic,
-                                builder.getI8Type());
-    if (failed(kernel.insertArgument(kernel.getNumArguments(), type, {},
-                                     kernel.getLoc())))
-      return kernel.emitOpError("cannot take a workspace");
-    kernel->setAttr(kWorkspaceAddedAttr, builder.getUnitAttr());
-  }
+  if (!isDeclared && failed(appendWorkspace(kernel, barePointers)))
+    return kernel.emitOpError("cannot take a workspace");
   unsigned position = kernel.getNumArguments() - 1;
   if (Value bytes = kernel.getArgument(position); !bytes.use_empty())
     return bytes.user_begin()->emitOpError(
         "uses the workspace, which only the kernel's grid ops may");
   kernel.removeArgAttr(position, kWorkspaceAttr);
-  WorkspaceAllocator workspace(kernel.getArgument(position));
+  WorkspaceAllocator workspace(kernel);
 
   for (Operation *op : unproved)
     checkReachedByAll(op, kernel, workspace, checkPromises);
@@ -194,12 +185,9 @@ LogicalResult ExpandGridOps::expandKernel(gpu::GPUFuncOp kernel,
   if (scans && failed(numberBlocksByArrival(kernel, workspace)))
     return failure();
 
-  WorkspaceSize size = workspace.size();
+  WorkspaceSize size = workspace.recordSize();
   if (isDeclared)
     checkWorkspaceSize(kernel, kernel.getArgument(position), size);
-  kernel->setAttr(kWorkspaceBytesAttr,
-                  builder.getDenseI64ArrayAttr(
-                      {int64_t(size.fixedBytes), int64_t(size.bytesPerBlock)}));
   return success();
 }
 

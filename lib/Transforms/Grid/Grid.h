@@ -26,25 +26,27 @@ struct GridLine {
 
 Value emitBlockCount(Emitter &b);
 
-/// Hands out parts of a kernel's workspace. Each starts as zeros, and its user
-/// must leave it so.
+/// Adds the argument. A bare pointer needs a static size, on which nothing else
+/// depends.
+LogicalResult appendWorkspace(gpu::GPUFuncOp kernel, bool isStatic);
+
+/// Hands out parts of a kernel's workspace, after those of its recorded size.
+/// Each starts as zeros, and its user must leave it so.
 class WorkspaceAllocator {
 public:
-  explicit WorkspaceAllocator(Value bytes) : bytes(bytes) {}
+  explicit WorkspaceAllocator(gpu::GPUFuncOp kernel);
 
   /// A memref of `width` elements for each block of the grid.
   Value allocateTable(Emitter &b, Type element, int64_t width);
-  /// A memref of rank 0.
-  Value allocateCell(Emitter &b, Type element);
+  Value allocateFixed(Emitter &b, Type element, ArrayRef<int64_t> shape = {});
 
-  WorkspaceSize size() const {
-    return {taken.fixedBytes + kWorkspaceAlignment, taken.bytesPerBlock};
-  }
+  /// Sets the kernel's `tile.workspace_bytes`, and returns the same.
+  WorkspaceSize recordSize();
 
 private:
   Value take(Emitter &b, MemRefType type, ValueRange sizes);
 
-  Value bytes;
+  gpu::GPUFuncOp kernel;
   WorkspaceSize taken;
 };
 

@@ -1,4 +1,4 @@
-//===- Tables.cpp - The workspace's tables, and accesses to their rows ----===//
+//===- Tables.cpp - Accesses to the rows of the workspace's tables --------===//
 
 #include "Grid/Grid.h"
 
@@ -6,30 +6,6 @@
 
 using namespace mlir;
 using namespace mlir::tile;
-
-Value WorkspaceAllocator::take(Emitter &b, MemRefType type, ValueRange sizes) {
-  Value blocks = b.zext(emitBlockCount(b), b.getIndexType());
-  Value end = b.add(b.mul(blocks, int64_t(taken.bytesPerBlock)),
-                    int64_t(taken.fixedBytes + kWorkspaceAlignment - 1));
-  Value start = b.bitAnd(end, -int64_t(kWorkspaceAlignment));
-  // This covers a cell, or what rounding up skips after a table.
-  taken.fixedBytes += kWorkspaceAlignment;
-  type = MemRefType::Builder(type).setMemorySpace(
-      cast<MemRefType>(bytes.getType()).getMemorySpace());
-  return memref::ViewOp::create(b, type, bytes, start, sizes);
-}
-
-Value WorkspaceAllocator::allocateTable(Emitter &b, Type element,
-                                        int64_t width) {
-  Value table = take(b, MemRefType::get({ShapedType::kDynamic, width}, element),
-                     b.zext(emitBlockCount(b), b.getIndexType()));
-  taken.bytesPerBlock += width * b.bytesOf(element);
-  return table;
-}
-
-Value WorkspaceAllocator::allocateCell(Emitter &b, Type element) {
-  return take(b, MemRefType::get({}, element), {});
-}
 
 Value tile::splatTile(Emitter &b, Value scalar, ArrayRef<int64_t> shape) {
   return tensor::SplatOp::create(

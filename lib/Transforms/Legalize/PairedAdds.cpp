@@ -10,9 +10,13 @@
 // other half is an element of the same memref, and the kernel does nothing to
 // that memref but add to it.
 //
+// The L2 serves 1.4 times as many adds if they return nothing. So a large
+// launch searches the array, and stops asking once it is known to have no NaN.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Legalize/Legalize.h"
+#include "Legalize/NaNSearch.h"
 #include "Support/AccessRuns.h"
 #include "Support/KernelAccesses.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -89,10 +93,10 @@ static std::pair<Value, Value> emitByteRange(Emitter &b, Value memref) {
 }
 
 /// Whether the kernel only adds to `memref`. Arguments that are not promised
-/// to lie apart are compared at its start.
-static Value emitIsOnlyAddedTo(Value memref, FunctionOpInterface kernel,
+/// to lie apart are compared.
+static Value emitIsOnlyAddedTo(Emitter &b, Value memref,
+                               FunctionOpInterface kernel,
                                const KernelAccesses &accesses) {
-  Emitter b(&kernel.front().front());
   SmallVector<Value> rivals = accesses.findRivals(memref, [&](Operation *op) {
     return isDeviceWideAdd(op, getElementTypeOrSelf(memref));
   });
@@ -114,65 +118,131 @@ static Value emitIsOnlyAddedTo(Value memref, FunctionOpInterface kernel,
   return isApart;
 }
 
+/// Whether the memref's elements fill their byte range in row-major order.
+static Value emitIsDense(Emitter &b, const AccessRuns &access) {
+  Value isDense, inner = b.index(1);
+  for (auto [extent, stride] :
+       llvm::reverse(llvm::zip_equal(access.extents, access.strides))) {
+    isDense = b.both(isDense, b.bitOr(b.eq(stride, inner), b.eq(extent, 1)));
+    inner = b.mul(inner, extent);
+  }
+  return isDense;
+}
+
+/// Whether the memref has an element `step` places after that of `run` in
+/// memory. It is in the same row, or if the memref is dense, in any.
+static Value emitHasNeighbour(Emitter &b, const AccessRuns &access,
+                              const Run &run, Value step) {
+  Values indices = access.getIndices(run, 0);
+  Value isInRow =
+      b.both(b.eq(access.strides.back(), 1),
+             b.lt(b.add(indices.back(), step), access.extents.back()));
+  if (indices.size() == 1)
+    return isInRow;
+  Value place = step, count = b.index(1);
+  for (auto [index, extent, stride] :
+       llvm::zip_equal(indices, access.extents, access.strides)) {
+    place = b.add(place, b.mul(index, stride));
+    count = b.mul(count, extent);
+  }
+  return b.select(emitIsDense(b, access), b.lt(place, count), isInRow);
+}
+
 namespace {
-struct PairedAdd {
-  Value isPaired;
-  /// What the element and its neighbour held, or zeros if it is not paired.
-  Value old, oldNeighbour;
-  Value neighbourAddress;
+/// The packed add for one element, if `isPaired`.
+struct Pair {
+  Pair(Emitter &b, const AccessRuns &access, const Run &run, Value isAllowed);
+
+  Value isPaired, isSecond;
+  Value operand, wordAddress, neighbourAddress;
 };
 } // namespace
 
-static PairedAdd issuePair(Emitter &b, const AccessRuns &access, const Run &run,
-                           Value isAllowed) {
+Pair::Pair(Emitter &b, const AccessRuns &access, const Run &run,
+           Value isAllowed) {
   const AccessInfo &info = access.info;
   Value address = access.getElement(run, 0).address(b, Space::Global);
-  Value byte = b.bitAnd(b.toBits(address), 2), isSecond = b.ne(byte, 0);
+  Value byte = b.bitAnd(b.toBits(address), 2);
+  isSecond = b.ne(byte, 0);
   Value step = b.select(isSecond, b.index(-1), b.index(1));
-  Value hasNeighbour =
-      b.both(b.eq(access.strides.back(), 1),
-             b.lt(b.add(access.getIndices(run, 0).back(), step),
-                  access.extents.back()));
-  Value isPaired =
+  Value hasNeighbour = emitHasNeighbour(b, access, run, step);
+  isPaired =
       b.andThen(access.isAccessed(run, 0), b.both(isAllowed, hasNeighbour));
 
   Value own = run.operands[0];
   Value neutral = b.constant(
       b.getFloatAttr(info.type, info.kind == Kind::Add ? -0.0 : 0.0));
-  auto add = AtomicRMWOp::create(
-      b, info.kind,
-      b.concat(b.select(isSecond, {neutral, own}, {own, neutral})),
-      b.offsetBytes(address, b.sub(b.zero(byte.getType()), byte)), ValueRange(),
-      Order::Relaxed, info.scope, isPaired);
+  operand = b.concat(b.select(isSecond, {neutral, own}, {own, neutral}));
+  wordAddress = b.offsetBytes(address, b.sub(b.zero(byte.getType()), byte));
+  neighbourAddress = b.offsetBytes(address, b.mul(step, 2));
+}
+
+static AtomicRMWOp issuePair(Emitter &b, const AccessInfo &info,
+                             const Pair &pair) {
+  auto add = AtomicRMWOp::create(b, info.kind, pair.operand, pair.wordAddress,
+                                 ValueRange(), Order::Relaxed, info.scope,
+                                 pair.isPaired);
   add.setAlign(4);
-  Values old = b.elements(add);
-  return {isPaired, b.select(isSecond, old[1], old[0]),
-          b.select(isSecond, old[0], old[1]),
-          b.offsetBytes(address, b.mul(step, 2))};
+  return add;
 }
 
-static void restoreNeighbour(Emitter &b, const PairedAdd &pair) {
-  Value bits = b.toBits(pair.oldNeighbour);
-  b.ifThen(b.both(b.isNaN(pair.oldNeighbour), b.ne(bits, kCanonicalNaN16)),
-           [&] {
-             AtomicCASOp::create(b, b.constant(bits.getType(), kCanonicalNaN16),
-                                 bits, pair.neighbourAddress, ValueRange(),
-                                 Order::Relaxed);
-           });
+static void restoreNeighbour(Emitter &b, const Pair &pair, Value old) {
+  Value bits = b.toBits(old);
+  b.ifThen(b.both(b.isNaN(old), b.ne(bits, kCanonicalNaN16)), [&] {
+    AtomicCASOp::create(b, b.constant(bits.getType(), kCanonicalNaN16), bits,
+                        pair.neighbourAddress, ValueRange(), Order::Relaxed);
+  });
 }
 
-static void pairAdds(Operation *op, Value isAllowed) {
+/// Gives what each element held, or zero if it is not paired.
+static Values issueAndRestore(Emitter &b, const AccessInfo &info,
+                              ArrayRef<Pair> pairs) {
+  Values olds;
+  while (!pairs.empty()) {
+    ArrayRef<Pair> batch = pairs.take_front(kPairsInFlight);
+    pairs = pairs.drop_front(batch.size());
+    Values words = llvm::map_to_vector(batch, [&](const Pair &pair) -> Value {
+      return issuePair(b, info, pair);
+    });
+    for (auto [pair, word] : llvm::zip_equal(batch, words)) {
+      Values halves = b.elements(word);
+      olds.push_back(b.select(pair.isSecond, halves[1], halves[0]));
+      restoreNeighbour(b, pair, b.select(pair.isSecond, halves[0], halves[1]));
+    }
+  }
+  return olds;
+}
+
+static void issueForEffect(Emitter &b, const AccessInfo &info,
+                           ArrayRef<Pair> pairs, const NaNSearch &search) {
+  Value hasPair = b.flag(false);
+  for (const Pair &pair : pairs)
+    hasPair = b.bitOr(hasPair, pair.isPaired);
+  b.ifElse(
+      search.emitFoundNone(b, hasPair),
+      [&] {
+        for (const Pair &pair : pairs)
+          issuePair(b, info, pair);
+        return Values();
+      },
+      [&] {
+        issueAndRestore(b, info, pairs);
+        return Values();
+      });
+}
+
+static void pairAdds(Operation *op, Value isAllowed,
+                     const std::optional<NaNSearch> &search) {
   Emitter b(op);
   AccessRuns access(b, op);
-  SmallVector<PairedAdd> pairs;
-  for (ArrayRef<Run> rest = access.runs; !rest.empty();) {
-    size_t count = std::min(kPairsInFlight, rest.size());
-    for (const Run &run : rest.take_front(count))
-      pairs.push_back(issuePair(b, access, run, isAllowed));
-    for (const PairedAdd &pair : ArrayRef(pairs).take_back(count))
-      restoreNeighbour(b, pair);
-    rest = rest.drop_front(count);
-  }
+  SmallVector<Pair> pairs;
+  for (const Run &run : access.runs)
+    pairs.emplace_back(b, access, run, isAllowed);
+  Values olds;
+  if (search)
+    issueForEffect(b, access.info, pairs, *search);
+  else
+    olds = issueAndRestore(b, access.info, pairs);
 
   // The op itself stays for the elements that have no neighbour.
   Values isLeft;
@@ -185,8 +255,9 @@ static void pairAdds(Operation *op, Value isAllowed) {
   if (op->use_empty())
     return;
   b.setInsertionPointAfter(op);
-  for (auto [result, pair] : llvm::zip_equal(op->getResults(), pairs)) {
-    auto old = arith::SelectOp::create(b, pair.isPaired, pair.old, result);
+  for (auto [result, pair, paired] :
+       llvm::zip_equal(op->getResults(), pairs, olds)) {
+    auto old = arith::SelectOp::create(b, pair.isPaired, paired, result);
     result.replaceAllUsesExcept(old, old);
   }
 }
@@ -201,14 +272,38 @@ void tile::pairNarrowAdds(FunctionOpInterface function, const Chip &chip) {
   });
   if (adds.empty())
     return;
+
   KernelAccesses accesses(function);
-  DenseMap<Value, Value> isOnlyAddedTo;
+  Emitter entry(&function.front().front());
+  DenseMap<Value, Value> tests;
+  auto isOnlyAddedTo = [&](Value memref) {
+    Value &test = tests[memref];
+    if (!test)
+      test = emitIsOnlyAddedTo(entry, memref, function, accesses);
+    return test;
+  };
+  DenseMap<Value, std::optional<NaNSearch>> searches;
+  auto search = [&](Value memref) -> std::optional<NaNSearch> {
+    auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
+    Value array = findEnclosingArgument(memref, function);
+    if (!kernel || !array ||
+        getElementTypeOrSelf(array) != getElementTypeOrSelf(memref))
+      return std::nullopt;
+    auto [found, isNew] = searches.try_emplace(array);
+    if (isNew)
+      found->second =
+          NaNSearch::start(entry, kernel, array, isOnlyAddedTo(array));
+    return found->second;
+  };
+
+  // All that goes at the kernel's start comes first, since an add may be there.
+  SmallVector<std::tuple<Operation *, Value, std::optional<NaNSearch>>> plans;
   for (Operation *op : adds) {
     Value memref = AccessInfo(op).base;
-    Value &isAllowed = isOnlyAddedTo[memref];
-    if (!isAllowed)
-      isAllowed = emitIsOnlyAddedTo(memref, function, accesses);
-    if (!isFalse(isAllowed))
-      pairAdds(op, isAllowed);
+    if (Value isAllowed = isOnlyAddedTo(memref); !isFalse(isAllowed))
+      plans.emplace_back(op, isAllowed,
+                         op->use_empty() ? search(memref) : std::nullopt);
   }
+  for (auto &[op, isAllowed, found] : plans)
+    pairAdds(op, isAllowed, found);
 }

@@ -238,8 +238,16 @@ void Privatization::flush(Table &table) {
   AccessInfo model(updates.front().op);
   Value memref = op.getMemref(), origin = emitOrigin(b, memref);
   // Legalisation knows more about an element of a memref than about a pointer.
-  bool keysAreIndices = op.getMemref().getType().getRank() == 1 &&
-                        isTrue(b.eq(emitStride(b, memref, 0), 1));
+  MemRefType type = op.getMemref().getType();
+  bool isFlattened = type.getRank() > 1 && type.getLayout().isIdentity();
+  bool keysAreIndices =
+      isFlattened ||
+      (type.getRank() == 1 && isTrue(b.eq(emitStride(b, memref, 0), 1)));
+  if (isFlattened)
+    memref = memref::CollapseShapeOp::create(
+        b, memref,
+        ArrayRef<ReassociationIndices>(
+            ReassociationIndices(llvm::to_vector(llvm::seq(type.getRank())))));
   table.flush([&](Value key, Value terms, Value mask) {
     Value value = convertTerm(b, plan.how.kind, terms,
                               withElement(terms.getType(), element));

@@ -118,3 +118,5 @@ func.func private @promises(
     memref<?x?xf16> {tile.align = 16, tile.distinct, tile.sizes = [#tile.range<0 to 4096 multiple 16>, #tile.range<768 to 768>],
                      tile.strides = [#tile.range<768 to 768>, #tile.range<1 to 1>]},
     index {tile.range = #tile.range<-8 to 8>}) attributes {gpu.kernel}
+
+func.func private @leave_to_add_a_workspace() attributes {gpu.kernel, tile.may_add_workspace}

@@ -1,0 +1,156 @@
+//===- NaNSearch.cpp - A grid learns that an array has no NaN -------------===//
+
+#include "Legalize/NaNSearch.h"
+
+#include "Grid/Grid.h"
+#include "Support/Addressing.h"
+#include "tile/Utils/Threads.h"
+
+using namespace mlir;
+using namespace mlir::tile;
+
+/// A counter's low half counts the reports, and its high half those of no NaN.
+constexpr int64_t kHalfBits = 16, kMostSearchers = 1 << (kHalfBits - 1);
+/// Every warp reads the counter, which is more than one slice of the L2 can
+/// serve. So it has copies, this many words apart.
+constexpr int64_t kCopies = 32, kCopyStride = 64;
+
+/// Loads queue behind the other blocks' atomics, so a thread issues these at
+/// once.
+constexpr int64_t kLoadsInFlight = 8;
+/// Beyond either, a search takes too long: for the grid's threads, or because
+/// the array is not in the L2.
+constexpr int64_t kMostPerThread = 64, kMostElements = 1 << 24;
+/// With fewer adds, a launch is nearly over before the search is.
+constexpr int64_t kFewestAdds = 1 << 21;
+
+static Values emitExtents(Emitter &b, Value memref) {
+  return llvm::map_to_vector(
+      llvm::seq(cast<MemRefType>(memref.getType()).getRank()),
+      [&](int64_t dimension) { return emitExtent(b, memref, dimension); });
+}
+
+static Value emitElementCount(Emitter &b, Value memref) {
+  Value count = b.constant(b.getI64Type(), 1);
+  for (Value extent : emitExtents(b, memref))
+    count = b.mul(count, b.zext(extent, b.getI64Type()));
+  return count;
+}
+
+/// The largest argument, such as the keys, stands for the number of adds.
+static Value emitIsWorthSearching(Emitter &b, gpu::GPUFuncOp kernel,
+                                  Value elements, Value threadsInGrid) {
+  Value fewestAdds = b.max(b.mul(elements, 2), kFewestAdds);
+  Value hasManyAdds = b.flag(false);
+  for (Value argument : kernel.getFunctionBody().getArguments().take_front(
+           kernel.getNumArguments()))
+    if (isa<MemRefType>(argument.getType()))
+      hasManyAdds =
+          b.bitOr(hasManyAdds,
+                  settle(b, b.ge(emitElementCount(b, argument), fewestAdds)));
+  Value most = b.min(b.mul(threadsInGrid, kMostPerThread), kMostElements);
+  return b.bitAnd(hasManyAdds, settle(b, b.lt(b.sub(elements, 1), most)));
+}
+
+/// Whether any of the elements `first + k * step` of `array` is a NaN. Those
+/// numbers and `elements` are i32s.
+static Value emitHasNaN(Emitter &b, Value array, Value first, Value step,
+                        Value elements) {
+  Values extents = emitExtents(b, array);
+  auto load = [&](Value number) {
+    Value exists = b.lt(number, elements);
+    Values indices(extents.size());
+    for (size_t dimension = extents.size(); dimension-- > 0;) {
+      Value extent = b.zext(extents[dimension], b.getI32Type());
+      indices[dimension] =
+          b.zext(dimension ? b.rem(number, extent) : number, b.getIndexType());
+      if (dimension)
+        number = b.div(number, extent);
+    }
+    auto element =
+        AtomicLoadOp::create(b, getElementTypeOrSelf(array), array, indices,
+                             Order::Relaxed, Scope::Device, exists);
+    element.setInBounds(true);
+    return element.getValue();
+  };
+  auto searchFrom = [&](Value number, ValueRange found) -> Values {
+    Values loaded;
+    for (int64_t k : llvm::seq(kLoadsInFlight))
+      loaded.push_back(load(b.add(number, b.mul(step, k))));
+    Value hasNaN = found[0];
+    for (Value element : loaded)
+      hasNaN = b.bitOr(hasNaN, b.isNaN(element));
+    return {hasNaN};
+  };
+  return b.loop(first, elements, b.mul(step, kLoadsInFlight), b.flag(false),
+                searchFrom)[0];
+}
+
+void NaNSearch::report(Emitter &b, Operation *kernel, Value foundNone) const {
+  Value term = b.add(b.shl(b.zext(foundNone, b.getI32Type()), kHalfBits), 1);
+  auto reportTo = [&](Value copy, ValueRange) {
+    Values indices = addressRow(b, copy);
+    Value old = AtomicRMWOp::create(b, Kind::Add, term, counters, indices,
+                                    Order::Relaxed);
+    AtomicStoreOp::create(b, b.i32(0), counters, indices, Order::Relaxed,
+                          Scope::Device,
+                          b.eq(b.bitAnd(old, (1 << kHalfBits) - 1), searchers));
+    return Values();
+  };
+  b.loop(emitThreadRank(b, kernel), kCopies, emitThreadCount(b, kernel), {},
+         reportTo);
+}
+
+std::optional<NaNSearch> NaNSearch::start(Emitter &b, gpu::GPUFuncOp kernel,
+                                          Value array, Value isOnlyAddedTo) {
+  // A workspace that the source declares has had its size checked already.
+  bool hasWorkspace = kernel->hasAttr(kWorkspaceBytesAttr);
+  if (!kernel->hasAttr(hasWorkspace ? kWorkspaceAddedAttr
+                                    : kMayAddWorkspaceAttr))
+    return std::nullopt;
+  GridLine grid(b, /*axis=*/std::nullopt);
+  Value threads = emitThreadCount(b, kernel);
+  Value elements = emitElementCount(b, array);
+  Value threadsInGrid = b.mul(b.zext(grid.count, b.getI64Type()),
+                              b.zext(threads, b.getI64Type()));
+  NaNSearch search;
+  search.isOn = b.bitAnd(
+      isOnlyAddedTo, emitIsWorthSearching(b, kernel, elements, threadsInGrid));
+  if (isFalse(search.isOn) ||
+      (!hasWorkspace && failed(appendWorkspace(kernel, /*isStatic=*/true))))
+    return std::nullopt;
+  WorkspaceAllocator workspace(kernel);
+  search.counters =
+      workspace.allocateFixed(b, b.getI32Type(), {kCopies, kCopyStride});
+  workspace.recordSize();
+
+  elements = b.zext(elements, b.getI32Type());
+  search.searchers = b.min(
+      b.make<arith::CeilDivUIOp>(elements, b.mul(threads, kLoadsInFlight)),
+      b.min(grid.count, kMostSearchers));
+  search.ownCopy = b.rem(grid.rank, kCopies);
+  b.ifThen(b.bitAnd(search.isOn, b.lt(grid.rank, search.searchers)), [&] {
+    Value first = b.add(b.mul(grid.rank, threads), emitThreadRank(b, kernel));
+    Value hasNaN =
+        emitHasNaN(b, array, first, b.mul(search.searchers, threads), elements);
+    search.report(b, kernel,
+                  b.bitNot(SyncVoteOp::create(b, VoteKind::Any, hasNaN)));
+  });
+
+  Value isLast = b.bitAnd(search.isOn, b.eq(b.add(grid.rank, 1), grid.count));
+  for (Block &block : kernel.getBody())
+    if (isa<gpu::ReturnOp>(block.getTerminator())) {
+      Emitter end(block.getTerminator());
+      end.ifThen(isLast, [&] { search.report(end, kernel, end.flag(false)); });
+    }
+  return search;
+}
+
+Value NaNSearch::emitFoundNone(Emitter &b, Value isAsked) const {
+  isAsked = b.bitAnd(isAsked, isOn);
+  Value counter =
+      AtomicLoadOp::create(b, b.getI32Type(), counters, addressRow(b, ownCopy),
+                           Order::Relaxed, Scope::Device, isAsked);
+  return b.bitAnd(isAsked,
+                  b.eq(counter, b.mul(searchers, (1 << kHalfBits) + 1)));
+}
