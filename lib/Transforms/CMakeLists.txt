@@ -53,6 +53,7 @@ add_tile_library(TileTransforms
     Legalize/FixedPoint.cpp
     Legalize/GroupOps.cpp
     Legalize/Groups.cpp
+    Legalize/LaneOrder.cpp
     Legalize/Legalize.cpp
     Legalize/Misaligned.cpp
     Legalize/NaNSearch.cpp
@@ -103,6 +104,7 @@ add_tile_library(TileTransforms
     Support/WorkgroupMemory.cpp
     Traffic/Accumulation.cpp
     Traffic/HoistLoads.cpp
+    Traffic/LoadAhead.cpp
     Traffic/PlanTraffic.cpp
     Traffic/Prefetch.cpp
     Traffic/Streams.cpp

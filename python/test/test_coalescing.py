@@ -168,3 +168,30 @@ def test_promises_choose_the_layout_where_no_float_is_folded():
 
     x = np.zeros((32, 61), np.float16)
     assert count(r"shfl|st\.global\.v", add_bias, x, x[0].copy(), x.copy()) == 0
+
+
+@pytest.mark.parametrize("tile", [1024, 8192])
+def test_aligned_stores_that_an_end_cuts_take_no_shuffle(run, tile):
+    @T.kernel
+    def double(x, out):
+        out[:tile] = 2 * x[:tile]
+
+    x = np.arange(tile - 133, dtype=np.float32)
+    out = np.zeros_like(x)
+    run(double, x, out)
+    np.testing.assert_array_equal(out, 2 * x)
+    assert count("shfl", double, x, out) == 0
+
+
+def test_only_the_last_tile_of_a_lone_row_is_narrow(run):
+    @T.kernel
+    def double(x, out, row):
+        columns = slice(T.block_id() * 1024, T.block_id() * 1024 + 1024)
+        out[row, columns] = 2 * x[row, columns]
+
+    x = np.arange(3002, dtype=np.float32)[None]
+    out = np.zeros_like(x)
+    run(double, x, out, 0, grid=3)
+    np.testing.assert_array_equal(out, 2 * x)
+    assert count(r"ld\.global\.v4", double, x, out, 0) == 2
+    assert count("shfl", double, x, out, 0) == 0

@@ -184,3 +184,27 @@ def test_examples_compile_ahead_for_both_vendors(example):
     ]
     assert f".entry {example.name}(" in example.compile(*arrays, target="sm_80", width=64).asm
     assert f".amdhsa_kernel {example.name}" in example.compile(*arrays, target="gfx1100", width=64).asm
+
+
+@pytest.mark.parametrize(
+    ("dtype", "op", "nan_propagate"),
+    [(np.float16, "max", True), (np.float32, "min", False), (np.float64, "max", True), (np.int8, "min", None)],
+)
+@pytest.mark.parametrize("masked", [False, True])
+def test_arg_reduce_of_a_row_in_which_few_threads_search(run, target, random, dtype, op, nan_propagate, masked):
+    @T.kernel
+    def k(x, best, at):
+        row = x[T.block_id(), :4000]
+        mask = T.iota(4000) % 5 != 0 if masked else None
+        best[T.block_id()], at[T.block_id()] = T.arg_reduce(row, op, mask=mask, nan_propagate=nan_propagate)
+
+    x = random.integers(-50, 50, (4, 4000)).astype(dtype)
+    x[1], x[2, -1] = 7, 99 if op == "max" else -99
+    if nan_propagate is not None:
+        x[3, [1000, 2503, 3001]] = np.nan
+    best, at = np.zeros(4, dtype), np.zeros(4, np.int32)
+    run(k, x, best, at, grid=4, target=target)
+    counted = np.flatnonzero((np.arange(4000) % 5 != 0) | (not masked))
+    wanted = counted[getattr(np, ("arg" if nan_propagate else "nanarg") + op)(x[:, counted], 1)]
+    np.testing.assert_array_equal(at, wanted)
+    np.testing.assert_array_equal(best, x[range(4), wanted])

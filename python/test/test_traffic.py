@@ -99,3 +99,49 @@ def test_a_loop_that_only_sums_may_take_more_registers(term, only_sums):
     types = T.ArrayType(T.float32, rank=2), T.ArrayType(T.float32, rank=1)
     assert (".minnctapersm 1" in column_sums.compile(*types, target="sm_90").asm) == only_sums
     assert "prefers_registers" not in column_sums.compile(*types, target="gfx942").llvm
+
+
+@T.kernel
+def running_sums(x, out, first, *, shift):
+    """Each tile's result lands `shift` further on, where the next iteration may load it."""
+    before = T.full((), 0, x.dtype)
+    for start in range(first, x.shape[0], 512):
+        sums = before + T.cumsum(x[start : start + 512])
+        out[start + shift : start + shift + 512] = sums
+        before = sums[-1]
+
+
+@pytest.mark.parametrize(("length", "first"), [(2048, 0), (1701, 0), (1701, 1500), (1701, 1701), (5, 0)])
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_loop_loads_ahead_only_what_it_does_not_write(run, target, length, first, in_place):
+    x = np.arange(length, dtype=np.int64) % 3
+    wanted_x, wanted = x.copy(), np.zeros_like(x)
+    wanted, before = wanted_x if in_place else wanted, 0
+    for start in range(first, length, 512):
+        sums = before + wanted_x[start : start + 512].cumsum()
+        place = wanted[start + 100 : start + 612]
+        place[:], before = sums[: len(place)], sums[-1]
+
+    @T.kernel
+    def on_itself(x, first):
+        T.function(running_sums.function)(x, x, first, shift=100)
+
+    out = x if in_place else np.zeros_like(x)
+    if in_place:
+        run(on_itself, x, first, target=target)
+    else:
+        run(running_sums, x, out, first, shift=100, target=target)
+    np.testing.assert_array_equal(out, wanted)
+
+
+@pytest.mark.parametrize(("blocks", "loads_ahead"), [(8, True), (4096, False)])
+def test_a_small_grid_loads_its_next_tile_before_it_reduces(blocks, loads_ahead):
+    @T.kernel
+    def walk(x, out, steps):
+        total = T.full((), 0, T.float32)
+        for step in range(steps):
+            total += T.reduce_sum(T.load(x.at[step * 512], 512))
+        out[T.block_id()] = total
+
+    code = walk.compile(rows(1)[0], rows(1)[0], 8, grid=blocks, target="sm_90").asm
+    assert code.count("ld.global.v4") == 1 + loads_ahead

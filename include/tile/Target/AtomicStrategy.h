@@ -10,6 +10,8 @@ namespace mlir::tile {
 
 /// The most bytes that one instruction moves for a thread.
 constexpr int64_t kWidestAccess = 16;
+/// A warp's access costs one transaction for each line that it touches.
+constexpr int64_t kLineBytes = 128;
 
 enum class AtomicMethod : uint8_t {
   Native,

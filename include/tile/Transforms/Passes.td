@@ -178,10 +178,11 @@ def TilePlanTraffic : Tile_Pass<"tile-plan-traffic"> {
   let summary = "Start loads early, and tell the caches what to keep";
   let description = [{
     Follows `tile-distribute`, and changes only speed. In a small grid, independent
-    loads move above reductions and loops. Such a kernel, and one with a loop that
-    only sums what it loads, may take more registers. From sm_90 on, the last pass
-    over a very large array becomes nontemporal where that frees L2 for other data,
-    and a block that reads, reduces and writes a long row prefetches a later block's.
+    loads move above reductions and loops, and a loop that reduces loads its next tile
+    early. Such a kernel, and one with a loop that only sums what it loads, may take
+    more registers. From sm_90 on, the last pass over a very large array becomes
+    nontemporal where that frees L2 for other data, and a block that reads, reduces
+    and writes a long row prefetches a later block's.
     Most rules need `known_grid_size`, or sizes that types or promises state.
   }];
   let options = [Tile_ChipOption];
@@ -226,7 +227,8 @@ def TileLegalize : Tile_Pass<"tile-legalize"> {
     Makes masks, bounds and alignment explicit, splits vectors, builds
     compare-and-swap loops, and expands reductions and scans into warp and block
     trees. It refuses what makes no sense on the chip. Run it on a module, since
-    it may add a function for a rare path, or a buffer for reductions in loops.
+    it may add a function for a rare path, or a buffer for reductions in loops. A
+    kernel with `tile.may_add_workspace` may get a workspace as its last argument.
   }];
   let options = [Tile_ChipOption];
 }

@@ -7,6 +7,11 @@
 using namespace mlir;
 using namespace mlir::tile;
 
+/// With this many elements in each of this many threads, an arg reduction finds
+/// the line's extreme first, and only the threads that hold it look for it.
+constexpr size_t kShortestSkippedSearch = 16;
+constexpr int64_t kFewestThreadsThatSkip = 128;
+
 /// Folds each line's registers, two to an instruction where they are packed.
 static PartialResults foldRegisters(Emitter &b, const Monoid &monoid,
                                     const PartialResults &terms,
@@ -224,6 +229,8 @@ private:
   /// The least coordinate in this thread's part of `line` that holds `best`,
   /// or all ones.
   Value findFirst(const RegisterList &line, Value best);
+  /// The same, if `own` is the thread's extreme and `best` the whole line's.
+  Value findFirstIfBest(const RegisterList &line, Value own, Value best);
   void joinAsOneNumber(PartialResults &best, PartialResults &places);
 
   Emitter &b;
@@ -268,6 +275,16 @@ Value ArgReduction::findFirst(const RegisterList &line, Value best) {
   return b.select(found, b.add(share.start(axis), offset), none);
 }
 
+Value ArgReduction::findFirstIfBest(const RegisterList &line, Value own,
+                                    Value best) {
+  Value mayHold = b.eq(b.toBits(own), b.toBits(best));
+  if (isa<FloatType>(element))
+    mayHold = b.bitOr(mayHold, b.isNaN(own));
+  return b.ifElse(
+      mayHold, [&] { return Values{findFirst(line, best)}; },
+      [&] { return Values{b.i32(-1)}; })[0];
+}
+
 /// With the value's rank above the place, one reduction settles both.
 void ArgReduction::joinAsOneNumber(PartialResults &best,
                                    PartialResults &places) {
@@ -301,13 +318,19 @@ Tiles ArgReduction::emit() {
   Monoid monoid(b, getTermCombining(how));
   SmallVector<RegisterList> lines = share.getLines(axis);
   PartialResults best = foldRegisters(b, monoid, terms, lines);
-  bool isWide = b.widthOf(element) > 32 || element.isIndex();
-  if (isWide)
+  // A second reduction then costs less than the search that most warps skip.
+  bool skipsSearch =
+      lines[0].size() >= kShortestSkippedSearch &&
+      share.layout.keepAxis(axis).getNumOwners() >= kFewestThreadsThatSkip;
+  bool reducesTwice =
+      skipsSearch || b.widthOf(element) > 32 || element.isIndex();
+  PartialResults own = best, places;
+  if (reducesTwice)
     best = foldThreads(monoid, share.layout, axis, best);
-  PartialResults places;
-  for (auto [line, value] : llvm::zip_equal(lines, best))
-    places.push_back({findFirst(line, value[0])});
-  if (isWide)
+  for (auto [line, part, whole] : llvm::zip_equal(lines, own, best))
+    places.push_back({skipsSearch ? findFirstIfBest(line, part[0], whole[0])
+                                  : findFirst(line, whole[0])});
+  if (reducesTwice)
     places = foldThreads(Monoid(b, {Kind::UMin, std::nullopt}), share.layout,
                          axis, places);
   else

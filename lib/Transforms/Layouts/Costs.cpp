@@ -116,8 +116,8 @@ static double getFoldCost(const Layout &layout, Workload::Fold fold,
       steps += 1 + llvm::divideCeilSigned(digit.extent, lanes) / 2.0;
     }
     bool isRegular = llvm::isPowerOf2_64(span) || span % block.warpSize == 0;
-    cost +=
-        kShuffleCost * values * steps * (isRegular ? 1 : kIrregularGroupFactor);
+    cost += kShuffleCost * values * fold.words * steps *
+            (isRegular ? 1 : kIrregularGroupFactor);
   }
   return cost;
 }

@@ -4,6 +4,7 @@
 #define TILE_LIB_TRANSFORMS_LAYOUTS_COSTS_H
 
 #include "tile/IR/TileDialect.h"
+#include "tile/Target/AtomicStrategy.h"
 
 #include <functional>
 
@@ -17,9 +18,6 @@ constexpr double kShuffleCost = 3;
 constexpr double kAccessCost = 8;
 constexpr double kBarrierCost = 24;
 constexpr double kAtomicCost = 32;
-
-/// A warp's access costs one transaction for each line that it touches.
-constexpr int64_t kLineBytes = 128;
 
 /// The cost of an elementwise op, for one element.
 double getArithmeticCost(Operation *op);
@@ -49,6 +47,8 @@ struct Workload {
     unsigned axis;
     bool isScan;
     bool isInLoop;
+    /// The shuffles that move one element.
+    int64_t words = 1;
   };
 
   RankedTensorType tile;

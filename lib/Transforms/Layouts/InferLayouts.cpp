@@ -21,6 +21,7 @@
 #include "Support/WorkgroupMemory.h"
 #include "tile/Analysis/ControlFlow.h"
 #include "tile/Transforms/Passes.h"
+#include "tile/Utils/Emitter.h"
 #include "tile/Utils/Threads.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -256,7 +257,9 @@ void Inference::describe(Operation *op) {
   if (isa<ReduceOp, ArgReduceOp, ScanOp>(op))
     cohort.workload.folds.push_back(
         {static_cast<unsigned>(op->getAttrOfType<IntegerAttr>("axis").getInt()),
-         isa<ScanOp>(op), isInLoop(op)});
+         isa<ScanOp>(op), isInLoop(op),
+         Emitter(op).bytesOf(getElementTypeOrSelf(op->getResult(0))) > 4 ? 2
+                                                                         : 1});
   if (auto best = dyn_cast<TopKOp>(op); best && !best->use_empty())
     cohort.workload.others.emplace_back(
         [this, best, scratch = getRoundBytes(op, chip)](const Layout &layout) {

@@ -13,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Legalize/AtomicInstructions.h"
+#include "Legalize/LaneOrder.h"
 #include "Legalize/Legalize.h"
 #include "Legalize/Misaligned.h"
 #include "Support/AccessRuns.h"
@@ -54,8 +55,11 @@ private:
   /// The longest part of a run that is known to be aligned and wholly on or
   /// off, or 1.
   int64_t findProvedPartLength() const;
+  bool skewsParts(int64_t length) const;
   Values emitLoadsInParts(int64_t length);
   Values emitMisalignedLoads();
+  /// For runs that are aligned, but of which some may be partly off.
+  Values emitCutStores();
   Values emitMisalignedStores(int64_t stretch);
   void emitMisalignedStores(const MisalignedStore &store, ArrayRef<Run> runs);
   Values emitNarrowRuns();
@@ -132,6 +136,10 @@ AccessSplitter::AccessSplitter(Emitter &b, Operation *op, const Chip &chip)
       first = first.assumeInBounds(b, chip);
     firstAddress = first.address(b);
   }
+  if (atomic && info.writes() && op->use_empty() &&
+      chip.vendor == Vendor::NVIDIA &&
+      getProvedSpace(info.base) == Space::Global)
+    alignScalarsToLines(b, access);
   widest = choosePieceLength(
       access.isAligned()
           ? std::clamp<int64_t>(*info.align / elementBytes, 1, access.length)
@@ -432,11 +440,29 @@ int64_t AccessSplitter::findProvedPartLength() const {
   return length;
 }
 
+/// Only a kernel that finds its input in the L2 is bound by L1, and the skew
+/// takes registers for more addresses.
+bool AccessSplitter::skewsParts(int64_t length) const {
+  Operation *function = getEnclosingBody(info.op);
+  return chip.vendor == Vendor::NVIDIA && function &&
+         function->hasAttr(kPrefersRegistersAttr) &&
+         b.bytesOf(info.type) == kWidestAccess &&
+         length * elementBytes >= kBytesInWord &&
+         access.window[*access.along] >= chip.warpSize * access.length &&
+         access.runs.front().masks.empty() &&
+         access.runs.size() <= kMostUnrolledElements / access.length;
+}
+
 Values AccessSplitter::emitLoadsInParts(int64_t length) {
   Type runType = resultTypes.front();
   size_t each = access.length / length;
   AccessSplitter shorter(*this, length);
+  std::optional<SkewedParts> skewed;
+  if (skewsParts(length))
+    skewed.emplace(b, shorter.access, each);
   Values parts = shorter.emitWholeRuns(), results;
+  if (skewed)
+    skewed->restore(parts);
   for (size_t i = 0; i < parts.size(); i += each)
     results.push_back(b.concat(ArrayRef(parts).slice(i, each), runType));
   return results;
@@ -461,6 +487,18 @@ Values AccessSplitter::emitMisalignedLoads() {
   }
   return llvm::map_to_vector(
       loads, [](const auto &load) { return load.first.join(load.second); });
+}
+
+Values AccessSplitter::emitCutStores() {
+  auto store = [&](const Run &run) {
+    return b.ifElse(
+        access.isWhole(run), [&] { return emitPieces(run); },
+        [&] { return emitElements(run); });
+  };
+  if (access.runs.size() > kMostUnrolledRuns)
+    return emitRunLoop(access.runs, store);
+  llvm::for_each(access.runs, store);
+  return {};
 }
 
 void AccessSplitter::emitMisalignedStores(const MisalignedStore &store,
@@ -527,6 +565,8 @@ Values AccessSplitter::emitAllRuns() {
       cast<MultiAccessOp>(info.op).getAbreast().value_or(1), chip.warpSize);
   if (stretch >= kShortestStretch && widest >= kShortestShiftedRun &&
       getProvedSpace(info.base) != Space::Workgroup) {
+    if (isTrue(access.areRunsAligned(widest)))
+      return b.ifElse(whole, wide, [&] { return emitCutStores(); });
     if (!access.runs.front().masks.empty())
       whole = VoteOp::create(b, VoteKind::All, whole, Value());
     return b.ifElse(whole, wide, [&] { return emitMisalignedStores(stretch); });
@@ -534,17 +574,21 @@ Values AccessSplitter::emitAllRuns() {
   if (resultTypes.empty())
     return b.ifElse(whole, wide, narrow);
   int64_t part = findProvedPartLength();
-  auto inParts = [&] { return part > 1 ? emitLoadsInParts(part) : narrow(); };
-  // Two wide loads are not worth a test and another path.
+  auto inParts = [&] {
+    return part > 1 || skewsParts(part) ? emitLoadsInParts(part) : narrow();
+  };
+  // Two wide loads are not worth a test and another path, unless only the last
+  // tile of a long row needs them.
+  bool walks = !matchPattern(access.origins[*access.along], m_Constant());
   if (part > 1 && 2 * part == access.length &&
-      b.bytesOf(info.type) == kWidestAccess)
+      b.bytesOf(info.type) == kWidestAccess &&
+      !(walks && isTrue(access.areRunsAligned(widest))))
     return inParts();
   if (!MisalignedLoad::accepts(b, info.type))
     return b.ifElse(whole, wide, inParts);
 
   // Of the tiles that walk along a row only the last is cut, so the others test
   // no bounds along it. A tile with a fixed origin is cut in every row or none.
-  bool walks = !matchPattern(access.origins[*access.along], m_Constant());
   auto misaligned = [&] {
     llvm::SaveAndRestore tests(access.tested);
     if (walks)

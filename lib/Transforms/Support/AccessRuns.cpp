@@ -267,7 +267,12 @@ Value AccessRuns::areRunsAligned(int64_t pieceLength) const {
   if (isAligned())
     return {};
   Type element = info.getElementType();
-  Value aligned = ElementRef(info.base, origins, element)
+  // Along an extent of 1, nothing is accessed at any other index than 0.
+  Values accessed = origins;
+  for (auto [dimension, extent] : llvm::enumerate(extents))
+    if (window[dimension] == 1 && matchPattern(extent, m_One()))
+      accessed[dimension] = b.index(0);
+  Value aligned = ElementRef(info.base, accessed, element)
                       .isAligned(b, pieceLength * b.bytesOf(element));
   for (auto [dimension, stride] : llvm::enumerate(strides))
     if (static_cast<int64_t>(dimension) != along && window[dimension] != 1)

@@ -3,6 +3,7 @@
 #include "Support/PassDialects.h"
 #include "Traffic/Traffic.h"
 #include "mlir/Analysis/TopologicalSortUtils.h"
+#include "tile/Analysis/MemoryEffects.h"
 #include "tile/Analysis/Provenance.h"
 #include "tile/Target/ModuleTargets.h"
 #include "tile/Transforms/Passes.h"
@@ -31,6 +32,21 @@ std::optional<int64_t> tile::countTileBytes(MultiAccessOp access) {
     return std::nullopt;
   return ShapedType::getNumElements(access.getWindow()) *
          Emitter(access).bytesOf(getElementTypeOrSelf(access.getRunType()));
+}
+
+std::optional<int64_t> tile::countLoadedBytes(Operation *op) {
+  auto access = dyn_cast<MultiAccessOp>(op);
+  if (access ? access.getAccess() != AccessKind::Load
+             : !isa<memref::LoadOp>(op) ||
+                   !op->getResult(0).getType().isIntOrIndexOrFloat())
+    return std::nullopt;
+  return op->getNumResults() * Emitter(op).bytesOf(op->getResult(0).getType());
+}
+
+// Group ops and shuffles declare a write only so that they stay in place.
+bool tile::letsLoadsPass(Operation *op) {
+  return declaresOnlyReads(op) ||
+         isa<GroupReduceOp, GroupScanOp, ShuffleOp>(op);
 }
 
 std::optional<SmallVector<Operation *>>
@@ -73,15 +89,17 @@ struct PlanTraffic : tile::impl::TilePlanTrafficBase<PlanTraffic> {
     getOperation()->walk([&](gpu::GPUFuncOp kernel) {
       if (!isKernel(kernel))
         return;
-      bool isSmall = hasRegistersToSpare(kernel);
-      if (isSmall)
-        hoistLoads(kernel);
-      if (isSmall || accumulatesLoads(kernel))
-        kernel->setAttr(kPrefersRegistersAttr, UnitAttr::get(&getContext()));
       if (target->family == Hopper) {
         markStreams(kernel);
         prefetchLaterRows(kernel);
       }
+      bool isSmall = hasRegistersToSpare(kernel);
+      if (isSmall) {
+        loadAhead(kernel);
+        hoistLoads(kernel);
+      }
+      if (isSmall || accumulatesLoads(kernel))
+        kernel->setAttr(kPrefersRegistersAttr, UnitAttr::get(&getContext()));
     });
   }
 };

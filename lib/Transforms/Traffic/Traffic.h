@@ -17,6 +17,10 @@ namespace mlir::tile {
 /// that precede them. Their results then hold registers for longer.
 void hoistLoads(gpu::GPUFuncOp kernel);
 
+/// Makes each outermost loop that reduces or scans start its next iteration's
+/// loads. The kernel needs a known block size.
+void loadAhead(gpu::GPUFuncOp kernel);
+
 /// Whether a loop does little but add the tiles that it loads to those that it
 /// carries. Its speed then depends on how many loads are in flight.
 bool accumulatesLoads(gpu::GPUFuncOp kernel);
@@ -34,6 +38,12 @@ SmallVector<MultiAccessOp> listGlobalAccesses(gpu::GPUFuncOp kernel);
 
 /// The bytes of the whole tile, or nothing if it has picks.
 std::optional<int64_t> countTileBytes(MultiAccessOp access);
+
+/// The bytes that a thread gets, or nothing if `op` is no load that can move.
+std::optional<int64_t> countLoadedBytes(Operation *op);
+
+/// Whether a load may move above `op`, leaving aside the ops in its regions.
+bool letsLoadsPass(Operation *op);
 
 /// The ops that compute `values`, operands first, back to those that `isGiven`.
 /// Nothing unless they are few, and all arithmetic.
