@@ -75,8 +75,8 @@ void Array::describe(const dltensor &tensor, uint64_t flags) {
 
 // The capsule is left unconsumed, so that it releases the array when it goes.
 Array::Array(nb::capsule exported, bool readOnly, std::optional<int> kind)
-    : capsule(std::move(exported)) {
-  PyObject *object = capsule.ptr();
+    : owner(std::move(exported)) {
+  PyObject *object = owner.ptr();
   if (PyCapsule_IsValid(object, "dltensor")) {
     describe(*static_cast<dltensor *>(PyCapsule_GetPointer(object, "dltensor")),
              0);
@@ -141,18 +141,23 @@ nb::tuple Array::layout() const {
   return nb::make_tuple(shape, strides);
 }
 
-void Array::restride(const nb::tuple &shape, const nb::tuple &strides,
-                     bool forceWritable) {
+Array Array::restrided(const nb::tuple &shape, const nb::tuple &strides,
+                       bool forceWritable) const {
   size_t rank = shape.size();
-  ownLayout = std::make_unique<int64_t[]>(2 * rank);
+  Array other;
+  other.ownLayout = std::make_unique<int64_t[]>(2 * rank);
   for (size_t axis = 0; axis < rank; ++axis) {
-    ownLayout[axis] = nb::cast<int64_t>(shape[axis]);
-    ownLayout[rank + axis] = nb::cast<int64_t>(strides[axis]);
+    other.ownLayout[axis] = nb::cast<int64_t>(shape[axis]);
+    other.ownLayout[rank + axis] = nb::cast<int64_t>(strides[axis]);
   }
-  array.rank = rank;
-  array.shape = ownLayout.get();
-  array.strides = ownLayout.get() + rank;
-  array.readOnly &= !forceWritable;
+  other.owner = nb::find(this);
+  other.place = place;
+  other.array = array;
+  other.array.rank = rank;
+  other.array.shape = other.ownLayout.get();
+  other.array.strides = other.ownLayout.get() + rank;
+  other.array.readOnly &= !forceWritable;
+  return other;
 }
 
 int Array::denseAxes() const {

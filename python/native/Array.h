@@ -38,9 +38,10 @@ public:
   const MlirTileArray &view() const { return array; }
   /// The shape and the strides, as two tuples.
   nanobind::tuple layout() const;
-  /// From now on, sees the memory from the first element on in another way.
-  void restride(const nanobind::tuple &shape, const nanobind::tuple &strides,
-                bool forceWritable);
+  /// The memory from the first element on, under another shape and strides,
+  /// which DLPack has no way to ask a library for.
+  Array restrided(const nanobind::tuple &shape, const nanobind::tuple &strides,
+                  bool forceWritable) const;
   nanobind::dlpack::device device() const { return place; }
   /// How many of the last axes are dense and row-major.
   int denseAxes() const;
@@ -50,19 +51,20 @@ public:
   uintptr_t currentStream() const;
 
 private:
+  Array() = default;
   void describe(const nanobind::dlpack::dltensor &tensor, uint64_t flags);
 
   struct Release {
     void operator()(ManagedTensor *managed) const;
   };
 
-  // One of these two owns the array.
-  nanobind::object capsule;
+  // One of these two owns the array. The first is a capsule, or an `Array`.
+  nanobind::object owner;
   std::unique_ptr<ManagedTensor, Release> managed;
 
   const ExchangeAPI *api = nullptr;
   MlirTileArray array = {};
-  /// After `restride`, the shape followed by the strides.
+  /// If it is `restrided`, the shape followed by the strides.
   std::unique_ptr<int64_t[]> ownLayout;
   nanobind::dlpack::device place;
 };

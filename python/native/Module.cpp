@@ -287,7 +287,7 @@ static void bindArray(nb::module_ &module) {
            "read_only"_a, "kind"_a.none())
       .def_static("exchange", &Array::exchange, "array"_a.none())
       .def("current_stream", &Array::currentStream)
-      .def("restride", &Array::restride, "shape"_a, "strides"_a,
+      .def("restrided", &Array::restrided, "shape"_a, "strides"_a,
            "force_writable"_a)
       .def_prop_ro("layout", &Array::layout)
       .def_prop_ro("device",

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import tile_mlir as T
+from tile_mlir.ops._arrays import make_plan
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "examples"))
 os.environ["TILE_CACHE_BYTES"] = "0"  # Tests of the disk cache set one of their own.
@@ -42,6 +43,12 @@ def run(request):
             checked.launch(*arguments, grid=grid, **options)
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def fresh_plans():
+    """Tests change the limits that `ops` plans by."""
+    make_plan.cache_clear()
 
 
 @pytest.fixture

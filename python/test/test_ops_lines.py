@@ -18,9 +18,7 @@ def check_races(request):
             for name, each in list(vars(module).items()):
                 if isinstance(each, T.Kernel):
                     patch.setattr(module, name, T.Kernel(each.function, each.threads, check_races=True))
-        _softmax.plan_softmax.cache_clear()
         yield
-    _softmax.plan_softmax.cache_clear()
 
 
 def check_softmax(call, x, axis, view=lambda x: x):
@@ -152,8 +150,7 @@ def test_views(call, random, view):
 def test_waves_of_64_lanes(request, random, monkeypatch):
     if request.config.getoption("--gpu"):
         pytest.skip("a GPU runs only its own chip's code")
-    move = _radix_sort.move_by_digit
-    monkeypatch.setattr(move, "launch", partial(move.launch, target="gfx942"))
+    monkeypatch.setattr(_radix_sort, "launch", partial(_radix_sort.launch, target="gfx942"))
     x = draw_with_ties(random, (4100,), ml_dtypes.float8_e4m3fnuz)
     assert_best(ops.sort(x, nan_propagate=True), find_best(x, len(x), "min", 0, True))
 

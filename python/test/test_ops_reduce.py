@@ -46,6 +46,11 @@ def test_shapes(call, random, shape, axis):
     assert_same(call(ops.scan, x, "sum", axis), x.cumsum(axis))
 
 
+def test_narrow_columns_that_one_odd_tile_spans(call, random):
+    x = random.integers(-9, 10, (23000, 185), np.int16)
+    assert_same(call(ops.reduce, x, "sum", 0), x.sum(0))
+
+
 VIEWS = {
     "transposed": lambda x: x.swapaxes(0, 3),
     "sliced": lambda x: x[1:, ::2, 1:, :5],
@@ -81,8 +86,10 @@ def test_views_and_several_axes(call, random, view):
         ("bitxor", np.uint16, None),
     ],
 )
-def test_ops_and_dtypes(call, random, op, dtype, nan_propagate):
-    shape, ufunc = (2, 17000), UFUNCS[op]
+@pytest.mark.parametrize("most_parts", [1, 8])
+def test_ops_and_dtypes(call, random, monkeypatch, op, dtype, nan_propagate, most_parts):
+    monkeypatch.setattr(_scan, "largest_cluster", lambda _: most_parts)
+    shape, ufunc = (2, 15000), UFUNCS[op]
     if nan_propagate is None:
         x = (random.integers(-99, 99, shape) | 1).astype(dtype) if dtype != np.bool_ else random.random(shape) < 0.001
         terms = x
@@ -101,12 +108,12 @@ def test_ops_and_dtypes(call, random, op, dtype, nan_propagate):
 def test_a_scan_that_prefetches_and_has_its_tiles_along_x(call, random, monkeypatch):
     """Real arrays take hundreds of megabytes to get there."""
     monkeypatch.setattr(_scan, "PREFETCH_DISTANCE", 1 << 14)
+    monkeypatch.setattr(_scan, "CACHED_BYTES", 0)
     monkeypatch.setattr(_combining, "MAX_GRID_Y", 3)
-    x = random.integers(-9, 10, (2, 20001)).astype(np.float32)
+    x = random.integers(-9, 10, (2, 40001)).astype(np.float32)
     assert_same(call(ops.scan, x, "sum"), x.cumsum(1))
-    plan = _scan.plan_scan(
-        (1, *x.shape), (x.size, x.shape[1], 1), 2, 32, _combining.choose_monoid("sum", None, T.float32, None)
-    )
+    monoid = _combining.choose_monoid("sum", None, T.float32, None)
+    plan = _scan.plan_scan((1, *x.shape), (x.size, x.shape[1], 1), 2, 32, monoid, 8)
     assert plan.ahead and plan.tiling.along == 0
 
 
@@ -158,6 +165,6 @@ def test_an_empty_reduction_gives_the_identity_of_its_result(call):
     assert call(ops.reduce, nothing, "min", 1, dtype=np.float32, nan_propagate=True).tolist() == [np.inf] * 2
 
 
-@pytest.mark.parametrize("length", [50, 5000, 50000])
+@pytest.mark.parametrize("length", [50, 5000, 20000, 50000])
 def test_a_scan_keeps_the_sign_of_its_first_zero(call, length):
     assert np.signbit(call(ops.scan, np.full(length, -0.0, np.float32), "sum")[0])

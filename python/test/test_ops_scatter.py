@@ -37,11 +37,11 @@ def way(request, monkeypatch):
     if request.param == "large":
         monkeypatch.setattr(_scattering, "LEAST_GROUPED_BYTES", 0)
         monkeypatch.setattr(_scattering, "FEW_VALUES", 0)
+        monkeypatch.setattr(_scattering, "FEW_KEYS", 0)
+        monkeypatch.setattr(_scattering, "MANY_KEYS", 0)
         monkeypatch.setattr(_reproducible, "LEAST_SPLIT_TERMS", 0)
         monkeypatch.setattr(_bincount, "FEW_KEYS", 0)
-    _scattering.plan_scatter.cache_clear()
-    yield
-    _scattering.plan_scatter.cache_clear()
+        monkeypatch.setattr(_bincount, "KEYS_A_BLOCK", 0)
 
 
 @pytest.mark.parametrize(
@@ -125,9 +125,11 @@ def test_terms_of_one_sign_at_the_top_of_the_range_overflow_and_do_not_wrap(call
     assert got[0] == np.inf
 
 
-@pytest.mark.parametrize(("dtype", "bins"), [(np.int32, 5000), (np.uint8, 256), (np.int64, 3)])
+@pytest.mark.parametrize(
+    ("dtype", "bins"), [(np.int32, 5000), (np.int32, 9000), (np.uint8, 256), (np.int64, 3), (np.int16, 1000)]
+)
 def test_bincount(call, way, random, dtype, bins):
-    keys = random.integers(-2, bins + 2, (3, 2001)).astype(dtype)[:, ::-1]
+    keys = random.integers(-2, bins + 2, (3, 3001)).astype(dtype)[:, ::-1]
     got = call(ops.bincount, keys, bins)
     assert got.dtype == np.int64
     np.testing.assert_array_equal(got, np.bincount(keys[(keys >= 0) & (keys < bins)], minlength=bins))

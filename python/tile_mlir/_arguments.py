@@ -35,16 +35,6 @@ class Arguments:
     """Some array's library does not work on `stream`, so it could use or free the array too early."""
 
 
-@dataclass(slots=True)
-class View:
-    """An array under another shape and strides, which DLPack has no way to ask its library for."""
-
-    array: Any
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-    force_writable: bool
-
-
 class BadArgumentError(Exception):
     """Its catcher knows what the argument is called."""
 
@@ -142,7 +132,7 @@ def gather_any(arguments: tuple[object, ...], chosen: object) -> Arguments:
     try:
         for position, argument in enumerate(arguments):
             if (number := as_number(argument)) is None:
-                lenders[position] = Lender(argument.array if isinstance(argument, View) else argument)
+                lenders[position] = Lender(argument)
             else:
                 values[position] = number
 
@@ -159,8 +149,6 @@ def gather_any(arguments: tuple[object, ...], chosen: object) -> Arguments:
             values[position] = array = lender.borrowed if lender.borrowed and is_ordered else lender.export(stream)
             if library_of(lender.array) == "torch":
                 _native.check_tensors((lender.array,), [array])
-            if isinstance(view := arguments[position], View):
-                array.restride(view.shape, view.strides, view.force_writable)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise BadArgumentError(position, f"cannot be passed: {str(error).partition(chr(10))[0]}") from error
     if place == CPU and handle is not None:

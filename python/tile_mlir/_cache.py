@@ -7,15 +7,13 @@ from ._guards import Guards
 from ._source import KernelSource
 from ._traced import Options
 from ._types import DType
-from ._variants import Variants
+from ._variants import Variants, clock
 
 Key = tuple[object, ...]
 
 # Many traces may give one source, as when each launch has a new lambda for a constant.
 TRACES_PER_SOURCE = 4
 PLAIN_CONSTANTS = {int, bool, str, type(None), DType}
-
-clock = itertools.count()
 
 
 def key_of_constant(constant: object) -> object:

@@ -9,7 +9,7 @@ from functools import partial, update_wrapper
 from typing import Any, overload
 
 from ._arguments import CPU, Arguments, BadArgumentError, Place, gather, open_device
-from ._cache import Cache, Key, Trace, clock, key_of_constant
+from ._cache import Cache, Key, Trace, key_of_constant
 from ._errors import LaunchError
 from ._functions import function as with_statements
 from ._launcher import Config, Grid, Launcher, given_positions, written_positions
@@ -215,15 +215,14 @@ class Kernel(Launcher):
                 )
         return trace
 
-    def _choose(
+    def _find_variants(
         self,
         arguments: tuple[object, ...],
         gathered: Arguments,
-        grid: Grid,
         threads: Size | None,
         target: str | None,
         constants: dict[str, Any],
-    ) -> tuple[Module, Dim3]:
+    ) -> Variants:
         has_cluster = self.cluster is not None or "cluster" in constants
         head = (
             gathered.place,
@@ -239,11 +238,20 @@ class Kernel(Launcher):
             raise TypeError(f"the constants of '{self.name}' must be hashable: {error}") from None
         if trace is None or trace.guards.find_change() is not None:
             trace = self._retrace(key, arguments, gathered, target, threads, constants)
-        variants, blocks = trace.variants, plain_sizes(grid) or self._grid_size(grid, threads, constants)
-        variants.last_use = next(clock)
-        if (row := variants.table.find(gathered.values, blocks)) is None:
-            row = variants.add(gathered.values, blocks)
-        return variants.modules[row], blocks
+        return trace.variants
+
+    def _choose(
+        self,
+        arguments: tuple[object, ...],
+        gathered: Arguments,
+        grid: Grid,
+        threads: Size | None,
+        target: str | None,
+        constants: dict[str, Any],
+    ) -> tuple[Module, Dim3]:
+        variants = self._find_variants(arguments, gathered, threads, target, constants)
+        blocks = plain_sizes(grid) or self._grid_size(grid, threads, constants)
+        return variants.choose(gathered.values, blocks), blocks
 
     def __reduce__(self) -> str:
         """Like a function, it is pickled by name and is its own copy."""

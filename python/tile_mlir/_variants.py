@@ -1,5 +1,6 @@
 """The modules that one trace is compiled to, each for the launches that keep its promises."""
 
+import itertools
 from dataclasses import replace
 
 from . import _native
@@ -12,6 +13,8 @@ from ._traced import Options, TracedModule
 
 MOST_VARIANTS = 16
 UNKNOWN_GRID = (0, 0, 0)
+
+clock = itertools.count()
 
 
 class Variants:
@@ -39,7 +42,13 @@ class Variants:
         self._promises.append(promises)
         self.table.append(promises)  # last, since launches read it without the lock
 
-    def add(self, values: Values, grid: Dim3) -> int:
+    def choose(self, values: Values, grid: Dim3) -> Module:
+        """The code that a launch runs."""
+        self.last_use = next(clock)
+        row = self.table.find(values, grid)
+        return self.modules[self._add(values, grid) if row is None else row]
+
+    def _add(self, values: Values, grid: Dim3) -> int:
         """Gives a row to a launch that found none."""
         with self._lock():
             if (row := self.table.find(values, grid)) is not None:

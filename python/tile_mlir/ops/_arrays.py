@@ -1,44 +1,39 @@
-"""Checks, views and allocates arrays of any library in one way."""
+"""Checks arrays of any library, and stands for them while a call is planned."""
 
-import importlib
 import math
 import operator
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache, wraps
-from typing import Any, ParamSpec
+from typing import Any, NamedTuple, ParamSpec
 
 import tile_mlir as T
 
-from .._arguments import CPU, BadArgumentError, Lender, View, gather
-from .._libraries import is_torch_compiling, library_of
+from .._arguments import BadArgumentError, Place, gather, open_device, place_of
+from .._libraries import is_torch_compiling
 from .._native import Array
 from .._types import as_dtype
+from ._plans import Allocation, Launch, Plan, Shape as Shape, View, current_plan
 
-Shape = tuple[int, ...]
 Parameters = ParamSpec("Parameters")
 
-LAYOUT_CACHE_SIZE = 1024
+PLAN_CACHE_SIZE = 1024
 COPY_TILE, COPY_WIDTH = 2048, 32
 """A block's elements, and the least that it takes along an axis whose neighbours are neighbours in memory."""
 MOST_TILE_AXES = 6
 
 
-@dataclass(slots=True)
-class Strided:
+class Strided(NamedTuple):
     """A view of an array, which starts at its first element. Strides count elements."""
 
-    array: Any
     name: str
     """The parameter that errors name."""
+    place: Place
     dtype: T.DType
     shape: Shape
     strides: Shape
-    is_whole: bool = True
-    """`array` itself has this shape and these strides."""
-    is_new: bool = False
-    """Nothing else holds `array` yet, so it may be written even if its library's arrays are immutable."""
+    slot: int = 0
+    """Which of the plan's arrays it views."""
 
     @property
     def ndim(self) -> int:
@@ -49,11 +44,9 @@ class Strided:
         return math.prod(self.shape)
 
     @property
-    def argument(self) -> object:
-        """What to pass to a launch."""
-        if library_of(self.array) == "torch":  # Plain tensors take a launch's quickest path.
-            return self.array if self.is_whole else self.array.as_strided(self.shape, self.strides)
-        return View(self.array, self.shape, self.strides, self.is_new)
+    def target(self) -> str:
+        chip: str = open_device(*self.place).target
+        return chip
 
     def axis(self, axis: Any, name: str = "axis") -> int:
         """Checks an axis, and counts it from the start."""
@@ -72,9 +65,7 @@ class Strided:
         return math.prod(self.shape[:axis]), self.shape[axis], math.prod(self.shape[axis + 1 :])
 
     def restrided(self, shape: Shape, strides: Shape) -> "Strided":
-        if shape == self.shape and strides == self.strides:
-            return self
-        return Strided(self.array, self.name, self.dtype, shape, strides, False, self.is_new)
+        return self._replace(shape=shape, strides=strides)
 
     def transpose(self, order: Sequence[int]) -> "Strided":
         return self.restrided(tuple(self.shape[axis] for axis in order), tuple(self.strides[axis] for axis in order))
@@ -101,24 +92,33 @@ class Strided:
         return self._allocate("zeros", shape, dtype or self.dtype)
 
     def _allocate(self, function: str, shape: Shape, dtype: T.DType) -> "Strided":
-        like, library = self.array, library_of(self.array)
-        if library == "torch":
-            array = getattr(like, "new_" + function)(shape, dtype=getattr(sys.modules["torch"], dtype.name))
-        elif library == "cupy":
-            with like.device:
-                array = getattr(sys.modules["cupy"], function)(shape, dtype.name)
-        elif library == "jax":
-            jax = sys.modules["jax"]
-            with jax.enable_x64(True):  # It would narrow a 64-bit dtype.
-                array = getattr(jax.numpy, function)(shape, dtype.name, device=like.device)
-        elif library is None and hasattr(like, "__array_namespace__"):
-            namespace = like.__array_namespace__()
-            array = getattr(namespace, function)(shape, dtype=getattr(namespace, dtype.name), device=like.device)
-        elif library == "numpy" or Lender(like).place == CPU:
-            array = getattr(importlib.import_module("numpy"), function)(shape, dtype.name)
-        else:
-            raise TypeError(f"{self.name} has no __array_namespace__, so there is no way to make an array on its GPU")
-        return Strided(array, self.name, dtype, shape, dense_strides(shape), True, True)
+        slot = current_plan.get().allocate(Allocation(function, shape, dtype, self.name))
+        return Strided(self.name, self.place, dtype, shape, dense_strides(shape), slot)
+
+
+def launch(kernel: T.Kernel, *operands: Strided | int | None, **options: Any) -> None:
+    """Adds `kernel.launch` to the plan."""
+    plan = current_plan.get()
+    views = [
+        View(each.slot, each.shape, each.strides, each.slot >= len(plan.parameters))
+        if isinstance(each, Strided)
+        else each
+        for each in operands
+    ]
+    plan.launches.append(Launch(kernel, views, options))
+
+
+@lru_cache(maxsize=PLAN_CACHE_SIZE)
+def make_plan(name: str, body: Callable[..., Sequence[Strided]], arrays: tuple[Strided, ...], *options: object) -> Plan:
+    """Records what `body(*arrays, *options)` allocates and launches, and the arrays that it returns."""
+    plan = Plan(name, [each.name for each in arrays])
+    token = current_plan.set(plan)
+    try:
+        results = body(*(each._replace(slot=slot) for slot, each in enumerate(arrays)), *options)
+    finally:
+        current_plan.reset(token)
+    plan.results = [each.slot for each in results]
+    return plan
 
 
 def outside_torch_compile(function: Callable[Parameters, Any]) -> Callable[Parameters, Any]:
@@ -138,7 +138,7 @@ def strided(array: object, name: str) -> Strided:
         borrowed = Array.exchange(array) or gather((array,), None).values[0]
         if not isinstance(borrowed, Array):
             raise TypeError("it is a number, not an array")
-        return Strided(array, name, dtype_of(borrowed.signature), *borrowed.layout)
+        return Strided(name, place_of(borrowed.device), dtype_of(borrowed.signature), *borrowed.layout)
     except BadArgumentError as error:
         raise TypeError(f"{name} {error.reason}") from error.__cause__
     except (BufferError, RuntimeError, TypeError) as error:
@@ -166,12 +166,10 @@ def next_power_of_two(number: int) -> int:
     return 1 << max(number - 1, 0).bit_length()
 
 
-@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
 def dense_strides(shape: Shape) -> Shape:
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
 def reshaped_strides(shape: Shape, strides: Shape, new_shape: Shape) -> Shape | None:
     """The strides that visit the same elements in row-major order, if there are any."""
     assert math.prod(shape) == math.prod(new_shape)
@@ -220,7 +218,6 @@ def copy_tiles(source: T.Buffer, target: T.Buffer, *, tile: Shape) -> None:
     T.store(target.at[origin], T.load(source.at[origin], tile).astype(target.dtype))
 
 
-@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
 def plan_copy(shape: Shape, *strides_of_arrays: Shape) -> dict[str, Any]:
     inner = shape[-MOST_TILE_AXES:]
     long_axes = [axis for axis in reversed(range(len(inner))) if inner[axis] > 1]
@@ -232,4 +229,4 @@ def plan_copy(shape: Shape, *strides_of_arrays: Shape) -> dict[str, Any]:
 
 def copy(source: Strided, target: Strided) -> None:
     """Between arrays of one shape, with at least one axis, and any strides."""
-    copy_tiles.launch(source.argument, target.argument, **plan_copy(source.shape, source.strides, target.strides))
+    launch(copy_tiles, source, target, **plan_copy(source.shape, source.strides, target.strides))

@@ -4,21 +4,82 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import copy, integer, outside_torch_compile, strided
+from ._arrays import Strided, copy, integer, launch, make_plan, next_power_of_two, outside_torch_compile, strided
 from ._keys import load_keys
-from ._tiles import MULTIPROCESSORS
+from ._tiles import MULTIPROCESSORS, largest_cluster
 
+FEW_BINS = 8192
+SHORT_TABLE = 1024
+"""Blocks that have more bins to clear and add up should be fewer, and do not exchange them in a cluster."""
 FEW_KEYS = 1 << 22
 """Below this, smaller tiles keep more multiprocessors busy."""
-MOST_WIDE_BINS = 1024
-"""More bins than this are counted in 32 bits, which is faster in workgroup memory, and lets twice as many fit."""
+KEYS_A_BLOCK = 4096
+"""Of one cluster that counts all keys. With more, a second launch to clear the counts takes less time."""
 
 
 @T.kernel
-def count_keys(keys: T.Buffer, counts: T.Buffer, *, tile: int) -> None:
+def count_few_bins(keys: T.Buffer, counts: T.Buffer, *, tile: int, width: int, is_one_cluster: bool) -> None:
+    """A block counts in 32 bits, which is faster in workgroup memory. One cluster needs no zeros in `counts`."""
+    own = T.alloc_shared(width, T.int32)
+    T.store(own, T.zeros(width, T.int32))
+    add_keys(keys, own, tile)
+    total = T.load(own, width)
+    if is_one_cluster:
+        T.store(counts, T.cluster_reduce(total, "sum").astype(counts.dtype), mask=T.block_id() == 0)
+    else:
+        T.atomic_add(counts, total.astype(counts.dtype), mask=total != 0, memory_order="relaxed")
+
+
+@T.kernel
+def count_many_bins(keys: T.Buffer, counts: T.Buffer, *, tile: int) -> None:
     with T.privatize(counts):
-        for first in range(T.block_id() * tile, keys.shape[0], T.grid_dim() * tile):
-            T.atomic_add(counts.at[load_keys(keys, (first,), (tile,))], 1, memory_order="relaxed")
+        add_keys(keys, counts, tile)
+
+
+@T.function
+def add_keys(keys: T.Buffer, counts: T.Buffer, tile: int) -> None:
+    for first in range(T.block_id() * tile, keys.shape[0], T.grid_dim() * tile):
+        T.atomic_add(counts.at[load_keys(keys, (first,), (tile,))], 1, memory_order="relaxed")
+
+
+def plan_counting(keys: int, threads: int, tile: int, blocks: int) -> dict[str, Any]:
+    return {"grid": min(T.ceildiv(keys, tile), blocks), "threads": threads, "tile": tile}
+
+
+def count_few(keys: Strided, bins: int) -> Strided:
+    most_parts, width = largest_cluster(keys), next_power_of_two(bins)
+    if is_one_cluster := bins <= SHORT_TABLE and keys.size <= most_parts * KEYS_A_BLOCK:
+        counts, options = keys.empty((bins,), T.int64), plan_counting(keys.size, 1024, KEYS_A_BLOCK, most_parts)
+        options["cluster"] = options["grid"]
+    else:
+        threads, tile = (512, 2048) if keys.size < FEW_KEYS else (1024, 8192)
+        blocks = MULTIPROCESSORS * (2 if bins <= SHORT_TABLE else 1)
+        counts, options = keys.zeros((bins,), T.int64), plan_counting(keys.size, threads, tile, blocks)
+    launch(count_few_bins, keys, counts, width=width, is_one_cluster=is_one_cluster, **options)
+    return counts
+
+
+def count_many(keys: Strided, bins: int) -> Strided:
+    # Twice as many counts of 32 bits fit in workgroup memory, which repays widening them if the keys are many.
+    widens = max(bins, FEW_KEYS) <= keys.size <= T.int32.highest
+    counts = keys.zeros((bins,), T.int32 if widens else T.int64)
+    # Each block clears and adds up all bins, so many keys call for few blocks.
+    if keys.size < FEW_KEYS // 8:
+        options = plan_counting(keys.size, 512, 1024, 2 * MULTIPROCESSORS)
+    else:
+        options = plan_counting(keys.size, *((512, 2048) if keys.size < FEW_KEYS else (1024, 8192)), MULTIPROCESSORS)
+    launch(count_many_bins, keys, counts, **options)
+    if not widens:
+        return counts
+    wide = keys.empty((bins,), T.int64)
+    copy(counts, wide)
+    return wide
+
+
+def count_array(source: Strided, bins: int) -> list[Strided]:
+    if bins == 0 or source.size == 0:
+        return [source.zeros((bins,), T.int64)]
+    return [(count_few if bins <= FEW_BINS else count_many)(source.reshape((source.size,)), bins)]
 
 
 @outside_torch_compile
@@ -28,16 +89,4 @@ def bincount(keys: Any, bins: int) -> Any:
     source.require("int", "uint")
     if bins < 0:
         raise ValueError(f"bins must be 0 or more, not {bins}")
-    widens = bins > MOST_WIDE_BINS and max(bins, FEW_KEYS) <= source.size <= T.int32.highest
-    counts = source.zeros((bins,), T.int32 if widens else T.int64)
-    if bins and source.size:
-        threads, tile = (512, 2048) if source.size < FEW_KEYS else (1024, 8192)
-        # Each block clears and adds up all bins, so many bins call for few blocks.
-        grid = min(T.ceildiv(source.size, tile), MULTIPROCESSORS * (2 if bins <= MOST_WIDE_BINS else 1))
-        flat = source.reshape((source.size,))
-        count_keys.launch(flat.argument, counts.argument, grid=grid, threads=threads, tile=tile)
-    if not widens:
-        return counts.array
-    wide = source.empty((bins,), T.int64)
-    copy(counts, wide)
-    return wide.array
+    return make_plan("bincount", count_array, (source,), bins).run(keys)[0]

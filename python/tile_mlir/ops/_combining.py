@@ -107,8 +107,8 @@ class Tiling:
     monoid: Monoid
     tile: Shape
     axis: int
-    way: Literal["tile", "loop", "split"]
-    """Whether a line is one tile, a loop over tiles in one block, or split among blocks."""
+    way: Literal["tile", "loop", "cluster", "split"]
+    """Whether a line is one tile, a loop over tiles in one block, or split among the blocks of a cluster or a grid."""
     along: int
     """The axis of the grid, x or y, that has the blocks of one line. The other has the lines."""
 

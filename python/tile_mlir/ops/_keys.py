@@ -2,7 +2,7 @@
 
 import tile_mlir as T
 
-from ._arrays import Strided, next_power_of_two
+from ._arrays import Strided, launch, next_power_of_two
 from ._tiles import MULTIPROCESSORS
 
 TILE, COUNTING_TILE = 1024, 4096
@@ -50,13 +50,13 @@ def group(keys: Strided, bins: int) -> Strided:
     """An entry for each key, for `load_entry`. Those that are out of range come last."""
     assert max(keys.size, bins) <= T.int32.highest
     counts_and_total, entries = keys.zeros((bins + 1,), T.int32), keys.empty(keys.shape, T.int64)
-    counts = counts_and_total.restrided((bins,), (1,)).argument
+    counts = counts_and_total.restrided((bins,), (1,))
     spacing = min(max(MOST_SPACED // next_power_of_two(bins), 1), WIDEST_SPACING)
-    places = keys.empty((bins * spacing,), T.int32).restrided((bins,), (spacing,)).argument
+    places = keys.empty((bins * spacing,), T.int32).restrided((bins,), (spacing,))
     blocks = min(T.ceildiv(keys.size, COUNTING_TILE), MULTIPROCESSORS)
-    count_and_clear.launch(keys.argument, counts, entries.argument, grid=blocks)
-    claim_places.launch(counts_and_total.argument, places, grid=T.ceildiv(bins, TILE))
-    take_places.launch(keys.argument, places, entries.argument, grid=T.ceildiv(keys.size, TILE))
+    launch(count_and_clear, keys, counts, entries, grid=blocks)
+    launch(claim_places, counts_and_total, places, grid=T.ceildiv(bins, TILE))
+    launch(take_places, keys, places, entries, grid=T.ceildiv(keys.size, TILE))
     return entries
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import Strided
+from ._arrays import Strided, launch
 from ._combining import FULL_GRID, THREADS
 from ._radix_sort import DIGIT_BITS, DIGITS, Order, Span, choose_tile, count_in_span, is_before, key_type
 
@@ -67,8 +67,8 @@ def radix_select(x: Strided, values: Strided, indices: Strided, order: Order) ->
     parts = T.ceildiv(extent, length)
     options: dict[str, Any] = {"order": order, "tile": tile}
     digits = key_type(x.dtype).bits // DIGIT_BITS
-    histograms = x.zeros((rows, digits, DIGITS), indices.dtype).argument
+    histograms = x.zeros((rows, digits, DIGITS), indices.dtype)
     for known in range(digits):
-        count_next_digit.launch(x.argument, histograms, length, k, grid=rows * parts, known=known, **options)
+        launch(count_next_digit, x, histograms, length, k, grid=rows * parts, known=known, **options)
     grid = T.ceildiv(extent, tile), rows
-    keep_up_to_threshold.launch(x.argument, histograms, values.argument, indices.argument, k, grid=grid, **options)
+    launch(keep_up_to_threshold, x, histograms, values, indices, k, grid=grid, **options)

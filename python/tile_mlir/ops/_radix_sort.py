@@ -8,9 +8,9 @@ from typing import Any, Literal, NamedTuple
 
 import tile_mlir as T
 
-from ._arrays import Strided, next_power_of_two
-from ._combining import FULL_GRID, THREADS
-from ._scan import scan
+from ._arrays import Strided, launch, next_power_of_two
+from ._combining import FULL_GRID, THREADS, choose_monoid
+from ._scan import scan_into
 
 DIGIT_BITS = 8
 DIGITS = 1 << DIGIT_BITS
@@ -177,9 +177,11 @@ def radix_sort(x: Strided, origins: Strided | None, values: Strided, indices: St
     counts = x.empty((x.shape[0], DIGITS * parts), indices.dtype)
     shifts = range(0, key_type(x.dtype).bits, DIGIT_BITS)
     spares = [(x.empty(x.shape), x.empty(x.shape, indices.dtype)) for _ in shifts[1:3]]
-    sources = [x.argument, origins and origins.argument]
+    starts, monoid = counts.empty(counts.shape), choose_monoid("sum", None, counts.dtype, counts.dtype)
+    sources: tuple[Strided, Strided | None] = x, origins
     for turn, shift in enumerate(shifts):
-        targets = [each.argument for each in ((values, indices) if shift == shifts[-1] else spares[turn % 2])]
-        count_digits.launch(sources[0], counts.argument, shift, **options)
-        move_by_digit.launch(*sources, scan(counts.array, "sum", dtype=counts.dtype), *targets, shift, **options)
+        targets = (values, indices) if shift == shifts[-1] else spares[turn % 2]
+        launch(count_digits, sources[0], counts, shift, **options)
+        scan_into(starts, counts, 1, monoid)
+        launch(move_by_digit, *sources, starts, *targets, shift, **options)
         sources = targets

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import tile_mlir as T
 
 from ._arrays import (
-    LAYOUT_CACHE_SIZE,
     Shape,
     Strided,
     dense_strides,
     fill_tile,
+    launch,
+    make_plan,
     next_power_of_two,
     outside_torch_compile,
     strided,
@@ -31,7 +31,7 @@ from ._combining import (
     make_tiling,
     place,
 )
-from ._tiles import BUSY_GRID, SECTOR_BYTES, with_extent
+from ._tiles import BUSY_GRID, MULTIPROCESSORS, SECTOR_BYTES, match_rows, with_extent
 
 # These were measured on an H200.
 BYTES_PER_THREAD = 64
@@ -39,12 +39,13 @@ MAX_SHARE = 32
 ELEMENTS_PER_PARTIAL = 4
 """In a loop, this many elements of a tile fold into each partial result."""
 MAX_COLUMNS = 128
+"""Of narrow elements a tile takes all, if there are no more than four times as many."""
 CACHED_ELEMENTS = 1 << 22
 """Up to this size an array is bound by latency, so more and narrower lines beat wide accesses."""
 CHUNKS_PER_BLOCK = 8
 """Of a split line. Fewer would not pay for the grid reduction, and more would leave a long last wave."""
-MAX_SERIAL_CHUNKS = 3
-MAX_SERIAL_CHUNKS_OF_MANY_LINES = 32
+MAX_SERIAL_CHUNKS = {FULL_GRID // 2: 32, BUSY_GRID: 8, 0: 3}
+"""If there are at least so many lines, one of up to so many chunks is not split."""
 
 
 @T.kernel(threads=THREADS)
@@ -79,7 +80,7 @@ class Axis(NamedTuple):
     """0 if the axis is reduced."""
 
 
-class Plan(NamedTuple):
+class ReducePlan(NamedTuple):
     shape: Shape
     strides: Shape
     result_shape: Shape
@@ -107,22 +108,31 @@ def choose_tile(view: Shape, axis: int, element_bytes: int) -> Shape:
     size = max(
         next_power_of_two(math.prod(view) // THREADS), SMALLEST_TILE, next_power_of_two(shape[axis]) * least_width
     )
-    size, width = min(size, largest), largest if axis == 2 else MAX_COLUMNS
-    if axis == 1 and math.prod(view) < CACHED_ELEMENTS:
+    is_cached = math.prod(view) < CACHED_ELEMENTS
+    spans_rows = axis == 1 and element_bytes < 4 and MAX_COLUMNS < shape[2] <= 4 * MAX_COLUMNS and not is_cached
+    size, width = min(size, largest), largest if axis == 2 or spans_rows else MAX_COLUMNS
+    if axis == 1 and is_cached:
         while width > least_width and T.ceildiv(shape[2], width) * shape[0] * batches < BUSY_GRID:
             width //= 2
-    return fill_tile(shape, size, [(2, width), (1, size), (2, size), (0, size)])
+    tile = fill_tile(shape, size, [(2, width), (1, size), (2, size), (0, size)])
+    return match_rows(tile, shape) if spans_rows and shape[2] % 2 != 0 else tile
 
 
-def count_splits(lines: int, chunks: int) -> int:
-    """The blocks that share each line."""
-    if chunks <= (MAX_SERIAL_CHUNKS_OF_MANY_LINES if lines >= FULL_GRID // 2 else MAX_SERIAL_CHUNKS):
+def count_splits(lines: int, chunks: int, columns: int) -> int:
+    """The blocks that share each line, whose total has so many `columns`."""
+    # A wider total costs more to pass on.
+    turns = chunks if columns == 1 else T.ceildiv(chunks, 2)
+    if any(lines >= least and turns <= most for least, most in MAX_SERIAL_CHUNKS.items()):
         return 1
-    return min(max(FULL_GRID // lines, chunks // CHUNKS_PER_BLOCK), chunks, MAX_GRID_Y)
+    if columns > MAX_COLUMNS:
+        return min(T.ceildiv(3 * MULTIPROCESSORS, lines), chunks)
+    if lines == 1 and 1 < chunks / (CHUNKS_PER_BLOCK * FULL_GRID) < 8:
+        return 6 * MULTIPROCESSORS  # One wave, since the last of a few would leave most multiprocessors idle.
+    blocks = FULL_GRID * (4 if BUSY_GRID <= lines < FULL_GRID // 2 else 1)
+    return min(max(blocks // lines, chunks // CHUNKS_PER_BLOCK), chunks, MAX_GRID_Y)
 
 
-@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
-def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bits: int, monoid: Monoid) -> Plan | None:
+def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bits: int, monoid: Monoid) -> ReducePlan | None:
     """There is none if strides cannot describe the array with one reduced axis."""
     result_strides = dense_strides(reduced_shape(shape, axes, True))
     kept = merge_axes(
@@ -138,17 +148,17 @@ def plan_reduction(shape: Shape, strides: Shape, axes: Shape, element_bits: int,
     view, view_strides, _ = zip(*kept[: len(kept) - 2 + axis], *reduced, *kept[len(kept) - 2 + axis :], strict=True)
     tile = choose_tile(view, axis, T.ceildiv(element_bits, 8))
     lines, chunks = count_tiles(view, tile, axis)
-    splits = count_splits(lines, chunks)
+    splits = count_splits(lines, chunks, tile[2] if axis == 1 else 1)
     grid, along = lay_out_grid(lines, splits)
     tiling = make_tiling(monoid, tile, axis, "split" if splits > 1 else "loop" if chunks > 1 else "tile", along)
     result_shape, _, result_strides = zip(*kept, strict=True)
-    return Plan(view, view_strides, result_shape, result_strides, grid, tiling)
+    return ReducePlan(view, view_strides, result_shape, result_strides, grid, tiling)
 
 
 def reduce_into(out: Strided, x: Strided, axes: Shape, monoid: Monoid) -> None:
     if plan := plan_reduction(x.shape, x.strides, axes, x.dtype.bits, monoid):
         source, target = x.restrided(plan.shape, plan.strides), out.restrided(plan.result_shape, plan.result_strides)
-        reduce_lines.launch(source.argument, target.argument, grid=plan.grid, tiling=plan.tiling)
+        launch(reduce_lines, source, target, grid=plan.grid, tiling=plan.tiling)
     else:
         first = max(axes, key=x.shape.__getitem__)
         partials = x.empty(reduced_shape(x.shape, (first,), True), monoid.accumulator)
@@ -156,9 +166,18 @@ def reduce_into(out: Strided, x: Strided, axes: Shape, monoid: Monoid) -> None:
         reduce_into(out, partials, axes, monoid.of_partials)
 
 
-@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
 def reduced_shape(shape: Shape, axes: Shape, keepdims: bool) -> Shape:
     return tuple(1 if axis in axes else extent for axis, extent in enumerate(shape) if keepdims or axis not in axes)
+
+
+def reduce_array(source: Strided, axes: Shape, keepdims: bool, monoid: Monoid) -> list[Strided]:
+    out = source.empty(reduced_shape(source.shape, axes, keepdims), monoid.result)
+    if 0 in source.shape:
+        # An empty reduction sees only padding, which is the identity of the source's dtype.
+        source = source.empty(source.shape, monoid.result)
+    if 0 not in out.shape:
+        reduce_into(out, source, axes, monoid)
+    return [out]
 
 
 @outside_torch_compile
@@ -180,11 +199,7 @@ def reduce(
         axes = (source.axis(axis),)
     elif len(set(axes := tuple(map(source.axis, axis)))) < len(axes):
         raise ValueError(f"axis names an axis twice: {axis}")
-    out = source.empty(reduced_shape(source.shape, axes, bool(keepdims)), monoid.result)
     if 0 in source.shape:
-        # An empty reduction sees only padding, which is the identity of the source's dtype.
-        source = source.empty(source.shape, monoid.result)
         monoid = choose_monoid(op, nan_propagate, monoid.result, monoid.result)
-    if 0 not in out.shape:
-        reduce_into(out, source, axes, monoid)
-    return out.array
+    plan = make_plan("reduce", reduce_array, (source,), axes, bool(keepdims), monoid)
+    return plan.run(x)[0]

@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import tile_mlir as T
 
-from ._arrays import Strided, locate_tile, next_power_of_two
+from ._arrays import Strided, launch, locate_tile, next_power_of_two
 from ._keys import group, load_entry
 from ._scattering import LEAST_GROUP, Locate, Scatter, Way, plan_groups, scatter
 from ._tiles import MULTIPROCESSORS
@@ -175,19 +175,18 @@ def add_by_atomics(out: Strided, index: Strided, values: Strided, terms: int) ->
     bounds, sums, flags = (out.zeros(out.shape, each) for each in (T.int32, T.int64, T.int32))
     if is_split:
         large, peak = out.zeros(out.shape, T.int64), out.zeros((1,), T.int32)
-        find_peak.launch(values.argument, peak.argument, grid=T.ceildiv(values.size, PEAK_TILE))
+        launch(find_peak, values, peak, grid=T.ceildiv(values.size, PEAK_TILE))
         passes.launch(add_large, peak, large, terms=terms)
-        sources = index.argument, values.argument, peak.argument, bounds.argument
+        sources = index, values, peak, bounds
         grid = min(T.ceildiv(values.size, SMALL_THREADS * SMALL_SHARE), 24 * MULTIPROCESSORS)
-        bound_small.launch(*sources, grid=grid, terms=terms)
-        add_small.launch(*sources, sums.argument, flags.argument, grid=grid, terms=terms)
+        launch(bound_small, *sources, grid=grid, terms=terms)
+        launch(add_small, *sources, sums, flags, grid=grid, terms=terms)
     else:
         large, peak = out.empty((1,), T.int64), out.empty((1,), T.int32)
         passes.launch(find_bounds, bounds)
         passes.launch(add_within_bounds, bounds, sums, flags, terms=terms)
     flat = [each.view((out.size,)) or each for each in (out, bounds, sums, flags)]
-    arrays = (each.argument for each in (*flat, large, peak))
-    add_totals.launch(*arrays, grid=T.ceildiv(out.size, FINISH_TILE), terms=terms, is_split=is_split)
+    launch(add_totals, *flat, large, peak, grid=T.ceildiv(out.size, FINISH_TILE), terms=terms, is_split=is_split)
 
 
 def add_reproducibly(out: Strided, index: Strided, values: Strided) -> None:
@@ -196,8 +195,6 @@ def add_reproducibly(out: Strided, index: Strided, values: Strided) -> None:
     # Where most rows get few terms or none, accumulators for them all would be most of the traffic.
     if index.ndim == 1 and width >= LEAST_GROUPED_WIDTH and length < rows * LEAST_GROUP <= T.int32.highest:
         slab, options = plan_groups(length, width, 1)
-        add_whole_groups.launch(
-            group(index, rows).argument, values.argument, out.argument, width=slab, terms=terms, **options
-        )
+        launch(add_whole_groups, group(index, rows), values, out, width=slab, terms=terms, **options)
     else:
         add_by_atomics(out, index, values, terms)

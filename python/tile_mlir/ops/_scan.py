@@ -1,12 +1,11 @@
 """Scans of whole arrays."""
 
 import math
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, fill_tile, next_power_of_two, outside_torch_compile, strided
+from ._arrays import Shape, Strided, fill_tile, launch, make_plan, next_power_of_two, outside_torch_compile, strided
 from ._combining import (
     FULL_GRID,
     SMALLEST_TILE,
@@ -20,11 +19,12 @@ from ._combining import (
     make_tiling,
     place,
 )
-from ._tiles import as_lines, with_extent
+from ._tiles import BUSY_GRID, as_lines, largest_cluster, with_extent
 
 # These were measured on an H200.
 BYTES_PER_THREAD = 64
-"""Of partial results. A block that waits for others in a split row holds twice as many."""
+"""Of partial results."""
+LONG_ROW = 1 << 22
 LINE_WIDTH = 32
 """The least that a tile takes along an axis whose neighbours are neighbours in memory."""
 MAX_SERIAL_CHUNKS = 2
@@ -32,6 +32,8 @@ MAX_SERIAL_CHUNKS = 2
 PREFETCH_DISTANCE = 4 << 20
 PREFETCH_STEP = 64
 """Both are in bytes. Without a prefetch, blocks fall into step, and memory idles while all of them wait."""
+CACHED_BYTES = 24 << 20
+"""A smaller array is likely to be in the L2."""
 CHIPS_WITH_SMALL_CACHES = ("sm_75", "sm_86", "sm_87")
 
 
@@ -72,7 +74,10 @@ def scan_lines(x: T.Buffer, out: T.Buffer, ahead: T.Value, *, tiling: Tiling) ->
         scanned = scan_tile(chunk)
         # The last row of a tile would reach the other threads through more workgroup memory than a reduction does.
         total = last_of(scanned) if axis == 2 else monoid.reduce(chunk, axis, keepdims=True)
-        before = T.grid_scan(total, merge.op, along=along, nan_propagate=merge.nan_propagate)
+        if way == "cluster":
+            before = T.cluster_scan(total, merge.op, exclusive=True, nan_propagate=merge.nan_propagate)
+        else:
+            before = T.grid_scan(total, merge.op, along=along, nan_propagate=merge.nan_propagate)
         before = T.where(first == 0, neutral, before)
         T.store(place(out, origin, axis, first), monoid.combine(before, scanned))
 
@@ -82,6 +87,7 @@ class ScanPlan(NamedTuple):
     tiling: Tiling
     ahead: int = 0
     """How many elements further along its row a block prefetches, if any."""
+    cluster: int | None = None
 
 
 def choose_tile(shape: Shape, strides: Shape, axis: int, largest: int) -> Shape:
@@ -96,20 +102,43 @@ def choose_tile(shape: Shape, strides: Shape, axis: int, largest: int) -> Shape:
     return fill_tile(shape, min(size, largest), steps)
 
 
-@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
-def plan_scan(shape: Shape, strides: Shape, axis: int, element_bits: int, monoid: Monoid) -> ScanPlan:
+def choose_growth(extent: int, element_bits: int, monoid: Monoid) -> int:
+    """How many times more a block holds if it must wait for many others. Long rows of 64 bits gain by the most."""
+    if monoid.accumulator.bits < 64 or extent < LONG_ROW // 8:
+        return 2
+    return 8 if element_bits == 64 and extent >= LONG_ROW else 4
+
+
+def plan_scan(shape: Shape, strides: Shape, axis: int, element_bits: int, monoid: Monoid, most_parts: int) -> ScanPlan:
     largest = THREADS * BYTES_PER_THREAD // max(monoid.accumulator.bits // 8, 4)
     tile = choose_tile(shape, strides, axis, largest)
     lines, chunks = count_tiles(shape, tile, axis)
     if chunks <= MAX_SERIAL_CHUNKS or lines >= FULL_GRID:
         return ScanPlan((lines, 1), make_tiling(monoid, tile, axis, "loop" if chunks > 1 else "tile", 1))
-    if axis == 2 and lines * chunks > FULL_GRID:
-        tile = choose_tile(shape, strides, axis, 2 * largest)
+    if chunks <= most_parts and lines * chunks <= BUSY_GRID:
+        return ScanPlan((chunks, lines), make_tiling(monoid, tile, axis, "cluster", 0), cluster=chunks)
+    if axis == 2 and lines * chunks > FULL_GRID // 3:
+        tile = choose_tile(shape, strides, axis, largest * choose_growth(shape[2], element_bits, monoid))
         lines, chunks = count_tiles(shape, tile, axis)
     grid, along = lay_out_grid(lines, chunks)
     ahead = PREFETCH_DISTANCE // T.ceildiv(element_bits, 8) // (lines if along == 1 else 1)
-    prefetches = axis == 2 and strides[2] == tile[1] == 1 and tile[2] <= ahead < shape[2] // 2
+    streams = math.prod(shape) * element_bits // 8 >= CACHED_BYTES and monoid.accumulator.bits < 64
+    prefetches = streams and axis == 2 and strides[2] == tile[1] == 1 and tile[2] <= ahead < shape[2] // 2
     return ScanPlan(grid, make_tiling(monoid, tile, axis, "split", along), ahead if prefetches else 0)
+
+
+def scan_into(out: Strided, source: Strided, axis: int, monoid: Monoid) -> None:
+    lines, axis = as_lines(source, axis)
+    plan = plan_scan(lines.shape, lines.strides, axis, source.dtype.bits, monoid, largest_cluster(source))
+    ahead = 0 if source.target in CHIPS_WITH_SMALL_CACHES else plan.ahead
+    launch(scan_lines, lines, out.reshape(lines.shape), ahead, grid=plan.grid, cluster=plan.cluster, tiling=plan.tiling)
+
+
+def scan_array(source: Strided, axis: int, monoid: Monoid) -> list[Strided]:
+    out = source.empty(source.shape, monoid.result)
+    if 0 not in source.shape:
+        scan_into(out, source, axis, monoid)
+    return [out]
 
 
 @outside_torch_compile
@@ -117,12 +146,4 @@ def scan(x: Any, op: str, axis: int = -1, *, nan_propagate: bool | None = None, 
     """Gives each element the reduction of those up to it along `axis`. It gives the same bits on every run."""
     source = strided(x, "x")
     monoid = choose_monoid(op, nan_propagate, source.dtype, dtype)
-    axis = source.axis(axis)
-    out = source.empty(source.shape, monoid.result)
-    if 0 not in source.shape:
-        lines, axis = as_lines(source, axis)
-        grid, tiling, ahead = plan_scan(lines.shape, lines.strides, axis, source.dtype.bits, monoid)
-        if ahead and T.target_of(x) in CHIPS_WITH_SMALL_CACHES:
-            ahead = 0
-        scan_lines.launch(lines.argument, out.reshape(lines.shape).argument, ahead, grid=grid, tiling=tiling)
-    return out.array
+    return make_plan("scan", scan_array, (source,), source.axis(axis), monoid).run(x)[0]

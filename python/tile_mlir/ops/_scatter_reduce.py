@@ -5,7 +5,7 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import Strided, check_choice, copy, outside_torch_compile, strided
+from ._arrays import Strided, check_choice, copy, make_plan, outside_torch_compile, strided
 from ._reproducible import add_reproducibly
 from ._scattering import OPS, Scatter, Way, scatter
 
@@ -49,16 +49,11 @@ def check_options(dtype: T.DType, op: str, reproducible: bool, nan_propagate: bo
         raise ValueError(f"reproducible=True cannot serve op {op!r} on {dtype}; it sums floats of 16 and 32 bits")
 
 
-@outside_torch_compile
-def scatter_reduce(
-    out: Any, index: Any, values: Any, op: str, reproducible: bool = False, *, nan_propagate: bool | None = None
-) -> Any:
-    """Combines `values[i]` into `out[index[i]]` for each i, and returns `out`. An index out of range is skipped."""
-    target, keys, source = strided(out, "out"), strided(index, "index"), strided(values, "values")
-    check_arrays(target, keys, source)
-    check_options(target.dtype, op, reproducible, nan_propagate)
+def scatter_array(
+    target: Strided, keys: Strided, source: Strided, op: str, reproducible: bool, nan_propagate: bool | None
+) -> list[Strided]:
     if target.size == 0 or source.size == 0:
-        return out
+        return []
 
     width = math.prod(target.shape[1:])
     rest = (width,) if width > 1 else ()
@@ -70,6 +65,19 @@ def scatter_reduce(
     else:
         policy = nan_propagate if is_float and op in ("min", "max") else None
         Scatter(keys, source, rows.shape[0]).launch(combine_values, rows, op=op, nan_propagate=policy)
-    if rows.array is not out:
+    if rows.slot != target.slot:
         copy(rows.reshape(target.shape), target)
+    return []
+
+
+@outside_torch_compile
+def scatter_reduce(
+    out: Any, index: Any, values: Any, op: str, reproducible: bool = False, *, nan_propagate: bool | None = None
+) -> Any:
+    """Combines `values[i]` into `out[index[i]]` for each i, and returns `out`. An index out of range is skipped."""
+    target, keys, source = strided(out, "out"), strided(index, "index"), strided(values, "values")
+    check_arrays(target, keys, source)
+    check_options(target.dtype, op, reproducible, nan_propagate)
+    plan = make_plan("scatter_reduce", scatter_array, (target, keys, source), op, bool(reproducible), nan_propagate)
+    plan.run(out, index, values)
     return out

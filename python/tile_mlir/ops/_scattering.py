@@ -3,12 +3,12 @@
 import operator
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, Strided, locate_tile, next_power_of_two
+from ._arrays import Shape, Strided, launch, locate_tile, next_power_of_two
 from ._combining import MAX_GRID_Y
 from ._keys import group, load_entry, load_keys
 from ._tiles import MULTIPROCESSORS
@@ -28,7 +28,12 @@ SLAB_WIDTH = 128
 """Blocks take the columns in slabs, each of which the L2 may hold while its rows arrive."""
 FEW_VALUES = 1 << 20
 CROWDED = 64
-"""Few values are merged in workgroup memory only if so many go to each row, on average."""
+"""Few scalars are merged in workgroup memory only if so many go to each place, on average; rows need twice as many."""
+SMALL_TARGET = 1 << 13
+"""So many elements fit in workgroup memory."""
+FEW_KEYS, MANY_KEYS, NARROW_ROW = 1 << 16, 1 << 18, 32
+"""Merging costs uniform keys a little, and makes skewed ones 4 times faster or more. Rows that are neither narrow nor
+whole slabs take more look-ups, and lose a third unless they are many."""
 LEAST_GROUPED_BYTES, LEAST_GROUPED_ROW_BYTES, LEAST_GROUP = 1 << 26, 192, 4
 """Grouping costs each row a few atomics, and the call four launches."""
 ENTRIES_A_BLOCK, ENTRIES_A_TURN = 64, 16
@@ -115,7 +120,17 @@ def plan_groups(length: int, width: int, entries_a_block: int) -> tuple[int, dic
     return slab, {"grid": T.ceildiv(length, entries_a_block) * T.ceildiv(width, slab), "threads": max(slab // 4, 32)}
 
 
-@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
+def should_merge(length: int, width: int, rows: int) -> bool:
+    """Whether `length` rows of `width` go through `privatize` on their way to `rows` rows."""
+    if width == 1:
+        return length >= min(CROWDED * rows, FEW_KEYS)
+    if length >= 2 * CROWDED * rows and rows * width <= SMALL_TARGET:
+        return True
+    if width % SLAB_WIDTH == 0:
+        return length * width >= FEW_VALUES
+    return length >= (FEW_KEYS if width <= NARROW_ROW else MANY_KEYS)
+
+
 def plan_scatter(shape: Shape, rows: int, index_rank: int, element_bytes: int) -> tuple[Way, dict[str, Any]]:
     """For values of `shape` and a target of so many `rows`. Gives the way, and the options of its launches."""
     length, width = shape[0], shape[-1] if len(shape) > 1 else 1
@@ -129,15 +144,21 @@ def plan_scatter(shape: Shape, rows: int, index_rank: int, element_bytes: int) -
         slab, options = plan_groups(length, width, ENTRIES_A_BLOCK)
         return Way((ENTRIES_A_TURN, slab), is_grouped=True), options
 
-    slab = min(next_power_of_two(width), SLAB_WIDTH)
-    is_private = length * width >= FEW_VALUES or length >= CROWDED * rows
+    is_private, is_few = should_merge(length, width, rows), length * width < FEW_VALUES
+    # Unmerged, a hot row's lines are served side by side only if they arrive together.
+    slab = min(next_power_of_two(width), SLAB_WIDTH * (1 if is_private else 4))
     # The threads, the values that they take at once, and the blocks for each multiprocessor that did best on an H200.
     if not is_private:
         threads, size, blocks = 128, 256 if length * width < FEW_VALUES // 8 else 512, 32
-    elif len(shape) == 1 or length * width < FEW_VALUES:
+    elif width == 1 and is_few and length < CROWDED * rows:
+        threads, size, blocks = 512, 1024, 2
+    elif width == 1 or (is_few and length < FEW_KEYS):
         threads, size, blocks = 512, 2048, 4
+    elif width % SLAB_WIDTH == 0 and length >= MANY_KEYS:
+        threads, size, blocks = 512, 8192, 32
     else:
-        threads, size, blocks = (512, 8192, 32) if width % SLAB_WIDTH == 0 else (1024, 4096, 2)
+        threads, size, blocks = 1024, 4096, 2
+    size = max(size, slab)
     slabs = min(T.ceildiv(width, slab), MAX_GRID_Y)
     grid = min(T.ceildiv(length, size // slab), blocks * MULTIPROCESSORS), slabs
     return Way((size // slab, slab)[: len(shape)], is_private), {"grid": grid, "threads": threads}
@@ -148,7 +169,7 @@ class Scatter:
 
     def __init__(self, index: Strided, values: Strided, rows: int) -> None:
         self.way, self.options = plan_scatter(values.shape, rows, index.ndim, values.dtype.bits // 8)
-        self.sources = (group(index, rows) if self.way.is_grouped else index).argument, values.argument
+        self.sources = group(index, rows) if self.way.is_grouped else index, values
 
     def launch(self, kernel: T.Kernel, *arrays: Strided, **constants: Any) -> None:
-        kernel.launch(*self.sources, *(each.argument for each in arrays), way=self.way, **self.options, **constants)
+        launch(kernel, *self.sources, *arrays, way=self.way, **self.options, **constants)

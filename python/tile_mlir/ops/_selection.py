@@ -1,18 +1,18 @@
 """The best elements along one axis of a whole array, and sorts."""
 
 import math
-from functools import lru_cache
 from typing import Any
 
 import tile_mlir as T
 
 from ._arrays import (
-    LAYOUT_CACHE_SIZE,
     Shape,
     Strided,
     check_choice,
     copy,
     integer,
+    launch,
+    make_plan,
     next_power_of_two,
     outside_torch_compile,
     strided,
@@ -27,7 +27,7 @@ SHARE = 32
 MOST_KEPT = 2048
 """The most such elements that `T.top_k` finds by radix selection, and so without sorting all."""
 SORTED_BY_ONE_BLOCK = 4096
-"""Up to this length, one block sorts a line sooner than the launches of a radix sort can."""
+"""Up to this length, or twice it if lines are many, one block sorts a line sooner than a radix sort's launches can."""
 
 
 @T.kernel
@@ -64,20 +64,21 @@ def select(
     T.store(place(indices, origin, axis, part * k), at)
 
 
-@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
 def plan_selection(shape: Shape, axis: int, k: int, element_bytes: int) -> tuple[int, dict[str, Any]] | None:
     """How many of each line remain after a launch of `select`, and its options. None if a block cannot do it."""
     words = T.ceildiv(element_bytes, 4)
     share, extent = SHARE // words, shape[axis]
     lines, widest, width = math.prod(shape) // extent, MOST_THREADS * share, next_power_of_two(extent)
     if k > MOST_KEPT // words:
-        if width > (widest // 2 if lines >= BUSY_GRID // 2 else SORTED_BY_ONE_BLOCK):
+        if width > SORTED_BY_ONE_BLOCK * (2 if lines >= BUSY_GRID // 2 else 1):
             return None
     elif width > widest or (lines < BUSY_GRID and width > max(widest // 2, 8 * k)):
         # The first launch reads everything, so it gets many blocks, and drops most elements.
         width = min(max(THREADS * share, 16 * next_power_of_two(k)), widest, width // 2)
 
     columns = min(SECTOR_BYTES // element_bytes, max(THREADS * share // width, 1)) if axis == 1 else 1
+    # Few lines are better spread over the GPU than read in whole sectors.
+    columns = min(columns, next_power_of_two(lines // BUSY_GRID))
     tile = group_lines(shape, axis, width, columns, THREADS * share // 4)
     groups, parts = count_tiles(shape, tile, axis)
     threads = count_threads(tile, groups * parts, share if 4 * k <= width else share // 2)
@@ -102,8 +103,7 @@ def select_lines(x: Strided, values: Strided, indices: Strided, order: Order, ax
         if plan := plan_selection(x.shape, axis, k, T.ceildiv(x.dtype.bits, 8)):
             remaining, options = plan
             kept = make_stage(remaining) if remaining > k else (values, indices)
-            targets = (each.argument for each in kept)
-            select.launch(x.argument, origins and origins.argument, *targets, order=order, **options)
+            launch(select, x, origins, *kept, order=order, **options)
         elif axis == 1:
             kept = values, indices
             select_columns(x, values, indices, order)
@@ -125,14 +125,14 @@ def select_columns(x: Strided, values: Strided, indices: Strided, order: Order) 
         copy(dense.reshape((outer, inner, k)).transpose((0, 2, 1)), result)
 
 
-def select_best(source: Strided, k: int, order: Order, axis: int) -> tuple[Any, Any]:
+def select_best(source: Strided, k: int, order: Order, axis: int) -> list[Strided]:
     shape = with_extent(source.shape, axis, k)
     values = source.empty(shape)
     indices = source.empty(shape, T.int32 if source.shape[axis] <= T.int32.highest else T.int64)
     if 0 not in shape:
         lines, along = as_lines(source, axis)
         select_lines(lines, as_lines(values, axis)[0], as_lines(indices, axis)[0], order, along)
-    return values.array, indices.array
+    return [values, indices]
 
 
 def choose_order(op: str, nan_propagate: bool | None, element: T.DType) -> Order:
@@ -151,7 +151,9 @@ def top_k(x: Any, k: int, op: str, axis: int = -1, *, nan_propagate: bool | None
     axis, k = source.axis(axis), integer(k, "k")
     if not 0 <= k <= source.shape[axis]:
         raise ValueError(f"k must be from 0 to the extent of the axis, {source.shape[axis]}, not {k}")
-    return select_best(source, k, choose_order(op, nan_propagate, source.dtype), axis)
+    order = choose_order(op, nan_propagate, source.dtype)
+    values, indices = make_plan("top_k", select_best, (source,), k, order, axis).run(x)
+    return values, indices
 
 
 @outside_torch_compile
@@ -160,4 +162,5 @@ def sort(x: Any, axis: int = -1, descending: bool = False, *, nan_propagate: boo
     source = strided(x, "x")
     axis = source.axis(axis)
     order = choose_order("max" if descending else "min", nan_propagate, source.dtype)
-    return select_best(source, source.shape[axis], order, axis)
+    values, indices = make_plan("sort", select_best, (source,), source.shape[axis], order, axis).run(x)
+    return values, indices

@@ -1,12 +1,12 @@
 """Softmax along one axis of a whole array."""
 
 import math
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import LAYOUT_CACHE_SIZE, Shape, fill_tile, next_power_of_two, outside_torch_compile, strided
+from ._arrays import Shape, Strided, fill_tile, launch, make_plan, next_power_of_two, outside_torch_compile, strided
 from ._combining import FULL_GRID, THREADS, count_tiles, locate_line, place
 from ._tiles import (
     BUSY_GRID,
@@ -27,6 +27,8 @@ SHARE = 32
 """The most 32-bit terms that a thread holds."""
 HELD_THREADS = 512
 """Two such blocks fit a multiprocessor, so that one computes while the other loads."""
+NARROW_ROW, SHORT_ROW = 64, 1024
+"""If vectors do not fit such rows, each element takes a load and many shuffles, and a thread does best with few."""
 
 
 def exponential(exponent: T.Value, element: T.DType) -> T.Value:
@@ -121,7 +123,6 @@ def normalize_parts(
     normalize(span, out, peak, total)
 
 
-@lru_cache(maxsize=LAYOUT_CACHE_SIZE)
 def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -> tuple[T.Kernel, dict[str, Any]]:
     """The last kernel to launch, and its options."""
     share = SHARE * 4 // max(element_bytes, 4)
@@ -134,7 +135,12 @@ def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -
         while 2 * parts <= most_parts and 2 * parts * lines <= BUSY_GRID and size // parts >= largest:
             parts *= 2
         width = fit_extent(T.ceildiv(extent, parts), steps=4 if parts == 1 else 8)
-        tile = group_lines(shape, axis, width, columns, THREADS * share // 2)
+        held = THREADS * share // 2
+        is_ragged = extent % 4 != 0 and extent <= SHORT_ROW
+        if axis == 2 and (is_ragged or (element_bytes > 4 and extent <= NARROW_ROW)):
+            share = max(16 // element_bytes, 4) * (1 if extent <= NARROW_ROW else 2)
+            held = THREADS // 2 * share
+        tile = group_lines(shape, axis, width, columns, held, FULL_GRID // 4 if axis == 2 else FULL_GRID)
         grid = count_tiles(shape, tile, axis)[0] * parts
         # Smaller blocks leave a multiprocessor more to run while one waits for its peers.
         threads = count_threads(tile, grid, share if parts == 1 or element_bytes > 4 else 2 * share)
@@ -151,6 +157,23 @@ def plan_softmax(shape: Shape, axis: int, element_bytes: int, most_parts: int) -
     return normalize_parts, {"grid": lines * parts, "tile": tile, "axis": axis, "parts": parts}
 
 
+def softmax_array(source: Strided, axis: int) -> list[Strided]:
+    out = source.empty(source.shape)
+    if 0 in source.shape:
+        return [out]
+
+    (source, along), target = as_lines(source, axis), as_lines(out, axis)[0]
+    kernel, options = plan_softmax(source.shape, along, source.dtype.bits // 8, largest_cluster(source))
+    summaries = []
+    if kernel is normalize_parts:
+        shape = with_extent(source.shape, along, options["parts"])
+        dtype = T.float64 if source.dtype.bits == 64 else T.float32
+        summaries = [source.empty(shape, dtype) for _ in range(2)]
+        launch(summarize_parts, source, *summaries, **options)
+    launch(kernel, source, target, *summaries, **options)
+    return [out]
+
+
 @outside_torch_compile
 def softmax(x: Any, axis: int = -1) -> Any:
     """exp(x) over its sum along `axis`. A line that holds a NaN or +inf, or only -inf, becomes NaN."""
@@ -159,17 +182,4 @@ def softmax(x: Any, axis: int = -1) -> Any:
     source.require("float")
     if source.dtype.bits == 8:
         raise TypeError(f"x has dtype {source.dtype}, but needs a float of at least 16 bits")
-    out = source.empty(source.shape)
-    if 0 in source.shape:
-        return out.array
-
-    (source, along), target = as_lines(source, axis), as_lines(out, axis)[0]
-    kernel, options = plan_softmax(source.shape, along, source.dtype.bits // 8, largest_cluster(x))
-    summaries = []
-    if kernel is normalize_parts:
-        shape = with_extent(source.shape, along, options["parts"])
-        dtype = T.float64 if source.dtype.bits == 64 else T.float32
-        summaries = [source.empty(shape, dtype).argument for _ in range(2)]
-        summarize_parts.launch(source.argument, *summaries, **options)
-    kernel.launch(source.argument, target.argument, *summaries, **options)
-    return out.array
+    return make_plan("softmax", softmax_array, (source,), axis).run(x)[0]

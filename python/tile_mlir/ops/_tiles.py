@@ -29,8 +29,8 @@ def with_extent(shape: Shape, axis: int, extent: int) -> Shape:
     return (*shape[:axis], extent, *shape[axis + 1 :])
 
 
-def largest_cluster(array: object) -> int:
-    vendor, _, number = T.target_of(array).partition("_")
+def largest_cluster(array: Strided) -> int:
+    vendor, _, number = array.target.partition("_")
     return MOST_CLUSTER_BLOCKS if vendor == "sm" and int(number.rstrip("a")) >= FIRST_CHIP_WITH_CLUSTERS else 1
 
 
@@ -50,9 +50,9 @@ def match_rows(tile: Shape, shape: Shape) -> Shape:
     return with_extent(tile, 2, tile[2] - run) if is_padded and run < LONGEST_RUN else tile
 
 
-def group_lines(shape: Shape, axis: int, width: int, columns: int, largest: int) -> Shape:
-    """A tile of `width` along `axis`, with at least `columns` lines. More join it while enough blocks remain."""
-    size = max(min(next_power_of_two(math.prod(shape) // FULL_GRID), largest), THREADS)
+def group_lines(shape: Shape, axis: int, width: int, columns: int, largest: int, blocks: int = FULL_GRID) -> Shape:
+    """A tile of `width` along `axis`, with at least `columns` lines. More join it while so many `blocks` remain."""
+    size = max(min(next_power_of_two(math.prod(shape) // blocks), largest), THREADS)
     lines = max(size // next_power_of_two(width), columns)
     return with_extent(fill_tile(with_extent(shape, axis, 1), lines, [(2, lines), (1, lines), (0, lines)]), axis, width)
 
