@@ -39,7 +39,7 @@ static void buildPipeline(OpPassManager &manager, Vendor vendor,
   kernels.addPass(createTilePrivatize({name}));
   if (options.simulate)
     kernels.addPass(createTileCheckPromises({name}));
-  kernels.addPass(createTileLegalize({name}));
+  kernels.addPass(createTileLegalize({name, options.barePointers}));
   kernels.addPass(createTileAllocateScratch({name, options.simulate}));
   kernels.addPass(createTileExpandMath({name}));
   kernels.addPass(createTileExpandUpstreamOps({name}));

@@ -25,16 +25,21 @@ static LogicalResult checkSize(const KernelSignature &kernel, StringRef what,
   return success();
 }
 
+/// Nothing else takes workspace for each block.
+static bool hasGridOps(const KernelSignature &kernel) {
+  return kernel.workspace && kernel.workspace->bytesPerBlock != 0;
+}
+
 static LogicalResult checkClusters(const KernelSignature &kernel,
                                    const Launch &launch, const Chip &chip) {
   const std::optional<Dim3> &known = kernel.knownClusterSize;
   if (!known && !launch.cluster)
     return success();
   // A grid scan renumbers blocks, and the compiler refuses it in clusters.
-  if (!known && kernel.workspace && *launch.cluster != Dim3{1, 1, 1})
+  if (!known && hasGridOps(kernel) && *launch.cluster != Dim3{1, 1, 1})
     return emitError(kernel.loc)
            << "'" << kernel.name
-           << "' has a workspace, so its clusters need a known_cluster_size";
+           << "' has grid ops, so its clusters need a known_cluster_size";
   // CUDA's portable cluster size.
   constexpr unsigned kMaxClusterBlocks = 8;
   const Dim3 &grid = launch.grid, &cluster = known ? *known : *launch.cluster;
@@ -91,9 +96,9 @@ Kernel::startWithWorkspace(const Launch &launch,
   if (!kernel.workspace)
     return start(launch, arguments);
   uint64_t blocks = uint64_t(launch.grid[0]) * launch.grid[1] * launch.grid[2];
-  if (blocks > kMaxWorkspaceBlocks)
+  if (hasGridOps(kernel) && blocks > kMaxWorkspaceBlocks)
     return emitError(kernel.loc)
-           << "'" << kernel.name << "' has a workspace, and so takes at most "
+           << "'" << kernel.name << "' has grid ops, which take at most "
            << kMaxWorkspaceBlocks << " blocks, not " << blocks;
   uint64_t needed = kernel.workspace->bytesFor(blocks);
   unsigned position = kernel.argumentTypes.size() - 1;

@@ -25,7 +25,11 @@ def test_misaligned_loads_of_a_small_grid(request, random, dtype, offset, width)
         import torch
 
         arrays = [torch.from_numpy(each).cuda() for each in arrays]
-    ranked_sums.launch(arrays[0][offset:].reshape(3, width), arrays[1], grid=3, tile=2048)
+    x = arrays[0][offset:].reshape(3, width)
+    ranked_sums.launch(x, arrays[1], grid=3, tile=2048)
+    # Selects put the parts back in order, and a large grid has none.
+    small, large = (ranked_sums.compile(x, arrays[1], grid=grid, tile=2048, target="sm_90") for grid in (3, 9999))
+    assert small.asm.count("selp") > large.asm.count("selp")
     padded = np.pad(memory[offset:].reshape(3, width), ((0, 0), (0, 2048 - width)), constant_values=1)
     np.testing.assert_array_equal(arrays[1].cpu() if on_gpu else out, padded.astype(np.float64) @ np.arange(2048))
 
@@ -66,3 +70,15 @@ def test_only_rows_off_the_lines_take_one_more_atomic(width, instructions):
     arrays = np.zeros((8, 100), np.float32), np.zeros(8, np.int32), np.zeros((6, width), np.float32)
     code = scatter_rows.compile(*arrays, 0, atomic=T.atomic_add, masked=False, target="sm_90").asm
     assert code[code.index(".entry") :].count("global.add.f32") == instructions
+
+
+@pytest.mark.parametrize("left", [-37, 0, 9])
+def test_atomic_stores_on_rows_that_start_inside_a_line(run, left):
+    @T.kernel(threads=128)
+    def k(x, out, left):
+        T.atomic_store(out.at[0, left], x[:8, :101], memory_order="relaxed")
+
+    x, out = np.arange(808, dtype=np.int32).reshape(8, 101), np.full((8, 101), -1, np.int32)
+    run(k, x, out, left)
+    wanted = np.pad(x, ((0, 0), (50, 50)), constant_values=-1)[:, 50 - left : 151 - left]
+    np.testing.assert_array_equal(out, wanted)

@@ -40,7 +40,7 @@ def way(request, monkeypatch):
         monkeypatch.setattr(_scattering, "FEW_KEYS", 0)
         monkeypatch.setattr(_scattering, "MANY_KEYS", 0)
         monkeypatch.setattr(_reproducible, "LEAST_SPLIT_TERMS", 0)
-        monkeypatch.setattr(_bincount, "FEW_KEYS", 0)
+        monkeypatch.setattr(_bincount, "LONG_INPUT", 0)
         monkeypatch.setattr(_bincount, "KEYS_A_BLOCK", 0)
 
 
@@ -162,6 +162,16 @@ FLOATS, KEYS = np.zeros((4, 2), np.float32), np.zeros(4, np.int32)
 def test_errors_name_their_argument(arguments, error, message):
     with pytest.raises(error, match=message):
         ops.scatter_reduce(*arguments)
+
+
+@pytest.mark.parametrize("wrong", [np.True_, 1, np.array(True)])
+def test_a_refused_nan_policy_spoils_no_later_call(wrong):
+    with pytest.raises(TypeError, match="nan_propagate must be True or False"):
+        ops.scatter_reduce(FLOATS.copy(), KEYS, FLOATS, "max", nan_propagate=wrong)
+    with pytest.raises(TypeError, match="nan_propagate must be True or False"):
+        ops.reduce(FLOATS, "max", nan_propagate=wrong)
+    assert not ops.scatter_reduce(FLOATS.copy(), KEYS, FLOATS, "max", nan_propagate=True).any()
+    assert ops.reduce(FLOATS, "max", nan_propagate=True) == 0
 
 
 def test_bincount_errors():

@@ -82,3 +82,14 @@ def test_merged_rows_reach_memory_in_pairs():
     code = add_rows.compile(np.zeros(1536, np.int32), np.zeros((5, 7), np.float16), target="sm_90", privatize=True).asm
     assert ".shared" in code
     assert "global.add.noftz.f16x2" in code
+
+
+@pytest.mark.parametrize(("blocks", "cluster"), [(96, None), (96, 2), (5, None)])
+def test_a_compiled_variant_takes_clusters_and_leaves_its_workspace_clear(blocks, cluster):
+    """With 5 blocks the general code runs, which has no workspace."""
+    arrays = np.zeros(1 << 21, np.int32), TILE, np.zeros((3, 1000), np.float16), np.zeros(3000, np.float16)
+    module = count_twice.compile(*arrays, grid=96, target="sm_90")
+    workspace = np.zeros(module.workspace["count_twice"].fixed_bytes, np.int8)
+    module.launch("count_twice", *arrays, workspace, grid=blocks, cluster=cluster)
+    assert (arrays[2][0, 0], arrays[3][0]) == (TILE, -TILE)
+    assert not workspace.any()

@@ -114,6 +114,11 @@ class Specialized(TracedModule):
     def _load(self, name: str, place: Place) -> LoadedKernel:
         return self._launched(is_admitted=True)._load(name, place)
 
+    def _has_own_workspace(self) -> bool:
+        """Whether the variant takes one, and the general code does not."""
+        name = self._traced.name
+        return any(self.workspace[name]) and not any(self._launched(is_admitted=False).workspace[name])
+
     def _start(
         self,
         name: str,
@@ -123,5 +128,9 @@ class Specialized(TracedModule):
         shared_bytes: int,
         cluster: Dim3 | None = None,
     ) -> None:
-        is_admitted = self._table.find(arguments.values, grid or UNKNOWN_GRID) is not None
+        # A workspace may follow the traced parameters.
+        values = arguments.values[: len(self._traced.parameters)]
+        is_admitted = self._table.find(values, grid or UNKNOWN_GRID) is not None
+        if not is_admitted and len(arguments.values) == len(values) + 1 and self._has_own_workspace():
+            arguments = replace(arguments, values=values)
         self._launched(is_admitted)._start(name, arguments, grid, block, shared_bytes, cluster)

@@ -26,7 +26,7 @@ gpu.module @m {
   }
 
   // CHECK-LABEL: @a_search_for_nans
-  // CHECK-SAME: memref<16xi8>) kernel
+  // CHECK-SAME: memref<?xi8>) kernel
   // CHECK-SAME: tile.workspace_bytes = array<i64: 8208, 0>
   // CHECK: tile.hw.rmw add {{.*}} : i32
   // CHECK-COUNT-2: tile.hw.rmw add {{.*}} : vector<2xf16>

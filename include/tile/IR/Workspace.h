@@ -17,8 +17,8 @@ namespace mlir::tile {
 /// Marks the argument, where the source has it.
 constexpr llvm::StringLiteral kWorkspaceAttr = "tile.workspace";
 
-/// Marks a kernel whose launches will supply a workspace that it has no grid op
-/// to need, so the compiler may append one for speed.
+/// Lets the compiler append the argument for speed, although the kernel has no
+/// grid op.
 constexpr llvm::StringLiteral kMayAddWorkspaceAttr = "tile.may_add_workspace";
 
 /// Marks a kernel to which the compiler has appended the argument.

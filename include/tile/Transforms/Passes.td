@@ -230,7 +230,10 @@ def TileLegalize : Tile_Pass<"tile-legalize"> {
     it may add a function for a rare path, or a buffer for reductions in loops. A
     kernel with `tile.may_add_workspace` may get a workspace as its last argument.
   }];
-  let options = [Tile_ChipOption];
+  let options = [
+    Tile_ChipOption,
+    Option<"barePointers", "bare-pointers", "bool", "false",
+           "Give a new workspace a static size, so that it can be passed as one pointer">];
 }
 
 def TileAllocateScratch : Tile_Pass<"tile-allocate-scratch"> {

@@ -9,8 +9,8 @@ using namespace mlir::tile;
 
 /// With this many elements in each of this many threads, an arg reduction finds
 /// the line's extreme first, and only the threads that hold it look for it.
-constexpr size_t kShortestSkippedSearch = 16;
-constexpr int64_t kFewestThreadsThatSkip = 128;
+constexpr size_t kLongSearch = 16;
+constexpr int64_t kManySearchers = 128;
 
 /// Folds each line's registers, two to an instruction where they are packed.
 static PartialResults foldRegisters(Emitter &b, const Monoid &monoid,
@@ -319,17 +319,17 @@ Tiles ArgReduction::emit() {
   SmallVector<RegisterList> lines = share.getLines(axis);
   PartialResults best = foldRegisters(b, monoid, terms, lines);
   // A second reduction then costs less than the search that most warps skip.
-  bool skipsSearch =
-      lines[0].size() >= kShortestSkippedSearch &&
-      share.layout.keepAxis(axis).getNumOwners() >= kFewestThreadsThatSkip;
+  bool onlyBestSearch =
+      lines[0].size() >= kLongSearch &&
+      share.layout.keepAxis(axis).getNumOwners() >= kManySearchers;
   bool reducesTwice =
-      skipsSearch || b.widthOf(element) > 32 || element.isIndex();
+      onlyBestSearch || b.widthOf(element) > 32 || element.isIndex();
   PartialResults own = best, places;
   if (reducesTwice)
     best = foldThreads(monoid, share.layout, axis, best);
   for (auto [line, part, whole] : llvm::zip_equal(lines, own, best))
-    places.push_back({skipsSearch ? findFirstIfBest(line, part[0], whole[0])
-                                  : findFirst(line, whole[0])});
+    places.push_back({onlyBestSearch ? findFirstIfBest(line, part[0], whole[0])
+                                     : findFirst(line, whole[0])});
   if (reducesTwice)
     places = foldThreads(Monoid(b, {Kind::UMin, std::nullopt}), share.layout,
                          axis, places);

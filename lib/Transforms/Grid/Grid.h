@@ -28,7 +28,7 @@ Value emitBlockCount(Emitter &b);
 
 /// Adds the argument. A bare pointer needs a static size, on which nothing else
 /// depends.
-LogicalResult appendWorkspace(gpu::GPUFuncOp kernel, bool isStatic);
+LogicalResult appendWorkspace(gpu::GPUFuncOp kernel, bool barePointers);
 
 /// Hands out parts of a kernel's workspace, after those of its recorded size.
 /// Each starts as zeros, and its user must leave it so.

@@ -5,10 +5,10 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-LogicalResult tile::appendWorkspace(gpu::GPUFuncOp kernel, bool isStatic) {
+LogicalResult tile::appendWorkspace(gpu::GPUFuncOp kernel, bool barePointers) {
   Builder builder(kernel);
-  auto type = MemRefType::get(isStatic ? int64_t(kWorkspaceAlignment)
-                                       : ShapedType::kDynamic,
+  auto type = MemRefType::get(barePointers ? int64_t(kWorkspaceAlignment)
+                                           : ShapedType::kDynamic,
                               builder.getI8Type());
   if (failed(kernel.insertArgument(kernel.getNumArguments(), type, {},
                                    kernel.getLoc())))

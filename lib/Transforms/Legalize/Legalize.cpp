@@ -164,7 +164,7 @@ struct Legalize : tile::impl::TileLegalizeBase<Legalize> {
     if (!target || failed(verifyForChip(root, *target)))
       return signalPassFailure();
     root->walk([&](FunctionOpInterface function) {
-      pairNarrowAdds(function, *target);
+      pairNarrowAdds(function, *target, barePointers);
       reduceInRings(function, *target);
     });
     RewritePatternSet patterns(&getContext());

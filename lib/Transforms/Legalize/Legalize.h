@@ -35,7 +35,8 @@ void reduceInRings(FunctionOpInterface function, const Chip &chip);
 
 /// Performs a kernel's scalar f16 and bf16 adds by the packed instruction,
 /// where no access can tell.
-void pairNarrowAdds(FunctionOpInterface function, const Chip &chip);
+void pairNarrowAdds(FunctionOpInterface function, const Chip &chip,
+                    bool barePointers);
 
 /// The bytes of scratch that a group op needs if its host supplies them.
 int64_t countScratchBytes(GroupReduceOp op, const Chip &chip);

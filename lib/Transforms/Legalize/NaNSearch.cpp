@@ -39,17 +39,24 @@ static Value emitElementCount(Emitter &b, Value memref) {
 
 /// The largest argument, such as the keys, stands for the number of adds.
 static Value emitIsWorthSearching(Emitter &b, gpu::GPUFuncOp kernel,
-                                  Value elements, Value threadsInGrid) {
+                                  Value elements, Value threads) {
   Value fewestAdds = b.max(b.mul(elements, 2), kFewestAdds);
   Value hasManyAdds = b.flag(false);
-  for (Value argument : kernel.getFunctionBody().getArguments().take_front(
-           kernel.getNumArguments()))
+  unsigned own = kernel.getNumArguments() - (getWorkspaceSize(kernel) ? 1 : 0);
+  for (Value argument : kernel.getArguments().take_front(own))
     if (isa<MemRefType>(argument.getType()))
       hasManyAdds =
           b.bitOr(hasManyAdds,
                   settle(b, b.ge(emitElementCount(b, argument), fewestAdds)));
-  Value most = b.min(b.mul(threadsInGrid, kMostPerThread), kMostElements);
-  return b.bitAnd(hasManyAdds, settle(b, b.lt(b.sub(elements, 1), most)));
+  Value blocks = b.constant(b.getI64Type(), 1);
+  for (auto axis : {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
+    blocks =
+        b.mul(blocks, b.zext(gpu::GridDimOp::create(b, axis), b.getI64Type()));
+  Value each = b.mul(b.zext(threads, b.getI64Type()), kMostPerThread);
+  Value most = b.min(b.mul(blocks, each), kMostElements);
+  Value isQuick = b.bitAnd(b.lt(b.sub(elements, 1), most),
+                           b.lt(blocks, int64_t(kMaxWorkspaceBlocks)));
+  return b.bitAnd(hasManyAdds, settle(b, isQuick));
 }
 
 /// Whether any of the elements `first + k * step` of `array` is a NaN. Those
@@ -101,23 +108,23 @@ void NaNSearch::report(Emitter &b, Operation *kernel, Value foundNone) const {
          reportTo);
 }
 
+bool NaNSearch::isAllowedIn(Operation *kernel) {
+  // A workspace that is there already may have been sized by its host.
+  return isa<gpu::GPUFuncOp>(kernel) && kernel->hasAttr(kMayAddWorkspaceAttr) &&
+         !getWorkspaceSize(kernel);
+}
+
 std::optional<NaNSearch> NaNSearch::start(Emitter &b, gpu::GPUFuncOp kernel,
-                                          Value array, Value isOnlyAddedTo) {
-  // A workspace that the source declares has had its size checked already.
-  bool hasWorkspace = kernel->hasAttr(kWorkspaceBytesAttr);
-  if (!kernel->hasAttr(hasWorkspace ? kWorkspaceAddedAttr
-                                    : kMayAddWorkspaceAttr))
-    return std::nullopt;
+                                          Value array, Value isOnlyAddedTo,
+                                          bool barePointers) {
   GridLine grid(b, /*axis=*/std::nullopt);
   Value threads = emitThreadCount(b, kernel);
   Value elements = emitElementCount(b, array);
-  Value threadsInGrid = b.mul(b.zext(grid.count, b.getI64Type()),
-                              b.zext(threads, b.getI64Type()));
   NaNSearch search;
-  search.isOn = b.bitAnd(
-      isOnlyAddedTo, emitIsWorthSearching(b, kernel, elements, threadsInGrid));
-  if (isFalse(search.isOn) ||
-      (!hasWorkspace && failed(appendWorkspace(kernel, /*isStatic=*/true))))
+  search.isOn = b.bitAnd(isOnlyAddedTo,
+                         emitIsWorthSearching(b, kernel, elements, threads));
+  if (isFalse(search.isOn) || (!getWorkspaceSize(kernel) &&
+                               failed(appendWorkspace(kernel, barePointers))))
     return std::nullopt;
   WorkspaceAllocator workspace(kernel);
   search.counters =

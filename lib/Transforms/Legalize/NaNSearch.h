@@ -20,12 +20,16 @@ namespace mlir::tile {
 
 class NaNSearch {
 public:
+  /// Whether the compiler may give `kernel` a workspace for its searches. Ask
+  /// before the first one starts.
+  static bool isAllowedIn(Operation *kernel);
+
   /// Searches `array`, an argument of `kernel`, in those launches in which
   /// `isOnlyAddedTo` holds and the search should pay. It gives nothing if there
-  /// are none, or if the kernel may not get a workspace. `b` must be at the
-  /// start of the kernel.
+  /// are none. `b` must be at the start of the kernel.
   static std::optional<NaNSearch> start(Emitter &b, gpu::GPUFuncOp kernel,
-                                        Value array, Value isOnlyAddedTo);
+                                        Value array, Value isOnlyAddedTo,
+                                        bool barePointers);
 
   /// Whether the array is known by now to have started with no NaN. It is false
   /// unless `isAsked`.

@@ -262,7 +262,8 @@ static void pairAdds(Operation *op, Value isAllowed,
   }
 }
 
-void tile::pairNarrowAdds(FunctionOpInterface function, const Chip &chip) {
+void tile::pairNarrowAdds(FunctionOpInterface function, const Chip &chip,
+                          bool barePointers) {
   if (!chip.has(CanonicalNaN) || !isKernel(function))
     return;
   SmallVector<Operation *> adds;
@@ -282,17 +283,18 @@ void tile::pairNarrowAdds(FunctionOpInterface function, const Chip &chip) {
       test = emitIsOnlyAddedTo(entry, memref, function, accesses);
     return test;
   };
+  bool maySearch = NaNSearch::isAllowedIn(function);
   DenseMap<Value, std::optional<NaNSearch>> searches;
   auto search = [&](Value memref) -> std::optional<NaNSearch> {
-    auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
     Value array = findEnclosingArgument(memref, function);
-    if (!kernel || !array ||
+    if (!maySearch || !array ||
         getElementTypeOrSelf(array) != getElementTypeOrSelf(memref))
       return std::nullopt;
     auto [found, isNew] = searches.try_emplace(array);
     if (isNew)
       found->second =
-          NaNSearch::start(entry, kernel, array, isOnlyAddedTo(array));
+          NaNSearch::start(entry, cast<gpu::GPUFuncOp>(*function), array,
+                           isOnlyAddedTo(array), barePointers);
     return found->second;
   };
 

@@ -162,6 +162,11 @@ def check_choice(choice: object, name: str, choices: Iterable[str]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {choice!r}")
 
 
+def check_nan_policy(nan_propagate: object) -> None:
+    if not isinstance(nan_propagate, bool | None):
+        raise TypeError(f"nan_propagate must be True or False, not {nan_propagate!r}")
+
+
 def next_power_of_two(number: int) -> int:
     return 1 << max(number - 1, 0).bit_length()
 

@@ -11,7 +11,7 @@ from ._tiles import MULTIPROCESSORS, largest_cluster
 FEW_BINS = 8192
 SHORT_TABLE = 1024
 """Blocks that have more bins to clear and add up should be fewer, and do not exchange them in a cluster."""
-FEW_KEYS = 1 << 22
+LONG_INPUT = 1 << 22
 """Below this, smaller tiles keep more multiprocessors busy."""
 KEYS_A_BLOCK = 4096
 """Of one cluster that counts all keys. With more, a second launch to clear the counts takes less time."""
@@ -52,7 +52,7 @@ def count_few(keys: Strided, bins: int) -> Strided:
         counts, options = keys.empty((bins,), T.int64), plan_counting(keys.size, 1024, KEYS_A_BLOCK, most_parts)
         options["cluster"] = options["grid"]
     else:
-        threads, tile = (512, 2048) if keys.size < FEW_KEYS else (1024, 8192)
+        threads, tile = (512, 2048) if keys.size < LONG_INPUT else (1024, 8192)
         blocks = MULTIPROCESSORS * (2 if bins <= SHORT_TABLE else 1)
         counts, options = keys.zeros((bins,), T.int64), plan_counting(keys.size, threads, tile, blocks)
     launch(count_few_bins, keys, counts, width=width, is_one_cluster=is_one_cluster, **options)
@@ -61,13 +61,13 @@ def count_few(keys: Strided, bins: int) -> Strided:
 
 def count_many(keys: Strided, bins: int) -> Strided:
     # Twice as many counts of 32 bits fit in workgroup memory, which repays widening them if the keys are many.
-    widens = max(bins, FEW_KEYS) <= keys.size <= T.int32.highest
+    widens = max(bins, LONG_INPUT) <= keys.size <= T.int32.highest
     counts = keys.zeros((bins,), T.int32 if widens else T.int64)
     # Each block clears and adds up all bins, so many keys call for few blocks.
-    if keys.size < FEW_KEYS // 8:
+    if keys.size < LONG_INPUT // 8:
         options = plan_counting(keys.size, 512, 1024, 2 * MULTIPROCESSORS)
     else:
-        options = plan_counting(keys.size, *((512, 2048) if keys.size < FEW_KEYS else (1024, 8192)), MULTIPROCESSORS)
+        options = plan_counting(keys.size, *((512, 2048) if keys.size < LONG_INPUT else (1024, 8192)), MULTIPROCESSORS)
     launch(count_many_bins, keys, counts, **options)
     if not widens:
         return counts

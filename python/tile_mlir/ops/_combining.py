@@ -10,7 +10,7 @@ import tile_mlir as T
 
 from .._combiners import KINDS
 from .._types import as_dtype
-from ._arrays import Shape, check_choice, locate_tile
+from ._arrays import Shape, check_choice, check_nan_policy, locate_tile
 
 THREADS = 256
 SMALLEST_TILE = 4 * THREADS
@@ -95,8 +95,7 @@ def make_monoid(op: str, nan_propagate: bool | None, element: T.DType, wanted: o
 def choose_monoid(op: Any, nan_propagate: bool | None, element: T.DType, wanted: object) -> Monoid:
     """As in NumPy, sums and products of integers have 64 bits unless a dtype is `wanted`."""
     check_choice(op, "op", KINDS)
-    if nan_propagate not in (None, True, False):
-        raise TypeError(f"nan_propagate must be True or False, not {nan_propagate!r}")
+    check_nan_policy(nan_propagate)
     return make_monoid(op, nan_propagate, element, wanted)
 
 

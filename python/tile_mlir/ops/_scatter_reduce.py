@@ -5,7 +5,7 @@ from typing import Any
 
 import tile_mlir as T
 
-from ._arrays import Strided, check_choice, copy, make_plan, outside_torch_compile, strided
+from ._arrays import Strided, check_choice, check_nan_policy, copy, make_plan, outside_torch_compile, strided
 from ._reproducible import add_reproducibly
 from ._scattering import OPS, Scatter, Way, scatter
 
@@ -34,8 +34,7 @@ def check_arrays(out: Strided, index: Strided, values: Strided) -> None:
 
 def check_options(dtype: T.DType, op: str, reproducible: bool, nan_propagate: bool | None) -> None:
     check_choice(op, "op", OPS)
-    if nan_propagate not in (None, True, False):
-        raise TypeError(f"nan_propagate must be True or False, not {nan_propagate!r}")
+    check_nan_policy(nan_propagate)
     if dtype.kind != "float":
         return
     if op.startswith("bit"):

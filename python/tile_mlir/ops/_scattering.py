@@ -31,9 +31,10 @@ CROWDED = 64
 """Few scalars are merged in workgroup memory only if so many go to each place, on average; rows need twice as many."""
 SMALL_TARGET = 1 << 13
 """So many elements fit in workgroup memory."""
-FEW_KEYS, MANY_KEYS, NARROW_ROW = 1 << 16, 1 << 18, 32
-"""Merging costs uniform keys a little, and makes skewed ones 4 times faster or more. Rows that are neither narrow nor
-whole slabs take more look-ups, and lose a third unless they are many."""
+NARROW_ROW, FEW_KEYS = 32, 1 << 16
+"""Rows up to that width are merged from so many keys on. Uniform keys lose a little, and skewed ones gain fourfold."""
+MANY_KEYS = 1 << 18
+"""The same for wider rows that are not whole slabs. They take more look-ups, which cost uniform keys a third."""
 LEAST_GROUPED_BYTES, LEAST_GROUPED_ROW_BYTES, LEAST_GROUP = 1 << 26, 192, 4
 """Grouping costs each row a few atomics, and the call four launches."""
 ENTRIES_A_BLOCK, ENTRIES_A_TURN = 64, 16
