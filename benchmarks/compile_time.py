@@ -16,7 +16,7 @@ from .rows import TUNED, Row, large, untuned
 from .worker import Worker
 
 CHIP = "sm_90"
-REPEATS = 3
+REPEATS = 7
 WARM_TARGET, PROCESS_TARGET, SCALING_TARGET = 0.5, 0.1, 12
 ROW_MAX = TUNED["row max f16 x4096"], Kernel("row_max", grid=1, threads=256, ROWS=2, HINT="")
 PLAIN = [
@@ -48,10 +48,10 @@ print(1000 * (time.perf_counter() - start), resource.getrusage(resource.RUSAGE_C
 """
 
 
-def cost_of(command: list[str], text: str = "") -> Cost:
+def cost_of(command: list[str], text: str = "", repeats: int = REPEATS) -> Cost:
     """The median wall time and peak memory of a whole process that reads `text`."""
     runs = [
-        subprocess.check_output([sys.executable, "-c", MEASURE, *command], input=text.encode()) for _ in range(REPEATS)
+        subprocess.check_output([sys.executable, "-c", MEASURE, *command], input=text.encode()) for _ in range(repeats)
     ]
     costs = [map(float, run.split()) for run in runs]
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
@@ -95,12 +95,18 @@ def beside_triton() -> Table:
     with Worker() as worker:
         compiler = worker.call("peers.triton_peer.version")
 
-        def warm(who: str, row: Row, kernel: Kernel) -> float:
-            _, *times = [worker.call(f"compile_time.{who}_milliseconds", row, kernel) for _ in range(1 + REPEATS)]
-            return float(statistics.median(times))
+        def warm(row: Row, kernel: Kernel) -> list[float]:
+            """The two take turns, so that a busy moment of the machine slows both."""
+            _, *turns = [
+                [worker.call(f"compile_time.{who}_milliseconds", row, kernel) for who in ("triton", "our")]
+                for _ in range(1 + REPEATS)
+            ]
+            return [statistics.median(each) for each in zip(*turns, strict=True)]
 
-        times = {row.problem.family: (warm("triton", row, kernel), warm("our", row, kernel)) for row, kernel in PLAIN}
-    triton_process = cost_of([sys.executable, "-c", f"import {__name__} as m; m.triton_milliseconds(*m.ROW_MAX)"])
+        times = {row.problem.family: warm(row, kernel) for row, kernel in PLAIN}
+    triton_process = cost_of(
+        [sys.executable, "-c", f"import {__name__} as m; m.triton_milliseconds(*m.ROW_MAX)"], repeats=3
+    )
     process = cost_of_compiling(tuned.source(*ROW_MAX), "bin")
 
     caption = (
