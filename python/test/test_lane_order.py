@@ -82,3 +82,16 @@ def test_atomic_stores_on_rows_that_start_inside_a_line(run, left):
     run(k, x, out, left)
     wanted = np.pad(x, ((0, 0), (50, 50)), constant_values=-1)[:, 50 - left : 151 - left]
     np.testing.assert_array_equal(out, wanted)
+
+
+def test_each_warp_takes_one_stretch_of_a_long_row(run, random):
+    @T.kernel(threads=128)
+    def k(x, keys, out):
+        T.atomic_add(out.at[keys[:2], :488], x[:2, :488], memory_order="relaxed")
+
+    x, keys = random.integers(1, 9, (2, 488)).astype(np.float32), np.array([2, 1], np.int32)
+    out = np.zeros((3, 488), np.float32)
+    run(k, x, keys, out)
+    np.testing.assert_array_equal(out[keys], x)
+    code = k.compile(x, keys, out, target="sm_90").asm
+    assert code[code.index(".entry") :].count("global.add.f32") == 8 + 1

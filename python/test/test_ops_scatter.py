@@ -135,6 +135,13 @@ def test_bincount(call, way, random, dtype, bins):
     np.testing.assert_array_equal(got, np.bincount(keys[(keys >= 0) & (keys < bins)], minlength=bins))
 
 
+def test_rows_of_several_slabs(call, way, random):
+    values, keys = random.integers(-9, 9, (9, 1040)).astype(np.float32), random.integers(0, 12, 9)
+    wanted = np.zeros((12, 1040), np.float32)
+    np.add.at(wanted, keys, values)
+    np.testing.assert_array_equal(call(ops.scatter_reduce, np.zeros_like(wanted), keys, values, "sum"), wanted)
+
+
 def test_empty_arrays():
     keys, out = np.zeros(0, np.int32), np.ones((2, 3), np.float32)
     assert ops.bincount(keys, 2).tolist() == [0, 0] and ops.bincount(np.arange(3), 0).shape == (0,)

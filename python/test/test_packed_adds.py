@@ -93,3 +93,14 @@ def test_a_compiled_variant_takes_clusters_and_leaves_its_workspace_clear(blocks
     module.launch("count_twice", *arrays, workspace, grid=blocks, cluster=cluster)
     assert (arrays[2][0, 0], arrays[3][0]) == (TILE, -TILE)
     assert not workspace.any()
+
+
+def test_one_row_of_an_odd_width_is_added_in_pairs():
+    @T.kernel
+    def add_row(x, keys, out):
+        T.atomic_add(out.at[keys[T.block_id()], :1024], x[T.block_id(), :1024], memory_order="relaxed")
+
+    arrays = np.ones((3, 1001), np.float16), np.array([1, 0, 1], np.int32), np.zeros((2, 1001), np.float16)
+    add_row.launch(*arrays, grid=3)
+    np.testing.assert_array_equal(arrays[2], np.broadcast_to([[1], [2]], (2, 1001)))
+    assert add_row.compile(*arrays, grid=3, target="sm_90").asm.count("add.noftz.f16x2") == 1024 // 128

@@ -145,3 +145,15 @@ def test_a_small_grid_loads_its_next_tile_before_it_reduces(blocks, loads_ahead)
 
     code = walk.compile(rows(1)[0], rows(1)[0], 8, grid=blocks, target="sm_90").asm
     assert code.count("ld.global.v4") == 1 + loads_ahead
+
+
+@pytest.mark.parametrize(("mebibytes", "streams"), [(4, False), (16, True)])
+def test_a_scatter_leaves_the_cache_to_a_large_destination(mebibytes, streams):
+    @T.kernel
+    def scatter(x, keys, out):
+        own = slice(4 * T.block_id(), 4 * T.block_id() + 4)
+        T.atomic_add(out.at[keys[own], :188], x[own, :188], memory_order="relaxed")
+
+    x = rows(200, 188)
+    code = ptx(scatter, x, np.zeros(len(x), np.int32), rows(mebibytes, 188), grid=len(x) // 4)
+    assert ("no_allocate" in code) == streams

@@ -389,8 +389,10 @@ void Inference::run() {
   for (Cohort *cohort : leaders)
     cohort->isLayoutForced |= cohort->layout.has_value();
   chooseLayouts(leaders, block);
-  for (Cohort *cohort : leaders)
+  for (Cohort *cohort : leaders) {
     fitRunsToRows(*cohort);
+    giveWarpsStretches(*cohort, block);
+  }
 
   for (Operation *op : llvm::reverse(ops))
     if (free.contains(op))

@@ -2,6 +2,7 @@
 
 #include "Layouts/OddRows.h"
 
+#include "mlir/IR/Matchers.h"
 #include "tile/IR/Promises.h"
 
 #include <numeric>
@@ -12,10 +13,15 @@ using namespace mlir::tile;
 int64_t tile::getPromisedRun(const AccessShape &shape) {
   int64_t run = kWidestAccess;
   AccessOpInterface op = shape.op;
+  // A lone row that is misaligned is still loaded and stored wide, but an
+  // atomic would take a loop over its elements.
+  bool isAtomic = isa<AtomicOpInterface>(*op);
   for (auto [dimension, range] :
        llvm::enumerate(Promises::of(op.getBase()).strides))
     if (auto other = static_cast<int64_t>(dimension);
-        shape.dense && other != shape.dense && shape.spans(other))
+        shape.dense && other != shape.dense &&
+        (shape.spans(other) ||
+         (isAtomic && !matchPattern(op.getIndices()[other], m_Constant()))))
       run = std::gcd(run, range.getLowest() == range.getHighest()
                               ? range.getLowest()
                               : range.getMultiple());
@@ -67,6 +73,14 @@ static bool carryToPeers(Cohort &cohort, const Layout &layout,
   });
 }
 
+/// Gives `cohort` the layout of `digits`, if its peers can follow.
+static void tryDigits(Cohort &cohort, ArrayRef<Digit> digits) {
+  DenseMap<Cohort *, Layout> plan;
+  if (carryToPeers(cohort, Layout(cohort.layout->getRank(), digits), plan))
+    for (auto &[planned, layout] : plan)
+      planned->layout = layout;
+}
+
 void tile::fitRunsToRows(Cohort &cohort) {
   ArrayRef<Workload::Access> accesses = cohort.workload.accesses;
   if (accesses.empty() || !accesses[0].axis)
@@ -92,8 +106,28 @@ void tile::fitRunsToRows(Cohort &cohort) {
   held->extent = run;
   digits.insert(held + 2, {axis, Digit::Register, along[0].extent / run,
                            along[0].stride * run});
-  DenseMap<Cohort *, Layout> plan;
-  if (carryToPeers(cohort, Layout(cohort.layout->getRank(), digits), plan))
-    for (auto &[planned, layout] : plan)
-      planned->layout = layout;
+  tryDigits(cohort, digits);
+}
+
+void tile::giveWarpsStretches(Cohort &cohort, BlockShape block) {
+  const auto *atomic = llvm::find_if(
+      cohort.workload.accesses, [&](const Workload::Access &access) {
+        return access.isAtomic && access.axis &&
+               access.promisedRun < kWidestAccess &&
+               access.elementBytes * block.warpSize == kLineBytes;
+      });
+  if (atomic == cohort.workload.accesses.end())
+    return;
+  ArrayRef<Digit> along = cohort.layout->getDigits(*atomic->axis);
+  if (along.size() != 2 || !along[0].isThread() || along[1].isThread() ||
+      along[0].stride != 1 || along[0].extent == block.warpSize ||
+      along[0].extent % block.warpSize != 0)
+    return;
+
+  SmallVector<Digit> digits(cohort.layout->getDigits());
+  Digit *lanes = llvm::find(digits, along[0]);
+  lanes->extent = block.warpSize;
+  digits.insert(lanes + 2, {*atomic->axis, Digit::Thread,
+                            along[0].extent / block.warpSize, block.warpSize});
+  tryDigits(cohort, digits);
 }

@@ -32,6 +32,12 @@ bool dependsOnGrouping(Operation *op);
 /// those of the cohorts that derive their layouts from it.
 void fitRunsToRows(Cohort &cohort);
 
+/// For scalar atomics on rows that start inside a cache line. Each warp gets
+/// one stretch of the row, along which legalisation can follow the lines:
+///
+///   [t128:1, r4:1]  becomes  [t32:1, r4:1, t4:32]
+void giveWarpsStretches(Cohort &cohort, BlockShape block);
+
 } // namespace mlir::tile
 
 #endif // TILE_LIB_TRANSFORMS_LAYOUTS_ODDROWS_H

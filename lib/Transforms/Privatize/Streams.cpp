@@ -2,23 +2,14 @@
 
 #include "Privatize/Streams.h"
 
+#include "Support/AccessRuns.h"
 #include "mlir/Analysis/SliceAnalysis.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "tile/Analysis/Provenance.h"
-#include "tile/Utils/Emitter.h"
 #include "tile/Utils/Kernels.h"
 
 using namespace mlir;
 using namespace mlir::tile;
-
-/// Then two instructions read each sector, and the second needs it in the L1.
-static bool hasAdjacentRuns(MultiAccessOp load) {
-  if (load.getNumRuns() < 2 || load.getWindow().empty())
-    return false;
-  size_t last = load.getWindow().size() - 1;
-  return load.getOffset(1, last) - load.getOffset(0, last) ==
-         getLength(load.getRunType());
-}
 
 /// Whether each thread reads elements of its own, and others in the next turn.
 static bool isStreaming(MultiAccessOp load, scf::ForOp loop) {

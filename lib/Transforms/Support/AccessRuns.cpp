@@ -339,6 +339,14 @@ void AccessRuns::checkPromises() const {
   b.check(allAligned, kFalseAlignPromise);
 }
 
+bool tile::hasAdjacentRuns(MultiAccessOp load) {
+  if (load.getNumRuns() < 2 || load.getWindow().empty())
+    return false;
+  size_t last = load.getWindow().size() - 1;
+  return load.getOffset(1, last) - load.getOffset(0, last) ==
+         getLength(load.getRunType());
+}
+
 MultiAccessOp tile::cloneRuns(Emitter &b, MultiAccessOp op, size_t first,
                               size_t count) {
   auto keep = [&](OperandRange all) {

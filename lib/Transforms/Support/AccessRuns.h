@@ -107,6 +107,10 @@ private:
   SmallVector<std::optional<Overlap>> overlaps;
 };
 
+/// Whether a thread's first two runs touch. Two instructions then read each
+/// sector, and the second needs it in the L1.
+bool hasAdjacentRuns(MultiAccessOp load);
+
 /// A copy of `op` with only `count` of its runs, from `first` on.
 MultiAccessOp cloneRuns(Emitter &b, MultiAccessOp op, size_t first,
                         size_t count);

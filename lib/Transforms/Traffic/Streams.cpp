@@ -15,6 +15,9 @@ constexpr double kFewestStreamedBytes = 128 << 20;
 /// A kernel reads mostly if it writes no more than this part of what it reads.
 /// Row sums gain up to 7% by nontemporal loads, and a softmax loses 4%.
 constexpr double kMostWrittenPart = 0.25;
+/// A stream pushes a destination of this size out of the L2 between its
+/// atomics. With nontemporal loads, a scatter into 33 MB is a fifth faster.
+constexpr double kFewestEvictedBytes = 8 << 20;
 
 /// A lower bound on the size of the array that `access` is in.
 static double countArrayBytes(MultiAccessOp access) {
@@ -44,6 +47,20 @@ static bool isStream(MultiAccessOp access) {
          isAlwaysWide(access);
 }
 
+/// Whether a warp reads each sector of a large array with one instruction, but
+/// for those at the ends of its lanes.
+static bool isCoalescedStream(MultiAccessOp load) {
+  if (getLength(load.getRunType()) > 1)
+    return isStream(load);
+  return countTileBytes(load) && !hasAdjacentRuns(load) &&
+         countArrayBytes(load) >= kFewestStreamedBytes;
+}
+
+static bool scattersWidely(MultiAccessOp write) {
+  return write.getAccess() == AccessKind::AtomicRMW && !countTileBytes(write) &&
+         countArrayBytes(write) >= kFewestEvictedBytes;
+}
+
 /// Whether the blocks together load little more than the array.
 static bool readsOnce(MultiAccessOp load) {
   constexpr double kMostOverlap = 1.25;
@@ -68,6 +85,9 @@ void tile::markStreams(gpu::GPUFuncOp kernel) {
 
   for (auto &passes : llvm::make_second_range(loadsOfArray)) {
     MultiAccessOp last = passes.back();
+    if (passes.size() == 1 && llvm::any_of(writes, scattersWidely) &&
+        isCoalescedStream(last))
+      last.setNontemporal(true);
     if (!isStream(last))
       continue;
     if (passes.size() == 1 && readsOnce(last) &&

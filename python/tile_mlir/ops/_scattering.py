@@ -37,6 +37,8 @@ MANY_KEYS = 1 << 18
 """The same for wider rows that are not whole slabs. They take more look-ups, which cost uniform keys a third."""
 LEAST_GROUPED_BYTES, LEAST_GROUPED_ROW_BYTES, LEAST_GROUP = 1 << 26, 192, 4
 """Grouping costs each row a few atomics, and the call four launches."""
+LONG_ROW_BYTES = 1024
+"""For such rows that is repaid even if few keys repeat, unless their atomics must wait to keep half of a word."""
 ENTRIES_A_BLOCK, ENTRIES_A_TURN = 64, 16
 
 Locate = Callable[[T.Buffer], T.Address]
@@ -50,6 +52,8 @@ class Way(NamedTuple):
     tile: Shape
     is_private: bool = False
     is_grouped: bool = False
+    down: int = 0
+    """The axis of the grid along which blocks take other rows. Along the other, they take other slabs."""
 
 
 @T.function
@@ -71,8 +75,10 @@ def scatter(
         columns = origin[1:] if index.ndim == 1 else (origin[1] + T.iota(way.tile, 1),)
         atomic(target.at[keys, *columns], make_terms(tile, lambda array: array.at[keys, *columns]))
 
+    down = way.down
+
     def sweep_rows(*left: int) -> None:
-        for top in range(T.block_id(0) * way.tile[0], values.shape[0], T.grid_dim(0) * way.tile[0]):
+        for top in range(T.block_id(down) * way.tile[0], values.shape[0], T.grid_dim(down) * way.tile[0]):
             update(top, *left)
 
     if way.is_grouped:
@@ -82,7 +88,7 @@ def scatter(
         if values.ndim == 1:
             sweep_rows()
         else:
-            for left in range(T.block_id(1) * way.tile[1], values.shape[1], T.grid_dim(1) * way.tile[1]):
+            for left in range(T.block_id(1 - down) * way.tile[1], values.shape[1], T.grid_dim(1 - down) * way.tile[1]):
                 sweep_rows(left)
 
 
@@ -140,13 +146,13 @@ def plan_scatter(shape: Shape, rows: int, index_rank: int, element_bytes: int) -
         index_rank == 1
         and row_bytes >= LEAST_GROUPED_ROW_BYTES
         and length * row_bytes >= LEAST_GROUPED_BYTES
-        and rows * LEAST_GROUP <= length <= T.int32.highest
+        and (rows // 2 if row_bytes >= LONG_ROW_BYTES and row_bytes % 4 == 0 else rows * LEAST_GROUP) <= length
+        and max(rows, length) <= T.int32.highest
     ):
         slab, options = plan_groups(length, width, ENTRIES_A_BLOCK)
         return Way((ENTRIES_A_TURN, slab), is_grouped=True), options
 
     is_private, is_few = should_merge(length, width, rows), length * width < FEW_VALUES
-    # Unmerged, a hot row's lines are served side by side only if they arrive together.
     slab = min(next_power_of_two(width), SLAB_WIDTH * (1 if is_private else 4))
     # The threads, the values that they take at once, and the blocks for each multiprocessor that did best on an H200.
     if not is_private:
@@ -162,7 +168,10 @@ def plan_scatter(shape: Shape, rows: int, index_rank: int, element_bytes: int) -
     size = max(size, slab)
     slabs = min(T.ceildiv(width, slab), MAX_GRID_Y)
     grid = min(T.ceildiv(length, size // slab), blocks * MULTIPROCESSORS), slabs
-    return Way((size // slab, slab)[: len(shape)], is_private), {"grid": grid, "threads": threads}
+    # Unmerged, a hot row's lines are served side by side only if its slabs arrive together.
+    down = int(not is_private and slabs > 1)
+    way = Way((size // slab, slab)[: len(shape)], is_private, down=down)
+    return way, {"grid": grid[::-1] if down else grid, "threads": threads}
 
 
 class Scatter:
