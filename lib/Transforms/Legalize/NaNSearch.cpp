@@ -24,16 +24,12 @@ constexpr int64_t kMostPerThread = 64, kMostElements = 1 << 24;
 /// With fewer adds, a launch is nearly over before the search is.
 constexpr int64_t kFewestAdds = 1 << 21;
 
-static Values emitExtents(Emitter &b, Value memref) {
-  return llvm::map_to_vector(
-      llvm::seq(cast<MemRefType>(memref.getType()).getRank()),
-      [&](int64_t dimension) { return emitExtent(b, memref, dimension); });
-}
-
 static Value emitElementCount(Emitter &b, Value memref) {
   Value count = b.constant(b.getI64Type(), 1);
-  for (Value extent : emitExtents(b, memref))
-    count = b.mul(count, b.zext(extent, b.getI64Type()));
+  for (int64_t dimension :
+       llvm::seq(cast<MemRefType>(memref.getType()).getRank()))
+    count =
+        b.mul(count, b.zext(emitExtent(b, memref, dimension), b.getI64Type()));
   return count;
 }
 
@@ -63,20 +59,11 @@ static Value emitIsWorthSearching(Emitter &b, gpu::GPUFuncOp kernel,
 /// numbers and `elements` are i32s.
 static Value emitHasNaN(Emitter &b, Value array, Value first, Value step,
                         Value elements) {
-  Values extents = emitExtents(b, array);
   auto load = [&](Value number) {
     Value exists = b.lt(number, elements);
-    Values indices(extents.size());
-    for (size_t dimension = extents.size(); dimension-- > 0;) {
-      Value extent = b.zext(extents[dimension], b.getI32Type());
-      indices[dimension] =
-          b.zext(dimension ? b.rem(number, extent) : number, b.getIndexType());
-      if (dimension)
-        number = b.div(number, extent);
-    }
-    auto element =
-        AtomicLoadOp::create(b, getElementTypeOrSelf(array), array, indices,
-                             Order::Relaxed, Scope::Device, exists);
+    auto element = AtomicLoadOp::create(b, getElementTypeOrSelf(array), array,
+                                        emitIndices(b, array, number),
+                                        Order::Relaxed, Scope::Device, exists);
     element.setInBounds(true);
     return element.getValue();
   };

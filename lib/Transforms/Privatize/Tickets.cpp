@@ -52,14 +52,7 @@ static Value viewInShapeOf(Emitter &b, Value buffer, int64_t start,
 static void forEachElement(Emitter &b, const Threads &threads, Value memref,
                            Value count, function_ref<void(ValueRange)> body) {
   b.loop(threads.rank, count, threads.count, {}, [&](Value number, ValueRange) {
-    Values indices(cast<MemRefType>(memref.getType()).getRank());
-    for (size_t dimension = indices.size(); dimension-- > 0;) {
-      Value extent = b.zext(emitExtent(b, memref, dimension), b.getI32Type());
-      indices[dimension] =
-          b.zext(dimension ? b.rem(number, extent) : number, b.getIndexType());
-      number = b.div(number, extent);
-    }
-    body(indices);
+    body(emitIndices(b, memref, number));
     return Values();
   });
 }

@@ -60,6 +60,18 @@ Value tile::emitStride(Emitter &b, Value memref, int64_t dimension) {
       .getStrides()[dimension];
 }
 
+Values tile::emitIndices(Emitter &b, Value memref, Value number) {
+  Values indices(cast<MemRefType>(memref.getType()).getRank());
+  for (size_t dimension = indices.size(); dimension-- > 1;) {
+    Value extent = b.zext(emitExtent(b, memref, dimension), b.getI32Type());
+    indices[dimension] = b.zext(b.rem(number, extent), b.getIndexType());
+    number = b.div(number, extent);
+  }
+  if (!indices.empty())
+    indices[0] = b.zext(number, b.getIndexType());
+  return indices;
+}
+
 Value tile::settle(Emitter &b, Value condition) {
   std::optional<bool> known = IntegerAnalysis(b).decide(condition);
   return known ? b.flag(*known) : condition;

@@ -53,6 +53,10 @@ Value emitOrigin(Emitter &b, Value memref);
 Value emitExtent(Emitter &b, Value memref, int64_t dimension);
 Value emitStride(Emitter &b, Value memref, int64_t dimension);
 
+/// The indices of a memref's element with that `number`, an i32, in row-major
+/// order.
+Values emitIndices(Emitter &b, Value memref, Value number);
+
 /// `condition`, or a constant if ranges and alignments decide it.
 Value settle(Emitter &b, Value condition);
 
