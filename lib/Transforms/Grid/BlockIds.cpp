@@ -14,10 +14,11 @@ static Value readAxis(Emitter &b, unsigned axis) {
                 b.getI32Type());
 }
 
-Value tile::emitBlockCount(Emitter &b) {
-  Value count = b.i32(1);
+Value tile::emitBlockCount(Emitter &b, unsigned width) {
+  Type type = b.getIntegerType(width);
+  Value count = b.constant(type, 1);
   for (unsigned axis = 0; axis < kGridAxes; ++axis)
-    count = b.mul(count, readAxis<gpu::GridDimOp>(b, axis));
+    count = b.mul(count, b.zext(readAxis<gpu::GridDimOp>(b, axis), type));
   return count;
 }
 

@@ -24,7 +24,8 @@ struct GridLine {
   Value rank, count, firstRow;
 };
 
-Value emitBlockCount(Emitter &b);
+/// As an integer of that width.
+Value emitBlockCount(Emitter &b, unsigned width = 32);
 
 /// Adds the argument. A bare pointer needs a static size, on which nothing else
 /// depends.

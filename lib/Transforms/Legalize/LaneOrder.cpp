@@ -15,7 +15,7 @@ SkewedParts::SkewedParts(Emitter &b, AccessRuns &parts, int64_t count)
                                         count - 1)) {
   for (auto [position, part] : llvm::enumerate(parts.runs)) {
     int64_t k = position % count;
-    Value &step = parts.runs[position].steps[*parts.along];
+    Value &step = part.steps[*parts.along];
     step = b.add(b.sub(step, k * parts.length),
                  b.mul(b.bitXor(skew, k), parts.length));
   }

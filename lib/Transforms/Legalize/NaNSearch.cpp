@@ -44,10 +44,7 @@ static Value emitIsWorthSearching(Emitter &b, gpu::GPUFuncOp kernel,
       hasManyAdds =
           b.bitOr(hasManyAdds,
                   settle(b, b.ge(emitElementCount(b, argument), fewestAdds)));
-  Value blocks = b.constant(b.getI64Type(), 1);
-  for (auto axis : {gpu::Dimension::x, gpu::Dimension::y, gpu::Dimension::z})
-    blocks =
-        b.mul(blocks, b.zext(gpu::GridDimOp::create(b, axis), b.getI64Type()));
+  Value blocks = emitBlockCount(b, /*width=*/64);
   Value each = b.mul(b.zext(threads, b.getI64Type()), kMostPerThread);
   Value most = b.min(b.mul(blocks, each), kMostElements);
   Value isQuick = b.bitAnd(b.lt(b.sub(elements, 1), most),

@@ -83,10 +83,10 @@ void tile::markStreams(gpu::GPUFuncOp kernel) {
   for (MultiAccessOp load : loads)
     loadsOfArray[load.getBase()].push_back(load);
 
+  bool scatters = llvm::any_of(writes, scattersWidely);
   for (auto &passes : llvm::make_second_range(loadsOfArray)) {
     MultiAccessOp last = passes.back();
-    if (passes.size() == 1 && llvm::any_of(writes, scattersWidely) &&
-        isCoalescedStream(last))
+    if (scatters && passes.size() == 1 && isCoalescedStream(last))
       last.setNontemporal(true);
     if (!isStream(last))
       continue;

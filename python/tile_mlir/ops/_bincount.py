@@ -42,19 +42,19 @@ def add_keys(keys: T.Buffer, counts: T.Buffer, tile: int) -> None:
         T.atomic_add(counts.at[load_keys(keys, (first,), (tile,))], 1, memory_order="relaxed")
 
 
-def plan_counting(keys: int, threads: int, tile: int, blocks: int) -> dict[str, Any]:
+def plan_counting(keys: int, blocks: int, threads_and_tile: tuple[int, int] | None = None) -> dict[str, Any]:
+    threads, tile = threads_and_tile or ((512, 2048) if keys < LONG_INPUT else (1024, 8192))
     return {"grid": min(T.ceildiv(keys, tile), blocks), "threads": threads, "tile": tile}
 
 
 def count_few(keys: Strided, bins: int) -> Strided:
     most_parts, width = largest_cluster(keys), next_power_of_two(bins)
     if is_one_cluster := bins <= SHORT_TABLE and keys.size <= most_parts * KEYS_A_BLOCK:
-        counts, options = keys.empty((bins,), T.int64), plan_counting(keys.size, 1024, KEYS_A_BLOCK, most_parts)
+        counts, options = keys.empty((bins,), T.int64), plan_counting(keys.size, most_parts, (1024, KEYS_A_BLOCK))
         options["cluster"] = options["grid"]
     else:
-        threads, tile = (512, 2048) if keys.size < LONG_INPUT else (1024, 8192)
         blocks = MULTIPROCESSORS * (2 if bins <= SHORT_TABLE else 1)
-        counts, options = keys.zeros((bins,), T.int64), plan_counting(keys.size, threads, tile, blocks)
+        counts, options = keys.zeros((bins,), T.int64), plan_counting(keys.size, blocks)
     launch(count_few_bins, keys, counts, width=width, is_one_cluster=is_one_cluster, **options)
     return counts
 
@@ -65,9 +65,9 @@ def count_many(keys: Strided, bins: int) -> Strided:
     counts = keys.zeros((bins,), T.int32 if widens else T.int64)
     # Each block clears and adds up all bins, so many keys call for few blocks.
     if keys.size < LONG_INPUT // 8:
-        options = plan_counting(keys.size, 512, 1024, 2 * MULTIPROCESSORS)
+        options = plan_counting(keys.size, 2 * MULTIPROCESSORS, (512, 1024))
     else:
-        options = plan_counting(keys.size, *((512, 2048) if keys.size < LONG_INPUT else (1024, 8192)), MULTIPROCESSORS)
+        options = plan_counting(keys.size, MULTIPROCESSORS)
     launch(count_many_bins, keys, counts, **options)
     if not widens:
         return counts
