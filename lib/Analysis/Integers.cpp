@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/Matchers.h"
@@ -63,6 +64,19 @@ static KnownInteger addKnown(const KnownInteger &a, const KnownInteger &b) {
 static KnownInteger multiplyKnown(const KnownInteger &a,
                                   const KnownInteger &b) {
   return {a.range.multiply(b.range), KnownBits::mul(a.bits, b.bits)};
+}
+
+static std::optional<KnownInteger> divideUp(const ConstantRange &a,
+                                            const ConstantRange &b) {
+  if (b.getUnsignedMin().isZero())
+    return std::nullopt;
+  auto divide = [](const APInt &x, const APInt &y) {
+    return llvm::APIntOps::RoundingUDiv(x, y, APInt::Rounding::UP);
+  };
+  return KnownInteger(ConstantRange::getNonEmpty(
+                          divide(a.getUnsignedMin(), b.getUnsignedMax()),
+                          divide(a.getUnsignedMax(), b.getUnsignedMin()) + 1),
+                      KnownBits(a.getBitWidth()));
 }
 
 static KnownInteger resizeKnown(const KnownInteger &a, unsigned width,
@@ -207,6 +221,12 @@ std::optional<KnownInteger> IntegerAnalysis::inferArithmetic(Operation *op) {
             !operand(1).bits.isNonNegative())
           return std::nullopt;
         return binary(&ConstantRange::udiv, udiv)(op);
+      })
+      .Case([&](arith::CeilDivUIOp) {
+        return divideUp(operand(0).range, operand(1).range);
+      })
+      .Case([&](math::AbsIOp) {
+        return KnownInteger(operand(0).range.abs(), operand(0).bits.abs());
       })
       .Case<arith::RemUIOp>(binary(&ConstantRange::urem, KnownBits::urem))
       .Case<arith::RemSIOp>(binary(&ConstantRange::srem, KnownBits::srem))

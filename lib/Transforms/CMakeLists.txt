@@ -50,6 +50,7 @@ add_tile_library(TileTransforms
     Legalize/Accumulator.cpp
     Legalize/AtomicInstructions.cpp
     Legalize/BlockTree.cpp
+    Legalize/Bursts.cpp
     Legalize/FixedPoint.cpp
     Legalize/GroupOps.cpp
     Legalize/Groups.cpp
@@ -101,10 +102,12 @@ add_tile_library(TileTransforms
     Support/IdleWarps.cpp
     Support/SerialScan.cpp
     Support/TileRules.cpp
+    Support/Walking.cpp
     Support/WorkgroupMemory.cpp
     Traffic/Accumulation.cpp
     Traffic/HoistLoads.cpp
     Traffic/LoadAhead.cpp
+    Traffic/Peeling.cpp
     Traffic/PlanTraffic.cpp
     Traffic/Prefetch.cpp
     Traffic/Streams.cpp

@@ -12,6 +12,7 @@
 
 #include "Support/PassDialects.h"
 #include "Support/TileRules.h"
+#include "Support/Walking.h"
 #include "tile/Analysis/Aliasing.h"
 #include "tile/Analysis/MemoryEffects.h"
 #include "tile/Analysis/Provenance.h"
@@ -81,6 +82,9 @@ private:
                                Operation *loop);
   bool mayOverlap(Value a, Value b, Operation *loop);
   bool staysInThread(AccessOpInterface a, AccessOpInterface b) const;
+  /// Whether no two threads touch one address, although the memrefs overlap.
+  bool areIndependent(AccessOpInterface a, AccessOpInterface b,
+                      Operation *loop) const;
 
   int64_t threads;
   UserEffectsAnalysis effects;
@@ -148,6 +152,14 @@ bool Barriers::staysInThread(AccessOpInterface a, AccessOpInterface b) const {
          (!isa<LoadOp>(*a) && !isa<LoadOp>(*b));
 }
 
+bool Barriers::areIndependent(AccessOpInterface a, AccessOpInterface b,
+                              Operation *loop) const {
+  if (!loop)
+    return staysInThread(a, b);
+  auto counted = dyn_cast<scf::ForOp>(loop);
+  return counted && areIterationsDisjoint(a, b, counted);
+}
+
 bool Barriers::conflict(AccessOpInterface tile, const Accesses &others,
                         Operation *loop) {
   Use use = getUse(tile);
@@ -178,7 +190,7 @@ bool Barriers::conflict(const Accesses &earlier, const Accesses &later,
     for (AccessOpInterface a : earlier.tiles)
       if (!getUse(a).commutesWith(getUse(b)) &&
           mayOverlap(a.getBase(), b.getBase(), loop) &&
-          (loop || !staysInThread(a, b)))
+          !areIndependent(a, b, loop))
         return true;
   }
   return !later.threads.empty() &&

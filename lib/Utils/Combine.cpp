@@ -5,6 +5,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "tile/IR/TileOps.h"
 #include "tile/Utils/Emitter.h"
 
@@ -253,6 +254,12 @@ Value tile::toOrderKey(ImplicitLocOpBuilder &b, Combining how, Value value) {
 
 Value tile::fromOrderKey(ImplicitLocOpBuilder &b, Value key, Type type) {
   return b.createOrFold<arith::BitcastOp>(type, flipNegatives(b, key));
+}
+
+bool tile::isSpeculatableCombiner(Region &combiner) {
+  return llvm::all_of(combiner.front().without_terminator(), [](Operation &op) {
+    return op.getNumRegions() == 0 && isPure(&op);
+  });
 }
 
 SmallVector<Value> tile::applyCombiner(OpBuilder &builder, Region &combiner,

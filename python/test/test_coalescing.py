@@ -2,6 +2,7 @@
 
 import re
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -55,6 +56,8 @@ SUMS = {
         ((16, 250), (16, 256), 256, np.float16, 2),
         ((13, 127), (13, 128), 64, np.float32, 1),
         ((12, 125), (12, 128), 96, np.float16, 0),
+        ((7, 767), (7, 1024), 256, np.float32, 1),
+        ((60, 27), (64, 27), 128, np.float32, 0),
     ],
 )
 def test_promises_of_odd_rows_change_no_bit(random, target, kernel, shape, tile, threads, dtype, offset):
@@ -195,3 +198,50 @@ def test_only_the_last_tile_of_a_lone_row_is_narrow(run):
     np.testing.assert_array_equal(out, 2 * x)
     assert count(r"ld\.global\.v4", double, x, out, 0) == 2
     assert count("shfl", double, x, out, 0) == 0
+
+
+@T.kernel
+def copy_rows(x, out, *, width):
+    out[T.block_id(), :width] = x[T.block_id(), :width]
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int16, np.int32])
+def test_a_long_row_is_stored_at_every_misalignment(run, random, dtype):
+    width = 8192 // np.dtype(dtype).itemsize
+    x, out = random.integers(1, 100, (16, width), dtype), np.zeros((16, width + 1), dtype)
+    run(copy_rows, x, out, grid=16, threads=128, width=width)
+    np.testing.assert_array_equal(out, np.pad(x, [(0, 0), (0, 1)]))
+    # One branch on the misalignment serves all four runs, so that no select shifts their words.
+    assert count(r"selp\.b32", copy_rows, x, out, grid=16, threads=128, width=width) < 4 * 8
+
+
+def test_a_misaligned_load_of_many_runs_is_no_loop():
+    x, out = np.zeros(1 + 124 * 128, np.float32)[1:].reshape(1, -1), np.zeros(1, np.float32)
+    assert count(r"ld\.global\.b32", row_sums, x, out, grid=4096, tile=x.shape, threads=128) == 124
+
+
+def test_odd_rows_get_scalars_through_a_reshape():
+    @T.kernel
+    def middle_sums(x, out):
+        columns = slice(128 * T.block_id(), 128 * T.block_id() + 128)
+        out[:1, columns] = T.reduce_sum(x[0, :32, columns].reshape(1, 32, 128), 1)
+
+    x, out = np.zeros((1, 32, 195), np.float32), np.zeros((1, 195), np.float32)
+    assert count(r"shfl|\.v4", middle_sums, x, out, grid=2, threads=128) == count(
+        r"shared\.v4", middle_sums, x, out, grid=2, threads=128
+    )
+
+
+def test_high_halves_of_bf16_are_widened_by_a_mask(run, random):
+    x, out = draw(random, (1, 1024), ml_dtypes.bfloat16), np.zeros(1024, np.float32)
+    assert count(r"cvt\.f32\.bf16", column_sums, x, out, tile=x.shape, threads=128) <= 4
+    run(column_sums, x, out, tile=x.shape, threads=128)
+    np.testing.assert_array_equal(out, x[0].astype(np.float32))
+
+
+def test_guarded_loads_are_widened_after_all_have_started():
+    x, out = np.zeros((29, 31), np.float16), np.zeros(31, np.float32)
+    code = column_sums.compile(x, out, tile=(32, 31), threads=32, target="sm_90").asm
+    general = T.compile(column_sums.trace(x, out, tile=(32, 31), threads=32), "sm_90").asm
+    for each in code, general:
+        assert each.rindex("ld.global") < each.index("cvt.f32.f16")

@@ -157,3 +157,68 @@ def test_a_scatter_leaves_the_cache_to_a_large_destination(mebibytes, streams):
     x = rows(200, 188)
     code = ptx(scatter, x, np.zeros(len(x), np.int32), rows(mebibytes, 188), grid=len(x) // 4)
     assert ("no_allocate" in code) == streams
+
+
+@T.kernel
+def shifted_scan(x, totals, *, first, backwards):
+    """In place, and each tile depends on all before it."""
+    starts, before = T.range(first, x.shape[1], 512), T.full((), 0, x.dtype)
+    for start in reversed(starts) if backwards else starts:
+        values = x[T.block_id(), start : start + 512]
+        x[T.block_id(), start : start + 512] = values + before
+        before += T.reduce_sum(values)
+    totals[T.block_id()] = before
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+@pytest.mark.parametrize(("length", "first"), [(5, 0), (1024, 0), (1301, 7), (2048, 0), (2301, 0), (2301, 253), (9, 9)])
+def test_peeling_keeps_every_iteration(run, random, target, length, first, backwards):
+    x, totals = random.integers(-9, 9, (2, length), np.int32), np.full(2, -1, np.int32)
+    wanted, before = x.copy(), np.zeros(2, np.int32)
+    for start in range(first, length, 512)[:: -1 if backwards else 1]:
+        wanted[:, start : start + 512] += before[:, None]
+        before += x[:, start : start + 512].sum(1)
+    run(shifted_scan, x, totals, grid=2, first=first, backwards=backwards, target=target)
+    np.testing.assert_array_equal(x, wanted)
+    np.testing.assert_array_equal(totals, before)
+
+
+@pytest.mark.parametrize(("tiles", "loops"), [(2, False), (40, True)])
+def test_only_the_peeled_tile_of_a_row_tests_its_bounds(tiles, loops):
+    x = np.zeros((4096, tiles * 1024 + 4), np.float32)
+    code = ptx(two_walks, x, x.copy(), grid=len(x))
+    blocks = re.findall(r"^(\$L__BB\w+):(.*?)(?=^\$L__BB|\Z)", code, re.DOTALL | re.MULTILINE)
+    # A loop with no branch inside is a block that jumps to itself.
+    assert (
+        any("st.global" in body and re.search(rf"bra\s+{re.escape(label)};", body) for label, body in blocks) == loops
+    )
+
+
+@T.kernel
+def doubled_walk(x, out):
+    for start in range(T.block_id() * 512, x.shape[0], T.grid_dim() * 512):
+        out[start : start + 512] = 2 * x[start : start + 512]
+
+
+def test_a_loop_that_stores_one_tile_after_another_has_no_barrier(run):
+    x, out = np.arange(5000, dtype=np.float32), np.zeros(5000, np.float32)
+    assert "bar.sync" not in ptx(doubled_walk, x, out, grid=3)
+    run(doubled_walk, x, out, grid=3)
+    np.testing.assert_array_equal(out, 2 * x)
+
+
+@T.kernel
+def scan_rows(x, out, *, height):
+    out[:height, :27] = T.cumsum(x[:height, :27])
+
+
+@pytest.mark.parametrize(
+    ("height", "order"), [(8, "ld st"), (16, "ld pmevent st"), (32, "ld pmevent pmevent st"), (512, "ld st")]
+)
+def test_many_accesses_go_in_bursts_unless_they_would_spill(run, height, order):
+    x, out = np.ones((height, 27), np.float32), np.zeros((height, 27), np.float32)
+    code = scan_rows.compile(x, out, height=height, threads=128, target="sm_90").asm
+    steps = " ".join(re.findall(r"\b(ld(?=\.global)|st(?=\.global)|pmevent)", code))
+    assert re.sub(r"(ld|st)( \1)+", r"\1", steps) == order
+    run(scan_rows, x, out, height=height, threads=128)
+    np.testing.assert_array_equal(out, x.cumsum(1))

@@ -9,12 +9,24 @@ gpu.module @m {
     gpu.return
   }
 
-  // Each half is as large as the largest exchange.
-  // CHECK-LABEL: @twice_scratch : memref<128xi8,
-  gpu.func @twice() kernel {
+  // Each half is as large as the largest exchange that can get it.
+  // CHECK-LABEL: @in_turn_scratch : memref<112xi8,
+  gpu.func @in_turn() kernel {
+    // CHECK: tile.hw.address
+    // CHECK-COUNT-3: arith.xori %{{.*}}, %c48
+    %0 = tile.hw.scratch 16 : !llvm.ptr<3>
+    %1 = tile.hw.scratch 64 : !llvm.ptr<3>
+    %2 = tile.hw.scratch 36 : !llvm.ptr<3>
+    gpu.return
+  }
+
+  // CHECK-LABEL: @after_a_branch_scratch : memref<128xi8,
+  gpu.func @after_a_branch(%taken: i1) kernel {
     // CHECK: tile.hw.address
     // CHECK-COUNT-2: arith.xori %{{.*}}, %c64
-    %0 = tile.hw.scratch 16 : !llvm.ptr<3>
+    scf.if %taken {
+      %0 = tile.hw.scratch 16 : !llvm.ptr<3>
+    }
     %1 = tile.hw.scratch 64 : !llvm.ptr<3>
     gpu.return
   }

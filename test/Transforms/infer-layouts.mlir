@@ -93,3 +93,16 @@ func.func @a_write_after_a_loop(%x: memref<?x4096xbf16>, %total: memref<4096xf32
   tile.atomic_rmw add %sums, %total[%c0] order(relaxed) : tensor<4096xf32>, memref<4096xf32>
   return
 }
+
+// The rows may be an odd distance apart, and a whole warp on each then still reads whole sectors.
+// CHECK-LABEL: @a_column_sum_hedges_against_odd_rows
+func.func @a_column_sum_hedges_against_odd_rows(%any: memref<?x?xf16>, %known: memref<?x1024xf16>, %i: index)
+    attributes {gpu.known_block_size = array<i32: 128, 1, 1>} {
+  // CHECK: tile.load {{.*}}], [r4:1, t32:1]>
+  %a = tile.load %any[%i, %i] : tensor<64x128xf16>, memref<?x?xf16>
+  %b = tile.reduce add %a axis(0) : tensor<64x128xf16> -> tensor<128xf16>
+  // CHECK: tile.load {{.*}}], [r8:1, t16:1]>
+  %c = tile.load %known[%i, %i] : tensor<64x128xf16>, memref<?x1024xf16>
+  %d = tile.reduce add %c axis(0) : tensor<64x128xf16> -> tensor<128xf16>
+  return
+}

@@ -60,3 +60,13 @@ func.func @only_the_slice_is_staged(%v: vector<16xf32>) -> vector<1xf32> attribu
   %w = tile.to_fragment %u : tensor<1x32xf32, #tile.layout<[], [t32:1]>> -> vector<1xf32>
   return %w : vector<1xf32>
 }
+
+// Lanes read 24 elements apart, so every fourth is back in the first bank. Each 96 elements get 4 of padding.
+// CHECK-LABEL: @lanes_an_odd_multiple_apart
+// CHECK: tile.hw.scratch 6400
+func.func @lanes_an_odd_multiple_apart(%v: vector<24xf32>) -> vector<24xf32> attributes {gpu.known_block_size = #block} {
+  %t = tile.from_fragment %v : vector<24xf32> -> tensor<1536xf32, #tile.layout<[t64:1, r24:1]>>
+  %u = tile.convert_layout %t : tensor<1536xf32, #tile.layout<[t64:1, r24:1]>> -> tensor<1536xf32, #tile.layout<[r24:1, t64:1]>>
+  %w = tile.to_fragment %u : tensor<1536xf32, #tile.layout<[r24:1, t64:1]>> -> vector<24xf32>
+  return %w : vector<24xf32>
+}

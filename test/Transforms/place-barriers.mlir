@@ -116,6 +116,68 @@ func.func @loops(%m: !memory, %n: index) attributes {gpu.known_block_size = #blo
   return
 }
 
+// CHECK-LABEL: @tiles_that_move_on
+func.func @tiles_that_move_on(%m: !memory, %rows: memref<?x?xi32>, %j: index) attributes {gpu.known_block_size = #block} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c512 = arith.constant 512 : index
+  %n = memref.dim %m, %c0 : !memory
+  scf.for %i = %c0 to %n step %c512 {
+    %at = arith.subi %j, %i : index
+    %t = tile.load %m[%at] : !tile, !memory
+    tile.store %t, %m[%at] : !tile, !memory
+  }
+  %t = tile.iota axis(0) : !tile
+  // CHECK: tile.store
+  // CHECK: gpu.barrier
+  // CHECK-NEXT: scf.for
+  scf.for %row = %c0 to %n step %c1 {
+    tile.store %t, %rows[%row, %j] : !tile, memref<?x?xi32>
+  }
+  return
+}
+
+// CHECK-LABEL: @tiles_that_may_come_back
+func.func @tiles_that_may_come_back(%m: !memory, %strided: memref<?x?xi32, strided<[?, 1]>>)
+    attributes {gpu.known_block_size = #block} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c511 = arith.constant 511 : index
+  %c512 = arith.constant 512 : index
+  %c4096 = arith.constant 4096 : index
+  %quarter_turn = arith.constant 0x4000000000000000 : index
+  %t = tile.iota axis(0) : !tile
+  // CHECK: scf.for
+  // CHECK-NEXT: gpu.barrier
+  scf.for %i = %c0 to %c4096 step %c511 {
+    tile.store %t, %m[%i] : !tile, !memory
+  }
+  // CHECK: gpu.barrier
+  gpu.barrier
+  // CHECK: arith.muli
+  // CHECK-NEXT: gpu.barrier
+  scf.for %i = %c0 to %c512 step %c1 {
+    %wraps = arith.muli %i, %quarter_turn : index
+    tile.store %t, %m[%wraps] : !tile, !memory
+  }
+  // CHECK: gpu.barrier
+  gpu.barrier
+  // CHECK: arith.remui
+  // CHECK-NEXT: gpu.barrier
+  scf.for %i = %c0 to %c4096 step %c512 {
+    %ring = arith.remui %i, %c511 : index
+    tile.store %t, %m[%ring] : !tile, !memory
+  }
+  // CHECK: gpu.barrier
+  gpu.barrier
+  // CHECK: scf.for
+  // CHECK-NEXT: gpu.barrier
+  scf.for %row = %c0 to %c512 step %c1 {
+    tile.store %t, %strided[%row, %c0] : !tile, memref<?x?xi32, strided<[?, 1]>>
+  }
+  return
+}
+
 // CHECK-LABEL: @thread_level_accesses
 func.func @thread_level_accesses(%m: !memory, %i: index, %p: i1) attributes {gpu.known_block_size = #block} {
   %thread = gpu.thread_id x

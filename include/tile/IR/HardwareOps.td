@@ -168,6 +168,12 @@ def Tile_HwBarrierOp : Tile_SharedOp<"hw.barrier"> {
   let assemblyFormat = "attr-dict";
 }
 
+def Tile_HwScheduleBarrierOp : Tile_SharedOp<"hw.schedule_barrier"> {
+  let summary = "A point that NVIDIA's assembler moves no instruction across";
+  let description = "It waits for nothing, and changes only speed.";
+  let assemblyFormat = "attr-dict";
+}
+
 def Tile_HwClusterScratchOp : Tile_SharedOp<"hw.cluster_scratch"> {
   let summary = "Workgroup memory for one exchange between blocks";
   let description = [{

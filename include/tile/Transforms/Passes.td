@@ -177,8 +177,9 @@ def TileDistribute : Tile_Pass<"tile-distribute"> {
 def TilePlanTraffic : Tile_Pass<"tile-plan-traffic"> {
   let summary = "Start loads early, and tell the caches what to keep";
   let description = [{
-    Follows `tile-distribute`, and changes only speed. In a small grid, independent
-    loads move above reductions and loops, and a loop that reduces loads its next tile
+    Follows `tile-distribute`, and changes only speed. A loop with known bounds has
+    its last, partial tile peeled. In a small grid, independent loads move above
+    reductions and loops, and a loop that reduces or stores loads its next tile
     early. Such a kernel, and one with a loop that only sums what it loads, may take
     more registers. From sm_90 on, the last pass over a very large array becomes
     nontemporal where that frees L2 for other data, and a block that reads, reduces

@@ -47,6 +47,9 @@ Combining getTermCombining(Combining how);
 Value toOrderKey(ImplicitLocOpBuilder &builder, Combining how, Value value);
 Value fromOrderKey(ImplicitLocOpBuilder &builder, Value key, Type type);
 
+/// Whether a combiner may run on junk, if its result is then ignored.
+bool isSpeculatableCombiner(Region &combiner);
+
 /// Inlines a combiner region on the given operands.
 SmallVector<Value> applyCombiner(OpBuilder &builder, Region &combiner,
                                  ValueRange lhs, ValueRange rhs);

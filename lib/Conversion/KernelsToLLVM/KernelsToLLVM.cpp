@@ -4,6 +4,7 @@
 #include "KernelsToLLVM/LaunchBounds.h"
 #include "KernelsToLLVM/LineTables.h"
 #include "KernelsToLLVM/MemoryPatterns.h"
+#include "KernelsToLLVM/NVPTXPeepholes.h"
 #include "KernelsToLLVM/PromisedArguments.h"
 #include "KernelsToLLVM/Refusals.h"
 #include "KernelsToLLVM/Targets.h"
@@ -136,25 +137,6 @@ static LogicalResult verifyOutput(gpu::GPUModuleOp module, const Chip &chip) {
   return error;
 }
 
-/// LLVM 22's NVPTX back end turns `amount < 64 ? x << amount : 0` into one
-/// shift, which reads only the amount's low 32 bits. A mask hides that pattern,
-/// and changes only results that were poison.
-static void maskWideShiftAmounts(gpu::GPUModuleOp module) {
-  module.walk([](Operation *op) {
-    if (!isa<LLVM::ShlOp, LLVM::LShrOp>(op) ||
-        !getElementTypeOrSelf(op->getResult(0)).isInteger(64) ||
-        matchPattern(op->getOperand(1), m_Constant()))
-      return;
-    ImplicitLocOpBuilder b(op->getLoc(), op);
-    Type type = op->getResult(0).getType();
-    Attribute bits = b.getI64IntegerAttr(63);
-    if (auto vector = dyn_cast<VectorType>(type))
-      bits = DenseElementsAttr::get(vector, bits);
-    Value mask = LLVM::ConstantOp::create(b, type, bits);
-    op->setOperand(1, LLVM::AndOp::create(b, op->getOperand(1), mask));
-  });
-}
-
 void ConvertKernelsToLLVM::runOnOperation() {
   gpu::GPUModuleOp module = getOperation();
   const Chip *target = resolveChip(module, chip);
@@ -195,7 +177,7 @@ void ConvertKernelsToLLVM::runOnOperation() {
   if (failed(verifyOutput(module, *target)))
     return signalPassFailure();
   if (target->vendor == Vendor::NVIDIA)
-    maskWideShiftAmounts(module);
+    applyNVPTXPeepholes(module);
   attributes.restore(module);
   renameLoopAnnotations(module);
   completeLaunchBounds(module, *target);

@@ -68,9 +68,10 @@ static Need findNeedOfOpcode(StringRef opcode) {
                                                 "bf16x2",
                                                 "f32",
                                                 "f64"};
-  if (opcode.empty() || opcode == ".reg" || opcode == "mov.b128" ||
-      opcode == "mapa.u64" || opcode.starts_with("fence.sc.") ||
-      opcode == "prefetch.L1" || opcode == "prefetch.L2")
+  if (opcode.empty() || opcode == ".reg" || opcode == "mov.b16" ||
+      opcode == "mov.b128" || opcode == "mapa.u64" ||
+      opcode.starts_with("fence.sc.") || opcode == "prefetch.L1" ||
+      opcode == "prefetch.L2")
     return 0;
   auto [name, qualifiers] = opcode.split('.');
   bool isUpdate = name == "atom" || name == "red";
@@ -116,8 +117,9 @@ static bool isOldNVVMOp(Operation *op) {
   if (name.starts_with("read.ptx.sreg."))
     return !name.contains("smem");
   return isa<NVVM::Barrier0Op, NVVM::BarrierOp, NVVM::ClusterArriveOp,
-             NVVM::ClusterWaitOp, NVVM::MatchSyncOp, NVVM::ReduxOp,
-             NVVM::ShflOp, NVVM::SyncWarpOp, NVVM::VoteSyncOp>(op);
+             NVVM::ClusterWaitOp, NVVM::MatchSyncOp, NVVM::PMEventOp,
+             NVVM::ReduxOp, NVVM::ShflOp, NVVM::SyncWarpOp, NVVM::VoteSyncOp>(
+      op);
 }
 
 uint64_t tile::countParameterBytes(FunctionOpInterface kernel) {

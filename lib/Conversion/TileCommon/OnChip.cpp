@@ -107,6 +107,7 @@ bool tile::isOnChip(Operation *op, const Chip &chip) {
         return chip.has(WarpgroupMma) &&
                getStatedSpace(op.getLhs().getType()) == Space::Workgroup;
       })
+      .Case([&](HwScheduleBarrierOp) { return chip.vendor == Vendor::NVIDIA; })
       .Case([&](HwFactorFenceOp) { return chip.has(WarpgroupMma); })
       .Case([&](HwLoadMatricesOp op) {
         return chip.has(MmaSync8) &&

@@ -106,10 +106,19 @@ static Value selectBarrier(Selector &b, HwBarrierOp, HwBarrierOp::Adaptor) {
   return {};
 }
 
+/// PTX has no such instruction, but ptxas keeps a profiler's trigger in place.
+/// With an empty mask it triggers nothing.
+static Value selectScheduleBarrier(Selector &b, HwScheduleBarrierOp,
+                                   HwScheduleBarrierOp::Adaptor) {
+  NVVM::PMEventOp::create(b, b.getI16IntegerAttr(0), /*eventId=*/nullptr);
+  return {};
+}
+
 void tile::populateNVVMLanePatterns(const LLVMTypeConverter &converter,
                                     RewritePatternSet &patterns,
                                     const Chip &chip) {
   addSelections(converter, patterns, chip, selectShuffle, selectRedux,
                 selectVote, selectBallot, selectActiveMask, selectMatch,
-                selectSyncCount, selectSyncVote, selectSyncWarp, selectBarrier);
+                selectSyncCount, selectSyncVote, selectSyncWarp, selectBarrier,
+                selectScheduleBarrier);
 }

@@ -288,6 +288,8 @@ Model cpu::findNVIDIAModel(const llvm::CallInst &call, const Chip &chip) {
     });
   if (name == "prmt")
     return reading(permuteBytes);
+  if (name == "pm.event.mask")
+    return [](Thread &) {};
   if (name == "nanosleep" || name.starts_with("prefetch."))
     return [](Thread &thread) { thread.interleave(); };
   return nullptr;

@@ -2,17 +2,12 @@
 
 #include "Distribute/Monoid.h"
 
-#include "mlir/Interfaces/SideEffectInterfaces.h"
-
 using namespace mlir;
 using namespace mlir::tile;
 
 Monoid::Monoid(Emitter &b, Region &combiner, bool commutative)
     : b(b), combiner(&combiner), commutative(commutative),
-      speculatable(llvm::all_of(combiner.front().without_terminator(),
-                                [](Operation &op) {
-                                  return op.getNumRegions() == 0 && isPure(&op);
-                                })) {}
+      speculatable(isSpeculatableCombiner(combiner)) {}
 
 PartialResult Monoid::combine(const PartialResult &earlier,
                               const PartialResult &later) const {

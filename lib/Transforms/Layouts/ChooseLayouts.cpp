@@ -27,20 +27,19 @@ static bool isFlexible(Cohort::Link link) {
   return link.op.acceptsAnyLayouts();
 }
 
-/// The layout that suits the peer, if this end has `layout`.
-static std::optional<Layout> carry(Cohort::Link link, const Layout &layout,
-                                   BlockShape block) {
-  if (link.isPrimary)
-    return link.op.deriveLayout(link.position, layout);
+std::optional<Layout> Cohort::Link::carry(const Layout &layout,
+                                          BlockShape block) {
+  if (isPrimary)
+    return op.deriveLayout(position, layout);
   SmallVector<Layout, 0> primaries =
-      link.op.derivePrimaryLayouts(link.position, layout, block.threads);
+      op.derivePrimaryLayouts(position, layout, block.threads);
   return primaries.empty() ? std::nullopt : std::optional(primaries.front());
 }
 
 static bool suits(Cohort::Link link, const Layout &own, const Layout &peer,
                   BlockShape block) {
   auto leadsTo = [&](const Layout &from, const Layout &to) {
-    std::optional<Layout> carried = carry(link, from, block);
+    std::optional<Layout> carried = link.carry(from, block);
     return carried && carried->isRenumberingOf(to);
   };
   if (leadsTo(own, peer))
@@ -154,8 +153,7 @@ void Search::consider(Cohort *root, const Layout &layout) {
       if (!isFlexible(link) || !group.contains(link.peer) ||
           plan.contains(link.peer))
         continue;
-      std::optional<Layout> carried =
-          carry(link, plan.begin()[i].second, block);
+      std::optional<Layout> carried = link.carry(plan.begin()[i].second, block);
       if (!carried)
         continue;
       double own = getCost(*carried, link.peer->workload, block);

@@ -13,6 +13,9 @@ struct Cohort {
   /// An op that relates this cohort's layout to another's. Only the primary end
   /// has the link, unless the op accepts any layouts.
   struct Link {
+    /// The layout that suits the peer, if this end has `layout`.
+    std::optional<Layout> carry(const Layout &layout, BlockShape block);
+
     LayoutOpInterface op;
     /// The position of the op's tile that is not primary.
     unsigned position;

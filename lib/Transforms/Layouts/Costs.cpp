@@ -8,8 +8,6 @@
 using namespace mlir;
 using namespace mlir::tile;
 
-/// Memory takes writes by the sector, and no cache near the thread joins them.
-constexpr int64_t kSectorBytes = 32;
 /// When a thread's part of a line takes several accesses, each leaves gaps
 /// between the lanes. These are the cost of each such access, over that of a
 /// dense one: L1 serves a later load, but each store is a partial sector.
@@ -21,6 +19,8 @@ constexpr double kIrregularGroupFactor = 2;
 /// How many times more often an op runs inside a loop than outside. With 8, a
 /// short column sum gets a layout whose atomics cost it 2%.
 constexpr double kAssumedTripCount = 4;
+/// How often the rows of an array turn out to be an odd distance apart.
+constexpr double kOddRowChance = 0.25;
 /// The instructions of an `exp` or a division, roughly.
 constexpr double kMathFunctionCost = 8;
 
@@ -58,7 +58,12 @@ static double getAccessFactor(ArrayRef<Digit> along, int64_t extent,
   if (runs > 1)
     waste *= access.writes ? kGappedStoreFactor * std::min(runs, inSector)
                            : kGappedLoadFactor * runs;
-  return waste / run;
+  if (!access.mayHaveOddRows)
+    return waste / run;
+  // The same lanes would then take scalars; see OddRows.h.
+  int64_t scalars = std::min({extent, kLineBytes / bytes, block.warpSize});
+  double oddWaste = std::max(1.0, static_cast<double>(scalars) / lanes);
+  return (1 - kOddRowChance) * waste / run + kOddRowChance * oddWaste;
 }
 
 /// Short rows fill a line together only if neighbouring lanes hold neighbouring

@@ -19,6 +19,9 @@ constexpr double kAccessCost = 8;
 constexpr double kBarrierCost = 24;
 constexpr double kAtomicCost = 32;
 
+/// Memory takes writes by the sector, and no cache near the thread joins them.
+constexpr int64_t kSectorBytes = 32;
+
 /// The cost of an elementwise op, for one element.
 double getArithmeticCost(Operation *op);
 
@@ -41,6 +44,8 @@ struct Workload {
     bool isInLoop;
     /// The longest run that promises allow. Only OddRows.h reads it.
     int64_t promisedRun;
+    /// Whether the cost allows for rows that are an odd distance apart.
+    bool mayHaveOddRows;
   };
   /// An op that combines the elements along an axis.
   struct Fold {

@@ -79,6 +79,7 @@ private:
   SmallVector<Operation *> ops;
   /// Whether no layout changes a result, so that promises may decide them.
   bool heedsPromises;
+  bool hedges;
   DenseSet<Operation *> free;
   std::deque<Member> cohorts;
   llvm::MapVector<Value, unsigned> tileCohorts;
@@ -91,7 +92,8 @@ Inference::Inference(FunctionOpInterface function, const Chip &chip)
       block{getKnownThreadCount(function).value_or(1), chip.warpSize},
       canRetireWarps(mayRetireWarps(function, chip)),
       ops(llvm::filter_to_vector(getOpsInOrder(function), isTileLevel)),
-      heedsPromises(llvm::none_of(ops, dependsOnGrouping)) {
+      heedsPromises(llvm::none_of(ops, dependsOnGrouping)),
+      hedges(hedgesAgainstOddRows(ops)) {
   for (Operation *op : ops) {
     bool isCheap =
         isTileSource(op) || isElementwise(op) || isa<BroadcastOp>(op);
@@ -251,7 +253,7 @@ void Inference::describe(Operation *op) {
          run, !isa<LoadOp, AtomicLoadOp>(op), isa<AtomicOpInterface>(op),
          shape.dense && llvm::any_of(access.getIndices(),
                                      [](Value index) { return isTile(index); }),
-         isInLoop(op), promisedRun});
+         isInLoop(op), promisedRun, hedges && mayHaveOddRows(shape)});
   }
   cohort.isLayoutForced |= isa<MatmulOp, TopKOp>(op);
   if (isa<ReduceOp, ArgReduceOp, ScanOp>(op))
@@ -390,7 +392,7 @@ void Inference::run() {
     cohort->isLayoutForced |= cohort->layout.has_value();
   chooseLayouts(leaders, block);
   for (Cohort *cohort : leaders) {
-    fitRunsToRows(*cohort);
+    fitRunsToRows(*cohort, block);
     giveWarpsStretches(*cohort, block);
   }
 

@@ -28,6 +28,28 @@ int64_t tile::getPromisedRun(const AccessShape &shape) {
   return run;
 }
 
+bool tile::mayHaveOddRows(const AccessShape &shape) {
+  AccessOpInterface op = shape.op;
+  if (!shape.dense || op.getAlign() || op.getIndices().empty() ||
+      matchPattern(op.getIndices()[*shape.dense], m_Constant()))
+    return false;
+  return llvm::any_of(llvm::enumerate(shape.strides), [&](auto stride) {
+    auto other = static_cast<int64_t>(stride.index());
+    return other != shape.dense && shape.spans(other) &&
+           ShapedType::isDynamic(stride.value());
+  });
+}
+
+bool tile::hedgesAgainstOddRows(ArrayRef<Operation *> ops) {
+  auto foldsAcrossRows = [](Operation *op) {
+    return isa<ReduceOp, ArgReduceOp, ScanOp>(op) &&
+           op->getAttrOfType<IntegerAttr>("axis").getInt() <
+               cast<ShapedType>(op->getOperand(0).getType()).getRank() - 1;
+  };
+  return llvm::any_of(ops, foldsAcrossRows) &&
+         llvm::none_of(ops, llvm::IsaPred<MatmulOp>);
+}
+
 bool tile::dependsOnGrouping(Operation *op) {
   if (!isa<ReduceOp, ArgReduceOp, ScanOp, MatmulOp>(op))
     return false;
@@ -54,7 +76,7 @@ static bool differsOn(const Layout &a, const Layout &b, unsigned axis) {
 
 /// Adds `layout` to `plan`, with what it implies for the linked cohorts. Fails
 /// if one of them would have to convert, or take more registers.
-static bool carryToPeers(Cohort &cohort, const Layout &layout,
+static bool carryToPeers(Cohort &cohort, const Layout &layout, BlockShape block,
                          DenseMap<Cohort *, Layout> &plan) {
   if (auto [planned, isNew] = plan.try_emplace(&cohort, layout); !isNew)
     return planned->second.isRenumberingOf(layout);
@@ -66,22 +88,24 @@ static bool carryToPeers(Cohort &cohort, const Layout &layout,
     if (differsOn(layout, *cohort.layout, axis) && !mayPermute(cohort, axis))
       return false;
   return llvm::all_of(cohort.links, [&](Cohort::Link link) {
-    if (!link.isPrimary)
-      return plan.contains(link.peer);
-    std::optional<Layout> derived = link.op.deriveLayout(link.position, layout);
-    return derived && carryToPeers(*link.peer, *derived, plan);
+    if (!link.isPrimary && plan.contains(link.peer))
+      return true;
+    std::optional<Layout> carried = link.carry(layout, block);
+    return carried && carryToPeers(*link.peer, *carried, block, plan);
   });
 }
 
 /// Gives `cohort` the layout of `digits`, if its peers can follow.
-static void tryDigits(Cohort &cohort, ArrayRef<Digit> digits) {
+static void tryDigits(Cohort &cohort, ArrayRef<Digit> digits,
+                      BlockShape block) {
   DenseMap<Cohort *, Layout> plan;
-  if (carryToPeers(cohort, Layout(cohort.layout->getRank(), digits), plan))
+  if (carryToPeers(cohort, Layout(cohort.layout->getRank(), digits), block,
+                   plan))
     for (auto &[planned, layout] : plan)
       planned->layout = layout;
 }
 
-void tile::fitRunsToRows(Cohort &cohort) {
+void tile::fitRunsToRows(Cohort &cohort, BlockShape block) {
   ArrayRef<Workload::Access> accesses = cohort.workload.accesses;
   if (accesses.empty() || !accesses[0].axis)
     return;
@@ -106,28 +130,47 @@ void tile::fitRunsToRows(Cohort &cohort) {
   held->extent = run;
   digits.insert(held + 2, {axis, Digit::Register, along[0].extent / run,
                            along[0].stride * run});
-  tryDigits(cohort, digits);
+  tryDigits(cohort, digits, block);
+}
+
+/// Moves the warps of `axis` above its last register digit, if they are just
+/// below it.
+static void putWarpsLast(Cohort &cohort, unsigned axis, BlockShape block) {
+  ArrayRef<Digit> along = cohort.layout->getDigits(axis);
+  if (along.size() != 2 || !along[0].isThread() || along[1].isThread() ||
+      block.warpSize % along[0].stride != 0)
+    return;
+  int64_t lanes = block.warpSize / along[0].stride;
+  if (along[0].extent == lanes || along[0].extent % lanes != 0)
+    return;
+  SmallVector<Digit> digits(cohort.layout->getDigits());
+  Digit *threads = llvm::find(digits, along[0]);
+  threads->extent = lanes;
+  digits.insert(threads + 2,
+                {axis, Digit::Thread, along[0].extent / lanes, block.warpSize});
+  tryDigits(cohort, digits, block);
+}
+
+static bool isAtomicOffLines(const Workload::Access &access, BlockShape block) {
+  return access.isAtomic && access.promisedRun < kWidestAccess &&
+         access.elementBytes * block.warpSize == kLineBytes;
+}
+
+/// Narrower elements lose more to the padding, which then fills whole warps.
+static bool isStoreOffSectors(const Workload::Access &access,
+                              RankedTensorType tile) {
+  int64_t bytes = access.elementBytes;
+  return access.writes && !access.isAtomic && !access.picksRows && bytes >= 4 &&
+         (tile.getDimSize(*access.axis) * bytes % kSectorBytes != 0 ||
+          access.promisedRun * bytes < kWidestAccess);
 }
 
 void tile::giveWarpsStretches(Cohort &cohort, BlockShape block) {
-  const auto *atomic = llvm::find_if(
-      cohort.workload.accesses, [&](const Workload::Access &access) {
-        return access.isAtomic && access.axis &&
-               access.promisedRun < kWidestAccess &&
-               access.elementBytes * block.warpSize == kLineBytes;
-      });
-  if (atomic == cohort.workload.accesses.end())
-    return;
-  ArrayRef<Digit> along = cohort.layout->getDigits(*atomic->axis);
-  if (along.size() != 2 || !along[0].isThread() || along[1].isThread() ||
-      along[0].stride != 1 || along[0].extent == block.warpSize ||
-      along[0].extent % block.warpSize != 0)
-    return;
-
-  SmallVector<Digit> digits(cohort.layout->getDigits());
-  Digit *lanes = llvm::find(digits, along[0]);
-  lanes->extent = block.warpSize;
-  digits.insert(lanes + 2, {*atomic->axis, Digit::Thread,
-                            along[0].extent / block.warpSize, block.warpSize});
-  tryDigits(cohort, digits);
+  for (const Workload::Access &access : cohort.workload.accesses) {
+    if (access.axis && isAtomicOffLines(access, block))
+      return putWarpsLast(cohort, *access.axis, block);
+    if (access.axis && isStoreOffSectors(access, cohort.workload.tile))
+      for (unsigned axis : llvm::seq(*access.axis + 1))
+        putWarpsLast(cohort, axis, block);
+  }
 }

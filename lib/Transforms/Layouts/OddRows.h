@@ -25,15 +25,25 @@ namespace mlir::tile {
 /// access, or `kWidestAccess` if there are none.
 int64_t getPromisedRun(const AccessShape &shape);
 
+/// Whether an access takes some of the columns of several rows, which lie at a
+/// distance that neither its type nor `align` tells.
+bool mayHaveOddRows(const AccessShape &shape);
+
+/// Whether `ops` fold across rows and multiply no matrices. Their layouts then
+/// hedge against odd rows with more lanes and shorter runs, since promises
+/// cannot move lanes from the folded axis afterwards.
+bool hedgesAgainstOddRows(ArrayRef<Operation *> ops);
+
 /// Whether the bits of the op's results may depend on its layout.
 bool dependsOnGrouping(Operation *op);
 
 /// Shortens the runs of `cohort` to what all of its accesses can take, and
 /// those of the cohorts that derive their layouts from it.
-void fitRunsToRows(Cohort &cohort);
+void fitRunsToRows(Cohort &cohort, BlockShape block);
 
-/// For scalar atomics on rows that start inside a cache line. Each warp gets
-/// one stretch of the row, along which legalisation can follow the lines:
+/// Gives each warp one stretch of memory, for two kinds of writes. Legalisation
+/// can then make scalar atomics follow the cache lines. And the stores that
+/// share a sector come from one warp, so they reach the L2 together:
 ///
 ///   [t128:1, r4:1]  becomes  [t32:1, r4:1, t4:32]
 void giveWarpsStretches(Cohort &cohort, BlockShape block);

@@ -13,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Legalize/AtomicInstructions.h"
+#include "Legalize/Bursts.h"
 #include "Legalize/LaneOrder.h"
 #include "Legalize/Legalize.h"
 #include "Legalize/Misaligned.h"
@@ -29,6 +30,8 @@ using namespace mlir::tile;
 /// Unaligned rows are common, and unrolled loads wait for memory together. So
 /// the narrow path of a load or store is a loop only beyond both of these.
 constexpr size_t kMostUnrolledRuns = 8, kMostUnrolledElements = 64;
+/// A loop of loads waits for memory in each turn, and took 2.7 times as long.
+constexpr size_t kMostUnrolledLoads = 128;
 /// The same for the shifted stores of rows that end inside a run. Each turn of
 /// the loop selects among all runs, which made a scan of 49 columns 1.5 times
 /// slower.
@@ -423,8 +426,9 @@ Values AccessSplitter::emitRunLoop(ArrayRef<Run> runs,
 
 Values AccessSplitter::emitNarrowRuns() {
   auto emit = [&](const Run &run) { return emitRun(run); };
-  size_t mostRuns =
-      std::max(kMostUnrolledRuns, kMostUnrolledElements / access.length);
+  size_t mostElements =
+      info.writes() ? kMostUnrolledElements : kMostUnrolledLoads;
+  size_t mostRuns = std::max(kMostUnrolledRuns, mostElements / access.length);
   if (access.runs.size() > (atomic ? 1 : mostRuns))
     return emitRunLoop(access.runs, emit);
   Values results;
@@ -513,8 +517,17 @@ void AccessSplitter::emitMisalignedStores(const MisalignedStore &store,
     whole = b.both(whole, settle(b, access.isWhole(run)));
   if (!isTrue(whole))
     whole = VoteOp::create(b, VoteKind::All, whole, Value());
+  bool spansRows = llvm::any_of(runs, [&](const Run &run) {
+    Values steps = run.steps;
+    steps[*access.along] = runs[0].steps[*access.along];
+    return steps != runs[0].steps;
+  });
   auto storeWhole = [&] {
-    store.storeWhole(llvm::map_to_vector(runs, place));
+    auto placed = llvm::map_to_vector(runs, place);
+    if (spansRows)
+      store.storeWhole(placed);
+    else
+      store.storeWholeRow(placed);
     return Values();
   };
   auto storePart = [&](const Run &run) {
@@ -528,9 +541,6 @@ void AccessSplitter::emitMisalignedStores(const MisalignedStore &store,
     return Values();
   };
   // A row's end is rare only if the thread's runs all lie in one row.
-  bool spansRows = llvm::any_of(runs.drop_front(), [&](const Run &run) {
-    return run.steps[*access.along] == runs[0].steps[*access.along];
-  });
   b.ifElse(whole, storeWhole, [&] {
     if (!spansRows || runs.size() > kMostUnrolledRows)
       return emitRunLoop(runs, storePart);
@@ -608,5 +618,11 @@ Expansion tile::expand(Emitter &b, AtomicOpInterface op, const Chip &chip) {
 }
 
 Expansion tile::expand(Emitter &b, MultiAccessOp op, const Chip &chip) {
-  return AccessSplitter(b, op, chip).emitAllRuns();
+  bool bursts = isBestInOneBurst(b, op, chip);
+  if (bursts && op.getAccess() == AccessKind::Store)
+    HwScheduleBarrierOp::create(b);
+  Values results = AccessSplitter(b, op, chip).emitAllRuns();
+  if (bursts && op.getAccess() == AccessKind::Load)
+    HwScheduleBarrierOp::create(b);
+  return results;
 }

@@ -35,6 +35,11 @@ public:
   std::optional<Combining> getPartCombining() const { return partCombining; }
   /// Whether `combine` may take its operands in either order.
   bool commutes() const { return commutative; }
+  /// Whether `combine` may get them in the wrong order, if nothing uses its
+  /// result.
+  bool toleratesAnyOrder() const {
+    return commutative || isSpeculatableCombiner(*combiner);
+  }
   /// Parts that change nothing when combined. Not for a combiner region.
   Payload neutral() const;
 

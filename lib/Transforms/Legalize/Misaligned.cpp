@@ -90,26 +90,45 @@ MisalignedStore::MisalignedStore(Emitter &b, const Threads &threads,
   assert(threads.warpSize % stretch == 0);
 }
 
-MisalignedStore::Piece MisalignedStore::shiftIn(const Run &run) const {
-  unsigned bytes = b.bytesOf(run.value.getType());
-  unsigned elementBytes = b.bytesOf(getElementTypeOrSelf(run.value));
-  unsigned count = bytes / kBytesInWord;
-  Value headBytes = emitBytesToBoundary(b, run.row, bytes, elementBytes);
-  Values words =
-      b.elements(toStored(b, run.value, withLength(b.getI32Type(), count)));
+Value MisalignedStore::Piece::headIncludes(Emitter &b, unsigned size) const {
+  return headWords && size >= kBytesInWord
+             ? b.flag((*headWords * kBytesInWord & size) != 0)
+             : b.ne(b.bitAnd(headBytes, size), 0);
+}
+
+Value MisalignedStore::emitHeadBytes(const Run &run) const {
+  return emitBytesToBoundary(b, run.row, b.bytesOf(run.value.getType()),
+                             b.bytesOf(getElementTypeOrSelf(run.value)));
+}
+
+MisalignedStore::Piece MisalignedStore::shiftIn(const Run &run,
+                                                HeadWords headWords) const {
+  unsigned count = b.bytesOf(run.value.getType()) / kBytesInWord;
+  bool cutsWords = b.bytesOf(getElementTypeOrSelf(run.value)) < kBytesInWord;
+  Piece piece = {
+      b.elements(toStored(b, run.value, withLength(b.getI32Type(), count))),
+      emitHeadBytes(run), headWords};
+  Values &words = piece.words;
   Value next = b.bitAnd(b.add(place, 1), stretch - 1);
-  for (unsigned i = 0; i * kBytesInWord < bytes - elementBytes; ++i)
+  for (unsigned i :
+       llvm::seq(headWords.value_or(count - 1) + (cutsWords ? 1 : 0)))
     words.push_back(HwShuffleOp::create(b, ShuffleKind::Idx, words[i], next,
                                         stretch, Value(), /*uniform=*/false));
-  for (unsigned step = count / 2; step >= 1; step /= 2)
-    words = b.select(b.ne(b.bitAnd(headBytes, step * kBytesInWord), 0),
-                     ValueRange(words).drop_front(step),
-                     ValueRange(words).drop_back(step));
-  if (elementBytes < kBytesInWord)
+  if (headWords) {
+    words.erase(words.begin(), words.begin() + *headWords);
+    piece.headBytes = b.bitOr(b.bitAnd(piece.headBytes, kBytesInWord - 1),
+                              *headWords * kBytesInWord);
+  } else {
+    for (unsigned step = count / 2; step >= 1; step /= 2)
+      words = b.select(piece.headIncludes(b, step * kBytesInWord),
+                       ValueRange(words).drop_front(step),
+                       ValueRange(words).drop_back(step));
+  }
+  if (cutsWords)
     for (unsigned i = 0; i < count; ++i)
-      words[i] = emitWordBetween(b, words[i], words[i + 1], headBytes);
+      words[i] = emitWordBetween(b, words[i], words[i + 1], piece.headBytes);
   words.truncate(count);
-  return {words, headBytes};
+  return piece;
 }
 
 /// The run's offset is added last, so that a row's runs share the rest.
@@ -136,7 +155,7 @@ void MisalignedStore::storeEnds(const Run &run, Piece piece) const {
   Value lastOfTail = b.sub(b.i32(bytes - elementBytes), piece.headBytes);
   for (int64_t size = bytes / 2; size >= elementBytes; size /= 2) {
     auto [low, high] = halve(size);
-    Value isCutLow = b.eq(b.bitAnd(lastOfTail, size), 0);
+    Value isCutLow = piece.headIncludes(b, size);
     Value start =
         b.add(b.add(piece.headBytes, b.bitAnd(lastOfTail, -2 * size)),
               b.select(isCutLow, b.i32(size - stretch * bytes), b.i32(0)));
@@ -146,9 +165,10 @@ void MisalignedStore::storeEnds(const Run &run, Piece piece) const {
   storeAt(run, b.i32(bytes - elementBytes), b.concat(words));
 }
 
-void MisalignedStore::storeWhole(ArrayRef<Run> runs) const {
+void MisalignedStore::storeShifted(ArrayRef<Run> runs,
+                                   HeadWords headWords) const {
   auto pieces = llvm::map_to_vector<0>(
-      runs, [&](const Run &run) { return shiftIn(run); });
+      runs, [&](const Run &run) { return shiftIn(run, headWords); });
   b.ifThen(b.bitNot(isLast), [&] {
     for (auto [run, piece] : llvm::zip_equal(runs, pieces))
       storeAt(run, piece.headBytes, b.concat(piece.words));
@@ -159,8 +179,33 @@ void MisalignedStore::storeWhole(ArrayRef<Run> runs) const {
   });
 }
 
+void MisalignedStore::storeWhole(ArrayRef<Run> runs) const {
+  storeShifted(runs, std::nullopt);
+}
+
+void MisalignedStore::branchOnHead(ArrayRef<Run> runs, unsigned bit,
+                                   unsigned headWords) const {
+  if (bit == 0)
+    return storeShifted(runs, headWords);
+  auto goOn = [&](unsigned settled) {
+    branchOnHead(runs, bit / 2, settled);
+    return Values();
+  };
+  // The lanes agree. The vote shows ptxas that they do not diverge.
+  Value isSet = b.ne(b.bitAnd(emitHeadBytes(runs[0]), bit * kBytesInWord), 0);
+  b.ifElse(
+      VoteOp::create(b, VoteKind::Any, isSet, Value()),
+      [&] { return goOn(headWords | bit); }, [&] { return goOn(headWords); });
+}
+
+void MisalignedStore::storeWholeRow(ArrayRef<Run> runs) const {
+  if (runs.size() == 1 || stretch != laneBits.getIntOrFloatBitWidth())
+    return storeWhole(runs);
+  branchOnHead(runs, b.bytesOf(runs[0].value.getType()) / kBytesInWord / 2, 0);
+}
+
 Values MisalignedStore::storePart(const Run &run, Value isWhole) const {
-  Piece piece = shiftIn(run);
+  Piece piece = shiftIn(run, std::nullopt);
   Value wholeLanes = b.zext(BallotOp::create(b, isWhole, Value()), laneBits);
   auto joins = [&](Value exists, Value lanes) {
     return b.both(b.both(isWhole, exists),

@@ -61,18 +61,33 @@ public:
 
   /// For runs that are wholly on and contiguous, in all lanes.
   void storeWhole(ArrayRef<Run> runs) const;
+  /// The same for runs in one row. If the whole warp is in it too, one branch
+  /// on the misalignment replaces the selects of every run.
+  void storeWholeRow(ArrayRef<Run> runs) const;
   /// Stores what it can of a run that is so only if `isWhole`. Returns for each
   /// element whether it is still to be stored, if it is on.
   Values storePart(const Run &run, Value isWhole) const;
 
 private:
+  /// The whole words in `Piece::headBytes`, where a branch has settled them.
+  using HeadWords = std::optional<unsigned>;
+
   struct Piece {
+    /// Whether `headBytes` has the bit of `size` set.
+    Value headIncludes(Emitter &b, unsigned size) const;
+
     Values words;
     /// How far into the run it starts.
     Value headBytes;
+    HeadWords headWords;
   };
 
-  Piece shiftIn(const Run &run) const;
+  Value emitHeadBytes(const Run &run) const;
+  Piece shiftIn(const Run &run, HeadWords headWords) const;
+  void storeShifted(ArrayRef<Run> runs, HeadWords headWords) const;
+  /// Branches on the bits of the head's words from `bit` down. The higher ones
+  /// are those of `headWords`.
+  void branchOnHead(ArrayRef<Run> runs, unsigned bit, unsigned headWords) const;
   /// Stores `bits` at `start` bytes into the run.
   void storeAt(const Run &run, Value start, Value bits) const;
   void storeEnds(const Run &run, Piece piece) const;

@@ -4,6 +4,7 @@
 
 #include "Grid/Grid.h"
 #include "Support/Addressing.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "tile/Utils/Threads.h"
 
 using namespace mlir;
@@ -119,6 +120,9 @@ std::optional<NaNSearch> NaNSearch::start(Emitter &b, gpu::GPUFuncOp kernel,
   search.searchers = b.min(
       b.make<arith::CeilDivUIOp>(elements, b.mul(threads, kLoadsInFlight)),
       b.min(grid.count, kMostSearchers));
+  search.knows =
+      memref::AllocaOp::create(b, MemRefType::get({}, b.getI1Type()));
+  memref::StoreOp::create(b, b.flag(false), search.knows);
   search.ownCopy = b.rem(grid.rank, kCopies);
   b.ifThen(b.bitAnd(search.isOn, b.lt(grid.rank, search.searchers)), [&] {
     Value first = b.add(b.mul(grid.rank, threads), emitThreadRank(b, kernel));
@@ -138,10 +142,14 @@ std::optional<NaNSearch> NaNSearch::start(Emitter &b, gpu::GPUFuncOp kernel,
 }
 
 Value NaNSearch::emitFoundNone(Emitter &b, Value isAsked) const {
-  isAsked = b.bitAnd(isAsked, isOn);
+  Value knew = memref::LoadOp::create(b, knows);
+  isAsked = b.bitAnd(b.bitAnd(isAsked, isOn), b.bitNot(knew));
   Value counter =
       AtomicLoadOp::create(b, b.getI32Type(), counters, addressRow(b, ownCopy),
                            Order::Relaxed, Scope::Device, isAsked);
-  return b.bitAnd(isAsked,
-                  b.eq(counter, b.mul(searchers, (1 << kHalfBits) + 1)));
+  Value learns =
+      b.bitAnd(isAsked, b.eq(counter, b.mul(searchers, (1 << kHalfBits) + 1)));
+  Value foundNone = b.bitOr(knew, learns);
+  memref::StoreOp::create(b, foundNone, knows);
+  return foundNone;
 }

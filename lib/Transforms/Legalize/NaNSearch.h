@@ -31,8 +31,8 @@ public:
                                         Value array, Value isOnlyAddedTo,
                                         bool barePointers);
 
-  /// Whether the array is known by now to have started with no NaN. It is false
-  /// unless `isAsked`.
+  /// Whether the array is known by now to have started with no NaN. The thread
+  /// reads the counter only if `isAsked`, and until it knows.
   Value emitFoundNone(Emitter &b, Value isAsked) const;
 
 private:
@@ -42,6 +42,8 @@ private:
   Value isOn, searchers;
   /// The copies of the counter, and the index of the one that this block reads.
   Value counters, ownCopy;
+  /// A thread's variable for whether it knows.
+  Value knows;
 };
 
 } // namespace mlir::tile

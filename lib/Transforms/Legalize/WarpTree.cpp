@@ -105,11 +105,13 @@ Payload WarpTree::reduceByButterfly(Payload parts, bool inEveryLane) {
   bool joinsSteps = !inEveryLane && !chip.has(RowShuffles) &&
                     accumulator.getPartCombining() && parts.size() == 1 &&
                     parts[0].getType().isF32();
-  // Without selects that order each pair, the lanes of a commutative combiner
-  // may round differently, and must all take the first one's total. That
-  // shuffle costs more than the selects of a single step.
+  // Without selects that order each pair, only the first lane keeps a
+  // combiner's order and rounding, and the others must take its total. That
+  // shuffle costs more than the selects of a single step. Mirroring, below,
+  // needs every lane to be right.
   bool ordersPairs =
-      !accumulator.commutes() ||
+      !(chip.has(RowBroadcast) ? accumulator.commutes()
+                               : accumulator.toleratesAnyOrder()) ||
       (!accumulator.getPartCombining() && inEveryLane && end == 2);
   int64_t step = 1;
   for (; joinsSteps && 2 * step < end; step *= 4) {

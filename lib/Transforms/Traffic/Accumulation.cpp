@@ -12,11 +12,15 @@
 #include "Traffic/Traffic.h"
 #include "tile/Analysis/MemoryEffects.h"
 #include "tile/IR/Walks.h"
+#include "tile/Utils/Kernels.h"
 
 using namespace mlir;
 using namespace mlir::tile;
 
 constexpr unsigned kFewestSums = 8;
+/// A larger block that took more registers would have a multiprocessor to
+/// itself.
+constexpr int64_t kMostThreads = 256;
 
 static bool onlyAccumulates(scf::ForOp loop) {
   return loop.getNumResults() >= kFewestSums &&
@@ -27,7 +31,9 @@ static bool onlyAccumulates(scf::ForOp loop) {
          });
 }
 
-bool tile::accumulatesLoads(gpu::GPUFuncOp kernel) {
+bool tile::needsRegistersForSums(gpu::GPUFuncOp kernel) {
+  if (getKnownThreadCount(kernel).value_or(1) > kMostThreads)
+    return false;
   return llvm::any_of(listGlobalAccesses(kernel), [](MultiAccessOp access) {
     auto loop = access->getParentOfType<scf::ForOp>();
     return loop && access.getNumRuns() > 1 && onlyAccumulates(loop);

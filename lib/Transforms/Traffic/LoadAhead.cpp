@@ -8,6 +8,7 @@
 
 #include "Support/PassDialects.h"
 #include "Traffic/Traffic.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "tile/Analysis/Aliasing.h"
 #include "tile/Analysis/Integers.h"
@@ -27,6 +28,9 @@ constexpr int64_t kMostBytesOfThread = 128;
 
 static bool mayCrossIterations(MultiAccessOp load, scf::ForOp loop) {
   return allOpsOf(loop, [&](Operation *op) {
+    // An assertion may be what keeps a promise.
+    if (isa<cf::AssertOp>(op))
+      return !load.getInBounds() && !load.getAlign();
     auto store = dyn_cast<MultiAccessOp>(op);
     return letsLoadsPass(op) ||
            (store && store.getAccess() == AccessKind::Store &&
@@ -87,14 +91,19 @@ static void startEarly(scf::ForOp loop, ArrayRef<Operation *> loads,
     load->erase();
 }
 
+static bool holdsUpLoads(Operation *op) {
+  auto access = dyn_cast<MultiAccessOp>(op);
+  return access ? access.getAccess() == AccessKind::Store
+                : isa<GroupReduceOp, GroupScanOp>(op);
+}
+
 void tile::loadAhead(gpu::GPUFuncOp kernel) {
   int64_t most = std::min(kMostBytesOfThread,
                           kMostBytesOfBlock / *getKnownThreadCount(kernel));
   for (scf::ForOp loop :
        llvm::to_vector(kernel.getFunctionBody().getOps<scf::ForOp>())) {
     // LLVM unrolls the other loops, and so overlaps their loads.
-    if (loop.getUnsignedCmp() ||
-        !anyOpOf(loop, llvm::IsaPred<GroupReduceOp, GroupScanOp>))
+    if (loop.getUnsignedCmp() || !anyOpOf(loop, holdsUpLoads))
       continue;
     auto isGiven = [&](Value value) {
       return value == loop.getInductionVar() ||

@@ -94,12 +94,13 @@ struct PlanTraffic : tile::impl::TilePlanTrafficBase<PlanTraffic> {
         prefetchLaterRows(kernel);
       }
       bool isSmall = hasRegistersToSpare(kernel);
+      if (isSmall || needsRegistersForSums(kernel))
+        kernel->setAttr(kPrefersRegistersAttr, UnitAttr::get(&getContext()));
+      peelWalks(kernel);
       if (isSmall) {
         loadAhead(kernel);
         hoistLoads(kernel);
       }
-      if (isSmall || accumulatesLoads(kernel))
-        kernel->setAttr(kPrefersRegistersAttr, UnitAttr::get(&getContext()));
     });
   }
 };

@@ -17,13 +17,17 @@ namespace mlir::tile {
 /// that precede them. Their results then hold registers for longer.
 void hoistLoads(gpu::GPUFuncOp kernel);
 
-/// Makes each outermost loop that reduces or scans start its next iteration's
-/// loads. The kernel needs a known block size.
+/// Makes each outermost loop that reduces, scans or stores start its next
+/// iteration's loads. The kernel needs a known block size.
 void loadAhead(gpu::GPUFuncOp kernel);
 
 /// Whether a loop does little but add the tiles that it loads to those that it
 /// carries. Its speed then depends on how many loads are in flight.
-bool accumulatesLoads(gpu::GPUFuncOp kernel);
+bool needsRegistersForSums(gpu::GPUFuncOp kernel);
+
+/// Of each outermost loop over tiles whose bounds are known, takes out a last
+/// iteration that is partial, or all iterations if they are few.
+void peelWalks(gpu::GPUFuncOp kernel);
 
 /// Makes the last pass over an array far larger than L2 nontemporal, where
 /// something else can use the room.

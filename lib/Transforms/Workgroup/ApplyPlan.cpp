@@ -136,6 +136,7 @@ void Placer::placeScratch(const Buffer &scratch) {
       emitBuffer(entry, scratch,
                  getBytesType(entry.getContext(), plan.getBytes(scratch))));
   Value turn = plan.hasHalves(scratch) ? startTakingTurns(entry) : Value();
+  int64_t firstHalfBytes = scratch.countHalfBytes()[0];
   for (Value exchange : scratch.values)
     replace(exchange, [&](Emitter &b) {
       if (!turn) {
@@ -143,7 +144,7 @@ void Placer::placeScratch(const Buffer &scratch) {
           HwBarrierOp::create(b);
         return start;
       }
-      return takeTurn(b, turn, start, scratch.bytes);
+      return takeTurn(b, turn, start, firstHalfBytes);
     });
 }
 

@@ -15,6 +15,22 @@ using namespace mlir::tile;
 /// Sizes are capped here, so that their sums cannot overflow.
 constexpr uint64_t kHugeBytes = uint64_t{1} << 40;
 
+std::array<int64_t, 2> Buffer::countHalfBytes() const {
+  // Which half an exchange gets is known only in straight-line code.
+  Operation *first = values[0].getDefiningOp();
+  if (canRunAgain(first) || llvm::any_of(values, [&](Value exchange) {
+        return exchange.getParentBlock() != first->getBlock();
+      }))
+    return {bytes, bytes};
+  std::array<int64_t, 2> halves = {};
+  for (auto [turn, exchange] : llvm::enumerate(values))
+    halves[turn % 2] = std::max<int64_t>(
+        halves[turn % 2],
+        llvm::alignTo(exchange.getDefiningOp<HwScratchOp>().getBytes(),
+                      kScratchAlignment));
+  return halves;
+}
+
 bool Buffer::isReusedScratch() const {
   return kind == Kind::Scratch &&
          (values.size() > 1 || canRunAgain(values[0].getDefiningOp()));

@@ -20,6 +20,8 @@ struct Buffer {
 
   /// Whether an exchange may find the scratch still in use by an earlier one.
   bool isReusedScratch() const;
+  /// The sizes of the two halves of scratch, if its exchanges take turns.
+  std::array<int64_t, 2> countHalfBytes() const;
 
   Kind kind;
   /// The memrefs or pointers through which the code names the buffer.

@@ -18,7 +18,8 @@ struct MemoryPlan {
   /// Whether `buffer` is scratch of two halves.
   bool hasHalves(const Buffer &buffer) const { return &buffer == halved; }
   int64_t getBytes(const Buffer &buffer) const {
-    return hasHalves(buffer) ? 2 * buffer.bytes : buffer.bytes;
+    return hasHalves(buffer) ? llvm::sum_of(buffer.countHalfBytes())
+                             : buffer.bytes;
   }
 
   /// The scratch whose exchanges take turns between two halves, or null.

@@ -76,9 +76,13 @@ gpu.module @m {
     gpu.return
   }
 
-  // A count that starts as a constant is worked out while compiling, so only the mean crosses the lanes.
+  // A count that starts as a constant is worked out while compiling, so only the mean crosses the lanes. The
+  // first lane's pairs are in order with no select, and the others take its total.
   // CHECK-LABEL: .entry counted
-  // CHECK-COUNT-5: shfl.sync
+  // CHECK-NOT: selp
+  // CHECK-COUNT-5: shfl.sync.bfly
+  // CHECK-NOT: {{selp|div}}
+  // CHECK: shfl.sync.idx
   // CHECK-NOT: {{shfl.sync|div}}
   gpu.func @counted(%in: memref<128xf32>, %out: memref<f32>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
     %c0 = arith.constant 0 : index

@@ -95,6 +95,7 @@ func.func @clusters(%t: tensor<8xf32>, %v: i32, %own: memref<8xi32, 3>, %p: !llv
   %exchanged = tile.hw.cluster_scratch 64 : !llvm.ptr<3>
   tile.hw.cluster_arrive
   tile.hw.cluster_wait
+  tile.hw.schedule_barrier
   %word = arith.constant 8 : i32
   tile.hw.mailbox_open %p expect 64 : !llvm.ptr<3>
   tile.hw.mailbox_send %word, %p[%word] to %word : !llvm.ptr<3>

@@ -97,6 +97,8 @@ struct Sample {
 
   /// How many times the banks are busy, for all the accesses.
   double countWavefronts(const Staging &staging) const;
+  /// The distance between the first two lanes, or 1 if they have none.
+  int64_t getLaneStride() const;
 
   int64_t elementBytes, runBytes;
   size_t accesses;
@@ -110,6 +112,13 @@ Sample::Sample(ArrayRef<RegisterList> runs, int64_t elementBytes,
       accesses(runs.size()) {
   for (const RegisterList &run : runs.take_front(kSampledAccesses))
     lanes.push_back(getPlaces(run[0]));
+}
+
+int64_t Sample::getLaneStride() const {
+  ArrayRef<int64_t> places = lanes.front();
+  return places.size() > 1 && places[0] >= 0 && places[1] > places[0]
+             ? places[1] - places[0]
+             : 1;
 }
 
 double Sample::countWavefronts(const Staging &staging) const {
@@ -165,8 +174,13 @@ static Staging planAlong(const Move &move, std::optional<unsigned> innermost,
   int64_t unit = llvm::divideCeilSigned(
       std::max({writes.runBytes, reads.runBytes, kBankBytes}), elementBytes);
   int64_t allBanks = kBanks * kBankBytes / elementBytes;
+  // Lanes that are 24 words apart come back to the first bank after 96.
+  llvm::SmallSetVector<int64_t, 4> periods;
+  periods.insert_range(ArrayRef{row, allBanks});
+  for (int64_t stride : {writes.getLaneStride(), reads.getLaneStride()})
+    periods.insert((stride >> llvm::countr_zero<uint64_t>(stride)) * allBanks);
   for (padded.padding = unit; padded.padding < allBanks; padded.padding *= 2)
-    for (int64_t first : {row, allBanks})
+    for (int64_t first : periods)
       for (padded.period = first; padded.period < size; padded.period *= 2) {
         if (padded.period % unit != 0 || padded.period <= padded.padding)
           continue;
