@@ -10,6 +10,8 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
+#include <unistd.h>
+
 using namespace mlir;
 namespace sys = llvm::sys;
 
@@ -41,6 +43,16 @@ namespace {
 enum class Wanted : uint8_t { OutputFile, Log };
 } // namespace
 
+/// Page faults take half of a short run of ptxas, so its heap asks for huge
+/// pages. The process's own settings follow, and glibc lets the later one win.
+static SmallVector<StringRef> getChildEnvironment() {
+  SmallVector<StringRef> variables = {
+      "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=0x1000000"};
+  for (char **variable = environ; variable && *variable; ++variable)
+    variables.push_back(*variable);
+  return variables;
+}
+
 /// Runs `program options... INPUT -o OUTPUT`.
 static FailureOr<std::string> runOnFile(StringRef program,
                                         ArrayRef<StringRef> options,
@@ -67,7 +79,7 @@ static FailureOr<std::string> runOnFile(StringRef program,
   command.append({inputPath, "-o", outputPath});
   std::string problem;
   int status =
-      sys::ExecuteAndWait(program, command, std::nullopt,
+      sys::ExecuteAndWait(program, command, getChildEnvironment(),
                           {StringRef(), logPath, logPath}, 0, 0, &problem);
   auto written = llvm::MemoryBuffer::getFile(
       status == 0 && wanted == Wanted::OutputFile ? outputPath : logPath);

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import FrameType
 
 
@@ -84,6 +85,7 @@ class Name:
         return f"%{self.number}"
 
 
+@lru_cache(maxsize=256)
 def quoted(text: str) -> str:
     data = text.encode(errors="surrogateescape")
     return (
