@@ -79,6 +79,19 @@ static bool isOneConstant(const PartialResults &partials, size_t part) {
   });
 }
 
+/// Replaces floats that were all widened from one type by what they were.
+static void undoWidening(Registers &tile) {
+  Registers narrow;
+  for (Value value : tile) {
+    auto widening = value.getDefiningOp<arith::ExtFOp>();
+    if (!widening ||
+        (!narrow.empty() && widening.getIn().getType() != narrow[0].getType()))
+      return;
+    narrow.push_back(widening.getIn());
+  }
+  tile = narrow;
+}
+
 /// Moves `partials`, which are listed by line, between the layouts of `plan`.
 /// Constants stay where they are, and so do flags that tell only of padding.
 static PartialResults regroup(Emitter &b, ReduceOp op, const Chip &chip,
@@ -107,6 +120,7 @@ static PartialResults regroup(Emitter &b, ReduceOp op, const Chip &chip,
     Registers &tile = tiles.emplace_back(from.size());
     for (auto [reg, partial] : llvm::zip_equal(sources, partials))
       tile[reg] = partial[part];
+    undoWidening(tile);
   }
   if (!tiles.empty())
     tiles = exchange(b, op, chip, tiles, from, to);
@@ -117,7 +131,10 @@ static PartialResults regroup(Emitter &b, ReduceOp op, const Chip &chip,
       makePaddingFlags(b, shareOf(plan.gathered, shape), axis, monoid);
   for (auto [reg, partial] : llvm::zip_equal(targets, partials)) {
     for (auto [part, tile] : llvm::zip_equal(moved, tiles))
-      partial[part] = tile[reg];
+      if (Type type = partial[part].getType(); type == tile[reg].getType())
+        partial[part] = tile[reg];
+      else
+        partial[part] = arith::ExtFOp::create(b, type, tile[reg]);
     partial.back() =
         op.getMask() ? b.both(flags[reg], partial.back()) : flags[reg];
   }

@@ -41,6 +41,23 @@ gpu.module @m {
     gpu.return
   }
 
+  // An odd row is regrouped element by element, and goes through workgroup memory before it is widened.
+  // CHECK-LABEL: .entry staged_narrow
+  // CHECK-COUNT-24: st.shared.b16
+  gpu.func @staged_narrow(%in: memref<1511xf16>, %out: memref<f32>) kernel
+      attributes {known_block_size = array<i32: 64, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %a = tile.load %in[%c0] : tensor<1511xf16>, memref<1511xf16>
+    %wide = arith.extf %a : tensor<1511xf16> to tensor<1511xf32>
+    %r = tile.reduce %wide axis(0) : tensor<1511xf32> -> tensor<f32> {
+    ^bb0(%l: f32, %r: f32):
+      %joined = math.fma %l, %r, %r : f32
+      tile.yield %joined : f32
+    }
+    tile.store %r, %out[] : tensor<f32>, memref<f32>
+    gpu.return
+  }
+
   // The padding comes after every element of a scan, so no flag crosses the lanes with the value.
   // CHECK-LABEL: .entry ragged_scan
   // CHECK-COUNT-5: shfl.sync
