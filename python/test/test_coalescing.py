@@ -245,3 +245,12 @@ def test_guarded_loads_are_widened_after_all_have_started():
     general = T.compile(column_sums.trace(x, out, tile=(32, 31), threads=32), "sm_90").asm
     for each in code, general:
         assert each.rindex("ld.global") < each.index("cvt.f32.f16")
+
+
+@pytest.mark.parametrize(("dtype", "width", "steps"), [(np.int8, 7, 0), (np.float16, 21, 3), (np.float32, 21, 4)])
+def test_short_rows_of_narrow_elements_take_few_lanes(run, random, dtype, width, steps):
+    """`steps` is the number of shuffles for a row."""
+    x, out = random.integers(-9, 9, (128, width)).astype(dtype), np.zeros(128, np.float32)
+    assert count("shfl", row_sums, x, out, tile=x.shape, threads=128) == steps << steps
+    run(row_sums, x, out, tile=x.shape, threads=128)
+    np.testing.assert_array_equal(out, x.sum(1))

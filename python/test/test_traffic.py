@@ -222,3 +222,29 @@ def test_many_accesses_go_in_bursts_unless_they_would_spill(run, height, order):
     assert re.sub(r"(ld|st)( \1)+", r"\1", steps) == order
     run(scan_rows, x, out, height=height, threads=128)
     np.testing.assert_array_equal(out, x.cumsum(1))
+
+
+@T.kernel
+def long_sums(x, out):
+    total = T.full((), 0, T.float32)
+    for first in range(0, x.shape[1], WIDTH):
+        total += T.reduce_sum(x[T.block_id(), first : first + WIDTH])
+    out[T.block_id()] = total
+
+
+@pytest.mark.parametrize(("height", "threads", "prefetches"), [(140, 512, True), (140, 256, False), (4, 512, False)])
+def test_a_large_block_prefetches_its_next_tile(run, height, threads, prefetches):
+    x, out = np.ones((height, 4 * WIDTH + 40), np.float32), np.zeros(height, np.float32)
+    assert ("prefetch" in long_sums.compile(x, out, grid=height, threads=threads, target="sm_90").asm) == prefetches
+    run(long_sums, x, out, grid=height, threads=threads, check_races=False)
+    np.testing.assert_array_equal(out, x.shape[1])
+
+
+def test_a_second_walk_along_misaligned_rows_streams_too(run):
+    x, out = rows(129, WIDTH + 1), rows(129, WIDTH + 1)
+    code = ptx(two_walks, x, out, grid=4)
+    assert "st.global.cs.v4" in code
+    assert not re.search(r"st\.global\.(v|b)", code)
+    x[:4] = np.arange(WIDTH + 1) % 7
+    run(two_walks, x, out, grid=4, check_races=False)
+    np.testing.assert_array_equal(out[:4], x[:4] + x[:4].sum(1, keepdims=True))

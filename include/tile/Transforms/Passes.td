@@ -183,7 +183,7 @@ def TilePlanTraffic : Tile_Pass<"tile-plan-traffic"> {
     early. Such a kernel, and one with a loop that only sums what it loads, may take
     more registers. From sm_90 on, the last pass over a very large array becomes
     nontemporal where that frees L2 for other data, and a block that reads, reduces
-    and writes a long row prefetches a later block's.
+    and writes a long row prefetches a later block's, or else its own next tile.
     Most rules need `known_grid_size`, or sizes that types or promises state.
   }];
   let options = [Tile_ChipOption];

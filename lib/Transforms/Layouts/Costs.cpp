@@ -12,6 +12,8 @@ using namespace mlir::tile;
 /// between the lanes. These are the cost of each such access, over that of a
 /// dense one: L1 serves a later load, but each store is a partial sector.
 constexpr double kGappedLoadFactor = 0.625, kGappedStoreFactor = 2;
+/// L1 serves each lane this much at once.
+constexpr int64_t kBankBytes = 4;
 /// Padding adds a test or a select to most uses of a register.
 constexpr double kPaddingFactor = 1.5;
 /// Groups that are not aligned to lanes need their source lanes worked out.
@@ -55,9 +57,19 @@ static double getAccessFactor(ArrayRef<Digit> along, int64_t extent,
   double waste =
       std::max(1.0, static_cast<double>(row) / (lanes * held * bytes));
   int64_t runs = held / run, inSector = kSectorBytes / (run * bytes);
-  if (runs > 1)
-    waste *= access.writes ? kGappedStoreFactor * std::min(runs, inSector)
-                           : kGappedLoadFactor * runs;
+  if (runs > 1 && access.writes)
+    waste *= kGappedStoreFactor * std::min(runs, inSector);
+  else if (runs > 1)
+    waste *= std::max(1.0, kGappedLoadFactor * held * bytes /
+                               std::max(kBankBytes, run * bytes));
+  // A warp that loads less than a word a lane does not use all of a line. So it
+  // can load from several short rows, which share one, at no cost.
+  if (!access.writes && run * bytes < kBankBytes &&
+      extent * bytes <= kLineBytes / 2) {
+    double lines = static_cast<double>(std::max(extent, lanes * held) * bytes) *
+                   block.warpSize / lanes / kLineBytes;
+    waste = std::clamp(lines, 1.0, waste);
+  }
   if (!access.mayHaveOddRows)
     return waste / run;
   // The same lanes would then take scalars; see OddRows.h.

@@ -84,6 +84,7 @@ private:
   Value emitOffsetInRow(const Run &run) const;
   Value castToProvedSpace(Value address) const;
   Value emitLoad(Type type, Value address) const;
+  void emitStore(Value value, Value address) const;
   unsigned getAlignment(Type type) const;
   Values withOrder(ArrayRef<int64_t> lengths, function_ref<Values(Order)> body);
   int64_t choosePieceLength(int64_t limit) const;
@@ -231,6 +232,14 @@ Value AccessSplitter::emitLoad(Type type, Value address) const {
                     type);
 }
 
+void AccessSplitter::emitStore(Value value, Value address) const {
+  Type type = value.getType();
+  if (!info.nontemporal)
+    return b.store(value, address, getAlignment(type));
+  HwNontemporalStoreOp::create(b, toStored(b, value, getWordsType(b, type)),
+                               castToProvedSpace(address));
+}
+
 Values AccessSplitter::emitPiece(const Run &run, int64_t start, int64_t count,
                                  Order order) {
   Value address = atomic ? emitAtomicAddress(access.getElement(run, start))
@@ -242,12 +251,7 @@ Values AccessSplitter::emitPiece(const Run &run, int64_t start, int64_t count,
     return atomic->emitPiece(address, count, operands, order);
   Type type = withLength(info.getElementType(), count);
   if (info.writes()) {
-    if (info.nontemporal)
-      HwNontemporalStoreOp::create(
-          b, toStored(b, operands[0], getWordsType(b, type)),
-          castToProvedSpace(address));
-    else
-      b.store(operands[0], address, getAlignment(type));
+    emitStore(operands[0], address);
     return {};
   }
   if (resultTypes.empty())
@@ -550,7 +554,9 @@ void AccessSplitter::emitMisalignedStores(const MisalignedStore &store,
 }
 
 Values AccessSplitter::emitMisalignedStores(int64_t stretch) {
-  MisalignedStore store(b, Threads(b, info.op, chip), stretch);
+  MisalignedStore store(
+      b, Threads(b, info.op, chip), stretch,
+      [&](Value value, Value address) { emitStore(value, address); });
   // The runs that may reach past a row's end do not hold up those that cannot.
   SmallVector<Run, 0> inner, outer;
   for (const Run &run : access.runs)

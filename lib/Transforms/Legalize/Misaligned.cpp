@@ -83,8 +83,8 @@ Value MisalignedLoad::join(ValueRange loaded) const {
 }
 
 MisalignedStore::MisalignedStore(Emitter &b, const Threads &threads,
-                                 int64_t stretch)
-    : b(b), stretch(stretch), lane(threads.lane),
+                                 int64_t stretch, Store store)
+    : b(b), stretch(stretch), store(std::move(store)), lane(threads.lane),
       place(b.bitAnd(lane, stretch - 1)), isLast(b.eq(place, stretch - 1)),
       laneBits(b.getIntegerType(threads.warpSize)) {
   assert(threads.warpSize % stretch == 0);
@@ -134,7 +134,7 @@ MisalignedStore::Piece MisalignedStore::shiftIn(const Run &run,
 /// The run's offset is added last, so that a row's runs share the rest.
 void MisalignedStore::storeAt(const Run &run, Value start, Value bits) const {
   Value inRow = b.offsetBytes(run.row, b.sext(start, b.getI64Type()));
-  b.store(bits, b.offsetBytes(inRow, run.offset), b.bytesOf(bits.getType()));
+  store(bits, b.offsetBytes(inRow, run.offset));
 }
 
 /// The last `headBytes` of the piece belong a stretch earlier than the rest. Of

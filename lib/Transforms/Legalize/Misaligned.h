@@ -50,8 +50,11 @@ private:
 /// ends of the stretch. The whole warp takes part.
 class MisalignedStore {
 public:
-  /// `stretch` divides the warp size.
-  MisalignedStore(Emitter &b, const Threads &threads, int64_t stretch);
+  using Store = std::function<void(Value value, Value address)>;
+
+  /// `stretch` divides the warp size. `store` gets aligned addresses.
+  MisalignedStore(Emitter &b, const Threads &threads, int64_t stretch,
+                  Store store);
 
   struct Run {
     Value value;
@@ -94,6 +97,7 @@ private:
 
   Emitter &b;
   int64_t stretch;
+  Store store;
   Value lane, place, isLast;
   Type laneBits;
 };

@@ -30,7 +30,8 @@ static bool isShortWalk(scf::ForOp loop) {
            return ++ops <= kMostBodyOps &&
                   (op == loop || !isa<LoopLikeOpInterface>(op)) &&
                   (letsLoadsPass(op) ||
-                   isa<MultiAccessOp, cf::AssertOp, gpu::BarrierOp>(op));
+                   isa<MultiAccessOp, cf::AssertOp, memref::PrefetchOp,
+                       gpu::BarrierOp>(op));
          });
 }
 

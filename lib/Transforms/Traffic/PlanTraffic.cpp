@@ -89,11 +89,13 @@ struct PlanTraffic : tile::impl::TilePlanTrafficBase<PlanTraffic> {
     getOperation()->walk([&](gpu::GPUFuncOp kernel) {
       if (!isKernel(kernel))
         return;
+      bool isSmall = hasRegistersToSpare(kernel);
       if (target->family == Hopper) {
         markStreams(kernel);
         prefetchLaterRows(kernel);
+        if (!isSmall)
+          prefetchNextTiles(kernel);
       }
-      bool isSmall = hasRegistersToSpare(kernel);
       if (isSmall || needsRegistersForSums(kernel))
         kernel->setAttr(kPrefersRegistersAttr, UnitAttr::get(&getContext()));
       peelWalks(kernel);

@@ -41,10 +41,13 @@ static bool isAlwaysWide(MultiAccessOp access) {
              getLength(access.getRunType())));
 }
 
-static bool isStream(MultiAccessOp access) {
+static bool isInHugeArray(MultiAccessOp access) {
   return countTileBytes(access) &&
-         countArrayBytes(access) >= kFewestStreamedBytes &&
-         isAlwaysWide(access);
+         countArrayBytes(access) >= kFewestStreamedBytes;
+}
+
+static bool isStream(MultiAccessOp access) {
+  return isInHugeArray(access) && isAlwaysWide(access);
 }
 
 /// Whether a warp reads each sector of a large array with one instruction, but
@@ -52,8 +55,7 @@ static bool isStream(MultiAccessOp access) {
 static bool isCoalescedStream(MultiAccessOp load) {
   if (getLength(load.getRunType()) > 1)
     return isStream(load);
-  return countTileBytes(load) && !hasAdjacentRuns(load) &&
-         countArrayBytes(load) >= kFewestStreamedBytes;
+  return isInHugeArray(load) && !hasAdjacentRuns(load);
 }
 
 static bool scattersWidely(MultiAccessOp write) {
@@ -88,14 +90,15 @@ void tile::markStreams(gpu::GPUFuncOp kernel) {
     MultiAccessOp last = passes.back();
     if (scatters && passes.size() == 1 && isCoalescedStream(last))
       last.setNontemporal(true);
-    if (!isStream(last))
+    if (!isInHugeArray(last))
       continue;
-    if (passes.size() == 1 && readsOnce(last) &&
+    if (passes.size() == 1 && isAlwaysWide(last) && readsOnce(last) &&
         written <= kMostWrittenPart * *countTileBytes(last))
       last.setNontemporal(true);
 
     // The second walk along a row, and what it stores, leave L2 to the rows
-    // that wait for theirs. A softmax of long rows gains 5 to 7%.
+    // that wait for theirs. A softmax of long rows gains 5 to 7%, which
+    // outweighs what the narrower paths lose in L1.
     auto loop = last->getParentOfType<LoopLikeOpInterface>();
     if (!loop || isInLoop(loop) || loop->isAncestor(passes.front()) ||
         !isInLoop(passes.front()))
@@ -103,7 +106,7 @@ void tile::markStreams(gpu::GPUFuncOp kernel) {
     last.setNontemporal(true);
     for (MultiAccessOp write : writes)
       if (write.getAccess() == AccessKind::Store && loop->isAncestor(write) &&
-          isStream(write))
+          isInHugeArray(write))
         write.setNontemporal(true);
   }
 }

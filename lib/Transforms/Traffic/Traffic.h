@@ -37,6 +37,10 @@ void markStreams(gpu::GPUFuncOp kernel);
 /// block's row into L2.
 void prefetchLaterRows(gpu::GPUFuncOp kernel);
 
+/// Makes a large block that reduces one long tile after another fetch the next
+/// into L2.
+void prefetchNextTiles(gpu::GPUFuncOp kernel);
+
 /// The kernel's accesses of tiles in global memory, in program order.
 SmallVector<MultiAccessOp> listGlobalAccesses(gpu::GPUFuncOp kernel);
 
