@@ -83,7 +83,7 @@ add_tile_library(TileKernelsToLLVM
     KernelsToLLVM/LineTables.cpp
     KernelsToLLVM/MappedLoops.cpp
     KernelsToLLVM/MemoryPatterns.cpp
-  KernelsToLLVM/NVPTXPeepholes.cpp
+    KernelsToLLVM/NVPTXPeepholes.cpp
     KernelsToLLVM/PTXVersion.cpp
     KernelsToLLVM/Printf.cpp
     KernelsToLLVM/PromisedArguments.cpp

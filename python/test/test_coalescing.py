@@ -254,3 +254,23 @@ def test_short_rows_of_narrow_elements_take_few_lanes(run, random, dtype, width,
     assert count("shfl", row_sums, x, out, tile=x.shape, threads=128) == steps << steps
     run(row_sums, x, out, tile=x.shape, threads=128)
     np.testing.assert_array_equal(out, x.sum(1))
+
+
+def test_guarded_integers_are_folded_after_all_have_started(run, random):
+    @T.kernel
+    def column_maxima(x, out):
+        out[:8] = T.reduce_max(T.load(x.at[0, 0], (64, 8), pad=-(1 << 31)), 0)
+
+    x, out = random.integers(-99, 0, (64, 5), np.int32), np.zeros(5, np.int32)
+    code = column_maxima.compile(x, out, threads=32, target="sm_90").asm
+    assert code.rindex("ld.global") < code.index("max.s32")
+    run(column_maxima, x, out, threads=32)
+    np.testing.assert_array_equal(out, x.max(0))
+
+
+def test_a_result_that_is_stored_in_odd_rows_keeps_its_layout():
+    @T.kernel
+    def sort_rows(x, out):
+        out[:64, :3] = T.top_k(T.load(x.at[0, 0], (64, 4)), 3, "min", nan_propagate=True)[0]
+
+    assert count(r"\.shared", sort_rows, np.zeros((64, 3)), np.zeros((64, 3)), threads=64) == 0

@@ -50,39 +50,57 @@ static void widenInPlace(LLVM::FPExtOp op) {
   op.erase();
 }
 
-/// Whether `value` is chosen by branches, one of which gives a constant.
-static bool mayBePad(Value value) {
-  auto joined = dyn_cast<BlockArgument>(value);
-  return joined &&
-         llvm::any_of(joined.getOwner()->getUses(), [&](BlockOperand &edge) {
-           Value passed =
-               cast<BranchOpInterface>(edge.getOwner())
-                   .getSuccessorOperands(
-                       edge.getOperandNumber())[joined.getArgNumber()];
-           return passed && matchPattern(passed, m_Constant());
-         });
+/// Nontemporal loads are inline PTX, of integers.
+static bool isLoaded(Value value) {
+  Operation *op = value ? value.getDefiningOp() : nullptr;
+  if (auto cast = dyn_cast_or_null<LLVM::BitcastOp>(op))
+    return isLoaded(cast.getArg());
+  return isa_and_nonnull<LLVM::LoadOp, LLVM::InlineAsmOp>(op);
 }
 
-/// LLVM moves the widening of a guarded load into the load's branch. ptxas then
-/// frees the predicate by waiting for each load before it issues more, and a
-/// column sum takes twice as long. An opaque copy keeps the widening outside.
-static void widenAfterBranch(LLVM::FPExtOp op) {
-  Value narrow = op.getArg();
-  ImplicitLocOpBuilder b(op.getLoc(), op);
-  op.setOperand(LLVM::InlineAsmOp::create(
-                    b, narrow.getType(), narrow, "mov.b16 $0, $1;", "=h,h",
-                    /*has_side_effects=*/false, /*is_align_stack=*/false,
-                    LLVM::tailcallkind::TailCallKind::None,
-                    /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr)
-                    .getRes());
+/// Whether `joined` is a load's result on one path, and a constant on another.
+static bool isGuardedLoad(BlockArgument joined) {
+  auto passed = llvm::map_to_vector(
+      joined.getOwner()->getUses(), [&](BlockOperand &edge) {
+        auto branch = dyn_cast<BranchOpInterface>(edge.getOwner());
+        return branch ? branch.getSuccessorOperands(
+                            edge.getOperandNumber())[joined.getArgNumber()]
+                      : Value();
+      });
+  auto isConstant = [](Value value) {
+    return value && matchPattern(value, m_Constant());
+  };
+  return passed.size() == 2 && llvm::any_of(passed, isConstant) &&
+         llvm::any_of(passed, isLoaded);
 }
 
-static void respellWidening(LLVM::FPExtOp op) {
-  if (isa<Float16Type, BFloat16Type>(op.getArg().getType()) &&
-      mayBePad(op.getArg()))
-    widenAfterBranch(op);
-  else
-    widenInPlace(op);
+/// Whether LLVM could compute `user` at once on the path of the constant.
+static bool foldsWithPad(Operation *user) {
+  if (auto select = dyn_cast<LLVM::SelectOp>(user))
+    return llvm::any_of(select->getUsers(), [](Operation *next) {
+      return !isa<LLVM::SelectOp>(next) && foldsWithPad(next);
+    });
+  return isa<LLVM::FPExtOp, LLVM::AddOp, LLVM::SMaxOp, LLVM::SMinOp,
+             LLVM::UMaxOp, LLVM::UMinOp>(user);
+}
+
+/// LLVM moves such a use of a guarded load into the load's branch. ptxas then
+/// waits for each load before it issues more, and a column sum takes twice as
+/// long. An opaque copy keeps the use outside.
+static void hideGuardedLoad(BlockArgument joined) {
+  Type type = joined.getType();
+  bool isWord = type.isInteger(32);
+  if ((!isWord && !isa<Float16Type, BFloat16Type>(type)) ||
+      llvm::none_of(joined.getUsers(), foldsWithPad) || !isGuardedLoad(joined))
+    return;
+  auto b =
+      ImplicitLocOpBuilder::atBlockBegin(joined.getLoc(), joined.getOwner());
+  auto copy = LLVM::InlineAsmOp::create(
+      b, type, joined, isWord ? "mov.b32 $0, $1;" : "mov.b16 $0, $1;",
+      isWord ? "=r,r" : "=h,h", /*has_side_effects=*/false,
+      /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None,
+      /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
+  joined.replaceAllUsesExcept(copy.getRes(), copy);
 }
 
 void tile::applyNVPTXPeepholes(gpu::GPUModuleOp module) {
@@ -90,6 +108,9 @@ void tile::applyNVPTXPeepholes(gpu::GPUModuleOp module) {
     if (isa<LLVM::ShlOp, LLVM::LShrOp>(op))
       maskWideShiftAmount(op);
     else if (auto widening = dyn_cast<LLVM::FPExtOp>(op))
-      respellWidening(widening);
+      widenInPlace(widening);
+  });
+  module.walk([](Block *block) {
+    llvm::for_each(block->getArguments(), hideGuardedLoad);
   });
 }

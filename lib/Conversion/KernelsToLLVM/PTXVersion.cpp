@@ -69,7 +69,7 @@ static Need findNeedOfOpcode(StringRef opcode) {
                                                 "f32",
                                                 "f64"};
   if (opcode.empty() || opcode == ".reg" || opcode == "mov.b16" ||
-      opcode == "mov.b128" || opcode == "mapa.u64" ||
+      opcode == "mov.b32" || opcode == "mov.b128" || opcode == "mapa.u64" ||
       opcode.starts_with("fence.sc.") || opcode == "prefetch.L1" ||
       opcode == "prefetch.L2")
     return 0;

@@ -270,7 +270,7 @@ MemoryModel cpu::findInlinePTXModel(const llvm::CallInst &call,
       llvm::cast<llvm::InlineAsm>(call.getCalledOperand())->getAsmString();
   if (text == "mapa.u64 $0, $1, $2;")
     return {findPeerAddressModel(chip)};
-  if (text == "mov.b16 $0, $1;")
+  if (text == "mov.b16 $0, $1;" || text == "mov.b32 $0, $1;")
     return {reading([](Thread &thread) { return thread.in[0]; })};
   if (MemoryModel found = findMailboxModel(text, chip); found.model)
     return found;

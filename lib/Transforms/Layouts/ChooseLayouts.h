@@ -29,6 +29,8 @@ struct Cohort {
   /// Whether the layout is stated, or suits a matrix product or a selection.
   bool isLayoutForced = false;
   SmallVector<Link, 0> links;
+  /// The cohorts whose ops need this one's layout to be derived from theirs.
+  SmallVector<Cohort *, 0> sources;
 };
 
 /// Gives a layout to each of `cohorts` that has none. Of equals, the earlier

@@ -64,8 +64,8 @@ static double getAccessFactor(ArrayRef<Digit> along, int64_t extent,
                                std::max(kBankBytes, run * bytes));
   // A warp that loads less than a word a lane does not use all of a line. So it
   // can load from several short rows, which share one, at no cost.
-  if (!access.writes && run * bytes < kBankBytes &&
-      extent * bytes <= kLineBytes / 2) {
+  if (!access.writes && access.startsAtFixedColumn &&
+      run * bytes < kBankBytes && extent * bytes <= kLineBytes / 2) {
     double lines = static_cast<double>(std::max(extent, lanes * held) * bytes) *
                    block.warpSize / lanes / kLineBytes;
     waste = std::clamp(lines, 1.0, waste);

@@ -46,6 +46,8 @@ struct Workload {
     int64_t promisedRun;
     /// Whether the cost allows for rows that are an odd distance apart.
     bool mayHaveOddRows;
+    /// If so, the tile is taken to span the width of its array.
+    bool startsAtFixedColumn;
   };
   /// An op that combines the elements along an axis.
   struct Fold {

@@ -79,6 +79,7 @@ private:
   SmallVector<Operation *> ops;
   /// Whether no layout changes a result, so that promises may decide them.
   bool heedsPromises;
+  /// Whether layouts allow for rows that are an odd distance apart.
   bool hedges;
   DenseSet<Operation *> free;
   std::deque<Member> cohorts;
@@ -93,7 +94,7 @@ Inference::Inference(FunctionOpInterface function, const Chip &chip)
       canRetireWarps(mayRetireWarps(function, chip)),
       ops(llvm::filter_to_vector(getOpsInOrder(function), isTileLevel)),
       heedsPromises(llvm::none_of(ops, dependsOnGrouping)),
-      hedges(hedgesAgainstOddRows(ops)) {
+      hedges(!heedsPromises && hedgesAgainstOddRows(ops)) {
   for (Operation *op : ops) {
     bool isCheap =
         isTileSource(op) || isElementwise(op) || isa<BroadcastOp>(op);
@@ -253,7 +254,8 @@ void Inference::describe(Operation *op) {
          run, !isa<LoadOp, AtomicLoadOp>(op), isa<AtomicOpInterface>(op),
          shape.dense && llvm::any_of(access.getIndices(),
                                      [](Value index) { return isTile(index); }),
-         isInLoop(op), promisedRun, hedges && mayHaveOddRows(shape)});
+         isInLoop(op), promisedRun, hedges && mayHaveOddRows(shape),
+         startsAtFixedColumn(shape)});
   }
   cohort.isLayoutForced |= isa<MatmulOp, TopKOp>(op);
   if (isa<ReduceOp, ArgReduceOp, ScanOp>(op))
@@ -291,6 +293,8 @@ void Inference::link(Operation *op) {
     cohortOf(op).links.push_back({relation, position, &other, true});
     if (relation.acceptsAnyLayouts())
       other.links.push_back({relation, position, &cohortOf(op), false});
+    else
+      other.sources.push_back(&cohortOf(op));
   });
 }
 

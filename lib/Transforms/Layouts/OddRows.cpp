@@ -28,10 +28,16 @@ int64_t tile::getPromisedRun(const AccessShape &shape) {
   return run;
 }
 
+bool tile::startsAtFixedColumn(const AccessShape &shape) {
+  AccessOpInterface op = shape.op;
+  return shape.dense &&
+         (op.getIndices().empty() ||
+          matchPattern(op.getIndices()[*shape.dense], m_Constant()));
+}
+
 bool tile::mayHaveOddRows(const AccessShape &shape) {
   AccessOpInterface op = shape.op;
-  if (!shape.dense || op.getAlign() || op.getIndices().empty() ||
-      matchPattern(op.getIndices()[*shape.dense], m_Constant()))
+  if (!shape.dense || op.getAlign() || startsAtFixedColumn(shape))
     return false;
   return llvm::any_of(llvm::enumerate(shape.strides), [&](auto stride) {
     auto other = static_cast<int64_t>(stride.index());
@@ -99,8 +105,15 @@ static bool carryToPeers(Cohort &cohort, const Layout &layout, BlockShape block,
 static void tryDigits(Cohort &cohort, ArrayRef<Digit> digits,
                       BlockShape block) {
   DenseMap<Cohort *, Layout> plan;
+  auto staysDerived = [&](const auto &entry) {
+    const auto &[planned, layout] = entry;
+    return layout.isRenumberingOf(*planned->layout) ||
+           llvm::all_of(planned->sources,
+                        [&](Cohort *source) { return plan.contains(source); });
+  };
   if (carryToPeers(cohort, Layout(cohort.layout->getRank(), digits), block,
-                   plan))
+                   plan) &&
+      llvm::all_of(plan, staysDerived))
     for (auto &[planned, layout] : plan)
       planned->layout = layout;
 }
@@ -156,7 +169,9 @@ static bool isAtomicOffLines(const Workload::Access &access, BlockShape block) {
          access.elementBytes * block.warpSize == kLineBytes;
 }
 
-/// Narrower elements lose more to the padding, which then fills whole warps.
+/// Whether rows may start inside a sector. Elements of under 4 bytes are left
+/// out: a stretch has more registers that may be padding, and they lost by
+/// that.
 static bool isStoreOffSectors(const Workload::Access &access,
                               RankedTensorType tile) {
   int64_t bytes = access.elementBytes;

@@ -25,6 +25,9 @@ namespace mlir::tile {
 /// access, or `kWidestAccess` if there are none.
 int64_t getPromisedRun(const AccessShape &shape);
 
+/// Whether the origin of an access along its rows is a constant.
+bool startsAtFixedColumn(const AccessShape &shape);
+
 /// Whether an access takes some of the columns of several rows, which lie at a
 /// distance that neither its type nor `align` tells.
 bool mayHaveOddRows(const AccessShape &shape);

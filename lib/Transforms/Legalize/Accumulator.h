@@ -37,7 +37,7 @@ public:
   bool commutes() const { return commutative; }
   /// Whether `combine` may get them in the wrong order, if nothing uses its
   /// result.
-  bool toleratesAnyOrder() const {
+  bool isSafeOutOfOrder() const {
     return commutative || isSpeculatableCombiner(*combiner);
   }
   /// Parts that change nothing when combined. Not for a combiner region.

@@ -5,6 +5,7 @@
 #include "Legalize/Misaligned.h"
 #include "tile/Analysis/ControlFlow.h"
 #include "tile/Analysis/Provenance.h"
+#include "tile/Target/AtomicStrategy.h"
 #include "tile/Utils/Kernels.h"
 
 using namespace mlir;
@@ -15,6 +16,13 @@ constexpr size_t kFewestLoads = 8, kFewestStores = 3;
 /// A burst holds all of its values at once. It may take this many of a thread's
 /// registers, and half of them, so that nothing spills.
 constexpr int64_t kMostRegisters = 64;
+
+/// Wide stores along one row fill their sectors, at any alignment.
+static bool maySplitSectors(Emitter &b, MultiAccessOp store) {
+  return b.bytesOf(store.getRunType()) < kWidestAccess ||
+         llvm::count_if(
+             store.getWindow(), [](int64_t extent) { return extent != 1; }) > 1;
+}
 
 bool tile::isBestInOneBurst(Emitter &b, MultiAccessOp access,
                             const Chip &chip) {
@@ -29,7 +37,7 @@ bool tile::isBestInOneBurst(Emitter &b, MultiAccessOp access,
   if (registers > kMostRegisters || 2 * registers * threads > kHopperRegisters)
     return false;
   if (access.getAccess() == AccessKind::Store)
-    return access.getNumRuns() >= kFewestStores;
+    return access.getNumRuns() >= kFewestStores && maySplitSectors(b, access);
   // Loads of narrower elements lost as often as they gained.
   return access.getAccess() == AccessKind::Load &&
          access.getNumRuns() >= kFewestLoads &&

@@ -16,7 +16,8 @@
 
 namespace mlir::tile {
 
-/// Whether a schedule barrier should part `access` from that arithmetic.
+/// Whether a load should be followed by a schedule barrier, or a store follow
+/// one.
 bool isBestInOneBurst(Emitter &b, MultiAccessOp access, const Chip &chip);
 
 } // namespace mlir::tile

@@ -42,7 +42,7 @@ private:
   Value isOn, searchers;
   /// The copies of the counter, and the index of the one that this block reads.
   Value counters, ownCopy;
-  /// A thread's variable for whether it knows.
+  /// A thread's variable for whether it has learnt that there is no NaN.
   Value knows;
 };
 

@@ -107,11 +107,11 @@ Payload WarpTree::reduceByButterfly(Payload parts, bool inEveryLane) {
                     parts[0].getType().isF32();
   // Without selects that order each pair, only the first lane keeps a
   // combiner's order and rounding, and the others must take its total. That
-  // shuffle costs more than the selects of a single step. Mirroring, below,
-  // needs every lane to be right.
+  // shuffle costs more than the selects of a single step. Chips with
+  // `RowBroadcast` read a mirrored lane, so all of their lanes must be right.
   bool ordersPairs =
       !(chip.has(RowBroadcast) ? accumulator.commutes()
-                               : accumulator.toleratesAnyOrder()) ||
+                               : accumulator.isSafeOutOfOrder()) ||
       (!accumulator.getPartCombining() && inEveryLane && end == 2);
   int64_t step = 1;
   for (; joinsSteps && 2 * step < end; step *= 4) {

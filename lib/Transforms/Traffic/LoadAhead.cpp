@@ -28,7 +28,7 @@ constexpr int64_t kMostBytesOfThread = 128;
 
 static bool mayCrossIterations(MultiAccessOp load, scf::ForOp loop) {
   return allOpsOf(loop, [&](Operation *op) {
-    // An assertion may be what keeps a promise.
+    // An assertion may be what makes `in_bounds` or `align` true.
     if (isa<cf::AssertOp>(op))
       return !load.getInBounds() && !load.getAlign();
     auto store = dyn_cast<MultiAccessOp>(op);

@@ -18,7 +18,8 @@ using namespace mlir::tile;
 
 /// Up to this many iterations all come out, so that their loads overlap.
 constexpr int64_t kMostUnrolled = 3;
-/// Longer bodies hide their tests, and would cost too much compile time.
+/// In a longer body the bounds tests count for little, and a copy takes long to
+/// compile.
 constexpr int64_t kMostBodyOps = 2048;
 
 static bool isShortWalk(scf::ForOp loop) {
@@ -49,7 +50,8 @@ static Values emitIteration(Emitter &b, scf::ForOp loop, int64_t position,
   });
 }
 
-// Upstream's utilities declare a function `mlir::tile`, so cannot be included.
+// The header of upstream's `loopUnrollFull` declares a function `mlir::tile`,
+// and so cannot be included here.
 static void peel(scf::ForOp loop) {
   Emitter b(loop);
   IntegerAnalysis integers(b);

@@ -21,8 +21,9 @@ void hoistLoads(gpu::GPUFuncOp kernel);
 /// iteration's loads. The kernel needs a known block size.
 void loadAhead(gpu::GPUFuncOp kernel);
 
-/// Whether a loop does little but add the tiles that it loads to those that it
-/// carries. Its speed then depends on how many loads are in flight.
+/// Whether the block is small, and a loop does little but add the tiles that it
+/// loads to those that it carries. Its speed then depends on how many loads are
+/// in flight.
 bool needsRegistersForSums(gpu::GPUFuncOp kernel);
 
 /// Of each outermost loop over tiles whose bounds are known, takes out a last

@@ -174,7 +174,8 @@ static Staging planAlong(const Move &move, std::optional<unsigned> innermost,
   int64_t unit = llvm::divideCeilSigned(
       std::max({writes.runBytes, reads.runBytes, kBankBytes}), elementBytes);
   int64_t allBanks = kBanks * kBankBytes / elementBytes;
-  // Lanes that are 24 words apart come back to the first bank after 96.
+  // Lanes come back to the first bank after the odd part of their stride times
+  // all the banks: those that are 24 words apart, after 96.
   llvm::SmallSetVector<int64_t, 4> periods;
   periods.insert_range(ArrayRef{row, allBanks});
   for (int64_t stride : {writes.getLaneStride(), reads.getLaneStride()})
