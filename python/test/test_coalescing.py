@@ -211,8 +211,8 @@ def test_a_long_row_is_stored_at_every_misalignment(run, random, dtype):
     x, out = random.integers(1, 100, (16, width), dtype), np.zeros((16, width + 1), dtype)
     run(copy_rows, x, out, grid=16, threads=128, width=width)
     np.testing.assert_array_equal(out, np.pad(x, [(0, 0), (0, 1)]))
-    # One branch on the misalignment serves all four runs, so that no select shifts their words.
-    assert count(r"selp\.b32", copy_rows, x, out, grid=16, threads=128, width=width) < 4 * 8
+    # For elements of under a word, one branch on the misalignment serves all four runs, and no select shifts them.
+    assert (count(r"selp\.b32", copy_rows, x, out, grid=16, threads=128, width=width) < 4 * 8) == (x.itemsize < 4)
 
 
 def test_a_misaligned_load_of_many_runs_is_no_loop():
@@ -274,3 +274,10 @@ def test_a_result_that_is_stored_in_odd_rows_keeps_its_layout():
         out[:64, :3] = T.top_k(T.load(x.at[0, 0], (64, 4)), 3, "min", nan_propagate=True)[0]
 
     assert count(r"\.shared", sort_rows, np.zeros((64, 3)), np.zeros((64, 3)), threads=64) == 0
+
+
+def test_rows_of_a_misaligned_array_are_loaded_as_odd_ones_are():
+    x, out = np.zeros(1 + 32 * 128, np.float32)[1:].reshape(32, 128), np.zeros(128, np.float32)
+    code = column_sums.compile(x, out, tile=x.shape, threads=128, target="sm_90").asm
+    offsets = [int(each or 0) for each in re.findall(r"ld\.global\S+\s+[^\[]+\[%rd\d+\+?(\d*)\]", code)]
+    assert sorted(offsets)[:4] == [0, 128, 256, 384]

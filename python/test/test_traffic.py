@@ -87,7 +87,10 @@ def test_no_load_moves_above_a_store_to_its_array():
     assert out[-1] == WIDTH
 
 
-@pytest.mark.parametrize(("term", "only_sums"), [(T.exp, False), (abs, True), (lambda tile: tile * tile, True)])
+@pytest.mark.parametrize(
+    ("term", "only_sums"),
+    [(T.exp, False), (lambda tile: T.where(tile > 1, tile, 0), False), (abs, True), (lambda tile: tile * tile, True)],
+)
 def test_a_loop_that_only_sums_may_take_more_registers(term, only_sums):
     @T.kernel
     def column_sums(x, out):

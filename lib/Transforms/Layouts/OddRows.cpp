@@ -16,8 +16,8 @@ int64_t tile::getPromisedRun(const AccessShape &shape) {
   // A lone row that is misaligned is still loaded and stored wide, but an
   // atomic would take a loop over its elements.
   bool isAtomic = isa<AtomicOpInterface>(*op);
-  for (auto [dimension, range] :
-       llvm::enumerate(Promises::of(op.getBase()).strides))
+  Promises promises = Promises::of(op.getBase());
+  for (auto [dimension, range] : llvm::enumerate(promises.strides))
     if (auto other = static_cast<int64_t>(dimension);
         shape.dense && other != shape.dense &&
         (shape.spans(other) ||
@@ -25,6 +25,11 @@ int64_t tile::getPromisedRun(const AccessShape &shape) {
       run = std::gcd(run, range.getLowest() == range.getHighest()
                               ? range.getLowest()
                               : range.getMultiple());
+  // Whoever promises so little alignment has no more to promise.
+  if (!isAtomic && shape.dense > 0 && shape.spans(*shape.dense - 1) &&
+      promises.align > 1 && promises.align < kWidestAccess)
+    run = std::gcd(run,
+                   std::max<int64_t>(1, promises.align / shape.elementBytes));
   return run;
 }
 

@@ -22,7 +22,7 @@
 namespace mlir::tile {
 
 /// The longest run that divides the promised distances between the rows of an
-/// access, or `kWidestAccess` if there are none.
+/// access and their promised alignment, or `kWidestAccess` if there are none.
 int64_t getPromisedRun(const AccessShape &shape);
 
 /// Whether the origin of an access along its rows is a constant.

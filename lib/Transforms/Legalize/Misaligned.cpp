@@ -199,7 +199,10 @@ void MisalignedStore::branchOnHead(ArrayRef<Run> runs, unsigned bit,
 }
 
 void MisalignedStore::storeWholeRow(ArrayRef<Run> runs) const {
-  if (runs.size() == 1 || stretch != laneBits.getIntOrFloatBitWidth())
+  // Whole words would go from the same registers to other places of a vector in
+  // each branch, and ptxas spills to get them there.
+  if (runs.size() == 1 || stretch != laneBits.getIntOrFloatBitWidth() ||
+      b.bytesOf(getElementTypeOrSelf(runs[0].value)) >= kBytesInWord)
     return storeWhole(runs);
   branchOnHead(runs, b.bytesOf(runs[0].value.getType()) / kBytesInWord / 2, 0);
 }

@@ -64,8 +64,8 @@ public:
 
   /// For runs that are wholly on and contiguous, in all lanes.
   void storeWhole(ArrayRef<Run> runs) const;
-  /// The same for runs in one row. If the whole warp is in it too, one branch
-  /// on the misalignment replaces the selects of every run.
+  /// The same for runs in one row. Where it can, it branches once on the
+  /// misalignment, in place of the selects of every run.
   void storeWholeRow(ArrayRef<Run> runs) const;
   /// Stores what it can of a run that is so only if `isWhole`. Returns for each
   /// element whether it is still to be stored, if it is on.

@@ -25,7 +25,7 @@ constexpr int64_t kMostThreads = 256;
 static bool onlyAccumulates(scf::ForOp loop) {
   return loop.getNumResults() >= kFewestSums &&
          allOpsOf(loop, [](Operation *op) {
-           return declaresOnlyReads(op) &&
+           return declaresOnlyReads(op) && !isa<arith::CmpFOp>(op) &&
                   (!isa<math::MathDialect>(op->getDialect()) ||
                    isa<math::AbsFOp, math::AbsIOp, math::FmaOp>(op));
          });
