@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from . import tuned
@@ -48,17 +49,22 @@ print(1000 * (time.perf_counter() - start), resource.getrusage(resource.RUSAGE_C
 """
 
 
-def cost_of(command: list[str], text: str = "", repeats: int = REPEATS) -> Cost:
-    """The median wall time and peak memory of a whole process that reads `text`."""
-    runs = [
-        subprocess.check_output([sys.executable, "-c", MEASURE, *command], input=text.encode()) for _ in range(repeats)
-    ]
-    costs = [map(float, run.split()) for run in runs]
+def measure(command: list[str], text: str = "") -> Cost:
+    """The wall time and peak memory of a whole process that reads `text`."""
+    return Cost(
+        *map(float, subprocess.check_output([sys.executable, "-c", MEASURE, *command], input=text.encode()).split())
+    )
+
+
+def median_of(costs: Iterable[Cost]) -> Cost:
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
-def cost_of_compiling(text: str, emit: str) -> Cost:
-    return cost_of(["tile-compile", "-", f"--target={CHIP}", f"--emit={emit}"], text)
+def costs_of_compiling(texts: Sequence[str], emit: str) -> list[Cost]:
+    """The texts take turns, so that a busy moment of the machine slows them all."""
+    command = ["tile-compile", "-", f"--target={CHIP}", f"--emit={emit}"]
+    turns = [[measure(command, text) for text in texts] for _ in range(REPEATS)]
+    return [median_of(each) for each in zip(*turns, strict=True)]
 
 
 def ratio_cells(ratio: float, most: float) -> list[str]:
@@ -104,10 +110,9 @@ def beside_triton() -> Table:
             return [statistics.median(each) for each in zip(*turns, strict=True)]
 
         times = {row.problem.family: warm(row, kernel) for row, kernel in PLAIN}
-    triton_process = cost_of(
-        [sys.executable, "-c", f"import {__name__} as m; m.triton_milliseconds(*m.ROW_MAX)"], repeats=3
-    )
-    process = cost_of_compiling(tuned.source(*ROW_MAX), "bin")
+    command = [sys.executable, "-c", f"import {__name__} as m; m.triton_milliseconds(*m.ROW_MAX)"]
+    triton_process = median_of(measure(command) for _ in range(3))
+    (process,) = costs_of_compiling([tuned.source(*ROW_MAX)], "bin")
 
     caption = (
         f"Milliseconds from a plain kernel's Python to a cubin for {CHIP}, with no cache, in a process that has\n"
@@ -152,18 +157,15 @@ def large_tile(rows: int) -> str:
 
 
 def scaling() -> Table:
-    base = cost_of_compiling(many_ops(0), "asm")
+    texts = many_ops(0), many_ops(10), many_ops(100), large_tile(16), large_tile(160)
+    base, *costs = costs_of_compiling(texts, "asm")
     caption = (
         f"The cost of PTX for a kernel and for one ten times as large. Growth is of the time beyond the\n"
         f"{base.milliseconds:.0f} ms of an empty kernel, and of the whole process's peak memory."
     )
     table = Table("Scaling", caption, ["", "Small", "Large", "Growth", "At most", ""])
-    for name, sources in (
-        ("30 and 300 tile ops", (many_ops(10), many_ops(100))),
-        ("tiles of 16x1024 and 160x1024", (large_tile(16), large_tile(160))),
-    ):
-        small, large = (cost_of_compiling(source, "asm") for source in sources)
-        for unit, before, after, fixed in zip(("ms", "MiB"), small, large, (base.milliseconds, 0), strict=True):
+    for name, pair in (("30 and 300 tile ops", costs[:2]), ("tiles of 16x1024 and 160x1024", costs[2:])):
+        for unit, before, after, fixed in zip(("ms", "MiB"), *pair, (base.milliseconds, 0), strict=True):
             growth = ratio_cells((after - fixed) / (before - fixed), SCALING_TARGET)
             table.rows.append([f"{name}, {unit}", f"{before:.0f}", f"{after:.0f}", *growth])
     return table
