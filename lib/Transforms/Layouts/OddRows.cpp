@@ -25,7 +25,7 @@ int64_t tile::getPromisedRun(const AccessShape &shape) {
       run = std::gcd(run, range.getLowest() == range.getHighest()
                               ? range.getLowest()
                               : range.getMultiple());
-  // Whoever promises so little alignment has no more to promise.
+  // An array that is promised less than full alignment most likely has no more.
   if (!isAtomic && shape.dense > 0 && shape.spans(*shape.dense - 1) &&
       promises.align > 1 && promises.align < kWidestAccess)
     run = std::gcd(run,
@@ -175,8 +175,7 @@ static bool isAtomicOffLines(const Workload::Access &access, BlockShape block) {
 }
 
 /// Whether rows may start inside a sector. Elements of under 4 bytes are left
-/// out: a stretch has more registers that may be padding, and they lost by
-/// that.
+/// out, since they lose more to a stretch's padding tests than they gain.
 static bool isStoreOffSectors(const Workload::Access &access,
                               RankedTensorType tile) {
   int64_t bytes = access.elementBytes;

@@ -30,12 +30,13 @@ using namespace mlir::tile;
 /// Unaligned rows are common, and unrolled loads wait for memory together. So
 /// the narrow path of a load or store is a loop only beyond both of these.
 constexpr size_t kMostUnrolledRuns = 8, kMostUnrolledElements = 64;
-/// A loop of loads waits for memory in each turn, and took 2.7 times as long.
-constexpr size_t kMostUnrolledLoads = 128;
 /// The same for the shifted stores of rows that end inside a run. Each turn of
 /// the loop selects among all runs, which made a scan of 49 columns 1.5 times
 /// slower.
 constexpr size_t kMostUnrolledRows = 16;
+/// Loads stay unrolled up to this many elements, since their loop waits for
+/// memory in each turn, and took 2.7 times as long.
+constexpr size_t kMostUnrolledLoads = 128;
 /// Shorter runs, or those of fewer lanes, are stored as cheaply one by one.
 constexpr int64_t kShortestShiftedRun = 4, kShortestStretch = 4;
 
