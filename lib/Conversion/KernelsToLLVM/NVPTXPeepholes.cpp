@@ -2,6 +2,7 @@
 
 #include "KernelsToLLVM/NVPTXPeepholes.h"
 
+#include "TileCommon/Common.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -95,12 +96,10 @@ static void hideGuardedLoad(BlockArgument joined) {
     return;
   auto b =
       ImplicitLocOpBuilder::atBlockBegin(joined.getLoc(), joined.getOwner());
-  auto copy = LLVM::InlineAsmOp::create(
-      b, type, joined, isWord ? "mov.b32 $0, $1;" : "mov.b16 $0, $1;",
-      isWord ? "=r,r" : "=h,h", /*has_side_effects=*/false,
-      /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None,
-      /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr);
-  joined.replaceAllUsesExcept(copy.getRes(), copy);
+  Value copy = tile::createPureAssembly(
+      b, isWord ? "mov.b32 $0, $1;" : "mov.b16 $0, $1;",
+      isWord ? "=r,r" : "=h,h", type, joined);
+  joined.replaceAllUsesExcept(copy, copy.getDefiningOp());
 }
 
 void tile::applyNVPTXPeepholes(gpu::GPUModuleOp module) {

@@ -38,6 +38,17 @@ Value Selector::compare(LLVM::ICmpPredicate predicate, Value lhs, int64_t rhs) {
                               constant(lhs.getType(), rhs));
 }
 
+Value tile::createPureAssembly(ImplicitLocOpBuilder &b, StringRef text,
+                               StringRef constraints, Type result,
+                               ValueRange operands) {
+  return LLVM::InlineAsmOp::create(
+             b, result, operands, text, constraints,
+             /*has_side_effects=*/false, /*is_align_stack=*/false,
+             LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
+             /*operand_attrs=*/nullptr)
+      .getRes();
+}
+
 Value Selector::assembly(StringRef text, StringRef constraints, Type result,
                          ValueRange operands) {
   return LLVM::InlineAsmOp::create(

@@ -12,6 +12,11 @@ namespace mlir::tile {
 /// Both vendors number it so.
 constexpr unsigned kConstantAddressSpace = 4;
 
+/// Inline assembly without side effects, which LLVM may move, merge or drop.
+Value createPureAssembly(ImplicitLocOpBuilder &b, StringRef text,
+                         StringRef constraints, Type result,
+                         ValueRange operands);
+
 /// Builds the instructions for one op.
 class Selector : public ImplicitLocOpBuilder {
 public:

@@ -14,12 +14,8 @@ static Value mapToBlock(Selector &b, Value pointer, Value rank) {
   Type generic = LLVM::LLVMPointerType::get(b.getContext());
   Value operands[] = {LLVM::AddrSpaceCastOp::create(b, generic, pointer),
                       b.resize(rank, 32)};
-  return LLVM::InlineAsmOp::create(
-             b, generic, operands, "mapa.u64 $0, $1, $2;", "=l,l,r",
-             /*has_side_effects=*/false, /*is_align_stack=*/false,
-             LLVM::tailcallkind::TailCallKind::None, /*asm_dialect=*/nullptr,
-             /*operand_attrs=*/nullptr)
-      .getResult(0);
+  return createPureAssembly(b, "mapa.u64 $0, $1, $2;", "=l,l,r", generic,
+                            operands);
 }
 
 namespace {

@@ -51,12 +51,7 @@ static Order splitRelease(Selector &b, Op op) {
 
 /// `value` in a vector register, where LLVM knows nothing of it.
 static Value hide(Selector &b, Value value) {
-  return LLVM::InlineAsmOp::create(
-             b, value.getType(), value, "", "=v,0",
-             /*has_side_effects=*/false,
-             /*is_align_stack=*/false, LLVM::tailcallkind::TailCallKind::None,
-             /*asm_dialect=*/nullptr, /*operand_attrs=*/nullptr)
-      .getResult(0);
+  return createPureAssembly(b, "", "=v,0", value.getType(), value);
 }
 
 static LLVM::AtomicBinOp getOperation(Kind kind, bool isFloat) {

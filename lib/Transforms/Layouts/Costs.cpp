@@ -12,8 +12,6 @@ using namespace mlir::tile;
 /// between the lanes. These are the cost of each such access, over that of a
 /// dense one: L1 serves a later load, but each store is a partial sector.
 constexpr double kGappedLoadFactor = 0.625, kGappedStoreFactor = 2;
-/// L1 serves each lane this much at once.
-constexpr int64_t kBankBytes = 4;
 /// Padding adds a test or a select to most uses of a register.
 constexpr double kPaddingFactor = 1.5;
 /// Groups that are not aligned to lanes need their source lanes worked out.

@@ -21,6 +21,8 @@ constexpr double kAtomicCost = 32;
 
 /// Memory takes writes by the sector, and no cache near the thread joins them.
 constexpr int64_t kSectorBytes = 32;
+/// A bank of L1 or of workgroup memory serves this much at once.
+constexpr int64_t kBankBytes = 4;
 
 /// The cost of an elementwise op, for one element.
 double getArithmeticCost(Operation *op);

@@ -27,7 +27,6 @@ constexpr int64_t kShortestPrefetchedRow = 8 << 10;
 constexpr int64_t kLeadBytes = 2 << 20;
 /// A grid that is shorter than this many leads has no steady state.
 constexpr int64_t kFewestLeads = 8;
-constexpr int64_t kPrefetchedLineBytes = 128;
 /// Enough smaller blocks share a multiprocessor to keep memory busy.
 constexpr int64_t kFewestWalkingThreads = 512;
 
@@ -73,7 +72,7 @@ static void emitPrefetch(Emitter &b, MultiAccessOp load,
 
   int64_t along = *load.getAlong();
   Type element = getElementTypeOrSelf(load.getRunType());
-  int64_t inLine = kPrefetchedLineBytes / b.bytesOf(element);
+  int64_t inLine = kLineBytes / b.bytesOf(element);
   int64_t threads = *getKnownThreadCount(load);
   Value start = b.mul(emitThreadRank(b, load), inLine);
   for (int64_t first = 0; first < load.getWindow()[along];

@@ -17,7 +17,7 @@ using namespace mlir::tile;
 using Places = SmallVector<int64_t, 0>;
 
 /// Both vendors serve 32 banks of 4 bytes at once, to at most 32 lanes.
-constexpr int64_t kBanks = 32, kBankBytes = 4;
+constexpr int64_t kBanks = 32;
 /// A thread's later accesses repeat the pattern of its first few.
 constexpr size_t kSampledAccesses = 8;
 
